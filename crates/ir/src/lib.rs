@@ -1,0 +1,1 @@
+//! Scalar SSA under structured control flow.
