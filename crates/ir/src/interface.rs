@@ -1,0 +1,167 @@
+//! What a program asks of its caller, by the names in its source. No pass reads or changes it.
+
+use crate::{ChildId, MemoryId, Stage, Table, TextureId};
+
+/// The uniforms, buffers, textures, children and varyings of a module.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Interface {
+    /// The loose uniforms, which lie in `uniform_memory` in order, with no padding.
+    pub uniforms: Vec<Uniform>,
+    pub uniform_memory: Option<MemoryId>,
+    pub blocks: Vec<BufferBlock>,
+    pub textures: Table<TextureId, Texture>,
+    pub children: Table<ChildId, Child>,
+    /// A vertex shader's attributes, or a fragment shader's interpolated inputs.
+    pub inputs: Vec<Varying>,
+    /// A vertex shader's varyings, or a fragment shader's colours.
+    pub outputs: Vec<Varying>,
+}
+
+/// What the words of a [`Field`] mean. A bool is 0 or not 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScalarKind {
+    Float,
+    Int,
+    Uint,
+    Bool,
+}
+
+/// A scalar, vector or matrix, or an array of those, and where its words lie.
+///
+/// Structs and outer arrays are spelled out, one field for each path such as `s[1].f`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub name: String,
+    /// The type as the source spells it, such as `half4` or `vec3[4]`.
+    pub type_name: String,
+    pub kind: ScalarKind,
+    /// 1 unless it is a matrix.
+    pub columns: u32,
+    /// The components of a vector, or of a matrix's column.
+    pub rows: u32,
+    /// The length of an array; 0 for one whose buffer decides.
+    pub array: Option<u32>,
+    /// In words, as are the strides.
+    pub offset: u32,
+    pub array_stride: u32,
+    pub column_stride: u32,
+    pub row_stride: u32,
+}
+
+impl Field {
+    /// The word of each scalar, by array element, then column, then row.
+    pub fn words(&self) -> impl Iterator<Item = u32> + '_ {
+        (0..self.scalar_count()).map(|index| {
+            let (column, row) = (index / self.rows, index % self.rows);
+            let (element, column) = (column / self.columns, column % self.columns);
+            self.offset
+                + element * self.array_stride
+                + column * self.column_stride
+                + row * self.row_stride
+        })
+    }
+
+    pub fn scalar_count(&self) -> u32 {
+        self.array.unwrap_or(1) * self.columns * self.rows
+    }
+}
+
+/// A uniform outside any block.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Uniform {
+    pub field: Field,
+    /// The words of its initialiser.
+    pub initial: Option<Vec<u32>>,
+    /// Whether it is declared `layout(color)`.
+    pub is_color: bool,
+    /// Whether it comes from a prelude or the language, and not from the user's text.
+    pub is_built_in: bool,
+}
+
+/// A uniform block, a storage block, or the atomic counters of one binding.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BufferBlock {
+    /// The block's name; an array of blocks is spelled out as `Name[0]`, `Name[1]` and so on.
+    pub name: String,
+    pub kind: BlockKind,
+    pub set: u32,
+    pub binding: Option<u32>,
+    pub memory: MemoryId,
+    /// The size in words, leaving out a last array of no fixed length.
+    pub len: u32,
+    pub fields: Vec<Field>,
+}
+
+/// The families of [`BufferBlock`], each with its own binding numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BlockKind {
+    Uniform,
+    Storage,
+    AtomicCounters,
+}
+
+/// A sampler or storage image. An array of them is spelled out as `name[0]`, `name[1]` and so on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Texture {
+    pub name: String,
+    pub type_name: String,
+    pub dimension: Dimension,
+    pub is_array: bool,
+    pub is_shadow: bool,
+    /// Whether it is a storage image.
+    pub is_image: bool,
+    pub kind: ScalarKind,
+    /// An image's format qualifier, such as `rgba8`.
+    pub format: Option<String>,
+    pub binding: Option<u32>,
+    pub is_built_in: bool,
+}
+
+/// The shape of a [`Texture`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dimension {
+    D1,
+    D2,
+    D3,
+    Cube,
+    /// Two dimensions, sampled at coordinates in texels.
+    Rect,
+    Buffer,
+}
+
+impl Dimension {
+    /// How many coordinates a sample takes, leaving out the array layer.
+    pub fn coordinates(self) -> usize {
+        match self {
+            Dimension::D1 | Dimension::Buffer => 1,
+            Dimension::D2 | Dimension::Rect => 2,
+            Dimension::D3 | Dimension::Cube => 3,
+        }
+    }
+}
+
+/// An SkSL child effect.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Child {
+    pub name: String,
+    /// A shader, colour filter or blender.
+    pub stage: Stage,
+}
+
+/// An input or output of a vertex or fragment shader.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Varying {
+    /// Its words are the numbers in `Input::Varying`, `Output::Varying` or `Output::Color`.
+    pub field: Field,
+    pub location: Option<u32>,
+    pub interpolation: Interpolation,
+}
+
+/// How a [`Varying`] changes across a triangle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Interpolation {
+    #[default]
+    Smooth,
+    Flat,
+    NoPerspective,
+}

@@ -1,0 +1,59 @@
+//! Sampling and image access, which stay whole until a back end takes them apart.
+
+use crate::{AtomicOp, TextureId};
+
+/// An access to a sampler or storage image.
+///
+/// The operands come in this order, each only where it applies: the coordinates (after any
+/// projective divide) and the array layer; the depth to compare with; what `level` needs; the
+/// texel offset, an integer for each dimension; the values to write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TextureOp {
+    pub texture: TextureId,
+    pub action: TextureAction,
+    pub level: Level,
+    pub compares: bool,
+    pub offset: bool,
+}
+
+/// What a [`TextureOp`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TextureAction {
+    /// Filters at float coordinates. Gives four channels, or one result if it compares.
+    Sample,
+    /// Reads at integer coordinates, from a sampler or an image. Gives four channels.
+    Fetch,
+    /// Gives one channel, or the comparison, of the four texels that a bilinear sample reads.
+    Gather(u8),
+    /// Takes no coordinates. Gives the size in each dimension (two for a cube), then the layers.
+    Size,
+    /// Takes no coordinates. Gives the number of mipmap levels.
+    Levels,
+    /// Takes no layer. Gives the level that a sample would read, and the level before clamping.
+    QueryLevel,
+    /// Writes four channels at integer coordinates.
+    Write,
+    /// Takes the value and the expected value, as [`crate::Op::Atomic`] does. Gives the old texel.
+    Atomic(AtomicOp),
+}
+
+/// How a [`TextureOp`] picks its mipmap level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Level {
+    /// The base level; no operand.
+    Base,
+    /// From the derivatives of the coordinates; no operand.
+    Implicit,
+    /// From the derivatives, plus one operand.
+    Bias,
+    /// One operand: a float for `Sample`, and an integer for `Fetch` and `Size`.
+    Explicit,
+    /// The x derivative of each coordinate, then the y derivative of each.
+    Gradients,
+}
+
+impl TextureAction {
+    pub fn has_effect(self) -> bool {
+        matches!(self, TextureAction::Write | TextureAction::Atomic(_))
+    }
+}
