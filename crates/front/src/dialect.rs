@@ -1,0 +1,286 @@
+//! The languages, their versions and extensions, as data.
+
+use std::fmt;
+
+/// A family of versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Sksl,
+    Glsl,
+}
+
+/// A language with the number that `#version` gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Version {
+    /// 100 or 300.
+    Sksl(u16),
+    /// GLSL ES: 100, 300 or 310.
+    Es(u16),
+    /// Desktop GLSL: 110 to 450.
+    Desktop(u16),
+}
+
+impl Version {
+    pub fn language(self) -> Language {
+        match self {
+            Version::Sksl(_) => Language::Sksl,
+            _ => Language::Glsl,
+        }
+    }
+
+    pub fn number(self) -> u16 {
+        let (Version::Sksl(number) | Version::Es(number) | Version::Desktop(number)) = self;
+        number
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Version::Sksl(number) => write!(f, "SkSL version {number}"),
+            Version::Es(number) => write!(f, "GLSL ES {}.{:02}", number / 100, number % 100),
+            Version::Desktop(number) => write!(f, "GLSL {}.{:02}", number / 100, number % 100),
+        }
+    }
+}
+
+/// What a program is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    Shader,
+    ColorFilter,
+    Blender,
+    Vertex,
+    Fragment,
+    Compute,
+}
+
+macro_rules! extensions {
+    ($($name:ident $spelling:literal $desktop:tt $es:tt,)*) => {
+        /// A GLSL extension that `#extension` can enable.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Extension {
+            $($name,)*
+        }
+
+        impl Extension {
+            pub const ALL: &[Extension] = &[$(Extension::$name,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Extension::$name => $spelling,)*
+                }
+            }
+
+            pub fn from_name(name: &str) -> Option<Extension> {
+                match name {
+                    $($spelling => Some(Extension::$name),)*
+                    _ => None,
+                }
+            }
+
+            /// Whether a shader of this version may enable it.
+            pub fn is_offered(self, version: Version) -> bool {
+                let (desktop, es) = match self {
+                    $(Extension::$name => ($desktop, $es),)*
+                };
+                match version {
+                    Version::Sksl(_) => false,
+                    Version::Es(number) => number >= es,
+                    Version::Desktop(number) => number >= desktop,
+                }
+            }
+        }
+    };
+}
+
+/// The version from which a family that lacks a feature has it.
+pub const NEVER: u16 = u16::MAX;
+
+// The name, then the first desktop and the first ES version that offer it.
+extensions! {
+    ArraysOfArrays "GL_ARB_arrays_of_arrays" 110 NEVER,
+    Compatibility "GL_ARB_compatibility" 110 NEVER,
+    ComputeShader "GL_ARB_compute_shader" 110 NEVER,
+    ConservativeDepth "GL_ARB_conservative_depth" 110 NEVER,
+    AmdConservativeDepth "GL_AMD_conservative_depth" 110 NEVER,
+    DerivativeControl "GL_ARB_derivative_control" 110 NEVER,
+    DrawBuffers "GL_ARB_draw_buffers" 110 NEVER,
+    DrawInstanced "GL_ARB_draw_instanced" 110 NEVER,
+    EnhancedLayouts "GL_ARB_enhanced_layouts" 110 NEVER,
+    ExplicitAttribLocation "GL_ARB_explicit_attrib_location" 110 NEVER,
+    ExplicitUniformLocation "GL_ARB_explicit_uniform_location" 110 NEVER,
+    FragmentCoordConventions "GL_ARB_fragment_coord_conventions" 110 NEVER,
+    GpuShader5 "GL_ARB_gpu_shader5" 110 NEVER,
+    SeparateShaderObjects "GL_ARB_separate_shader_objects" 110 NEVER,
+    ShaderAtomicCounters "GL_ARB_shader_atomic_counters" 110 NEVER,
+    ShaderBitEncoding "GL_ARB_shader_bit_encoding" 110 NEVER,
+    ShaderImageLoadStore "GL_ARB_shader_image_load_store" 110 NEVER,
+    ShaderImageSize "GL_ARB_shader_image_size" 110 NEVER,
+    ShaderPrecision "GL_ARB_shader_precision" 110 NEVER,
+    ShaderStorageBufferObject "GL_ARB_shader_storage_buffer_object" 110 NEVER,
+    ShaderTextureLod "GL_ARB_shader_texture_lod" 110 NEVER,
+    ShadingLanguage420Pack "GL_ARB_shading_language_420pack" 110 NEVER,
+    ShadingLanguageInclude "GL_ARB_shading_language_include" 110 NEVER,
+    ShadingLanguagePacking "GL_ARB_shading_language_packing" 110 NEVER,
+    TextureCubeMapArray "GL_ARB_texture_cube_map_array" 110 NEVER,
+    TextureGather "GL_ARB_texture_gather" 110 NEVER,
+    TextureQueryLevels "GL_ARB_texture_query_levels" 110 NEVER,
+    TextureQueryLod "GL_ARB_texture_query_lod" 110 NEVER,
+    TextureRectangle "GL_ARB_texture_rectangle" 110 NEVER,
+    UniformBufferObject "GL_ARB_uniform_buffer_object" 110 NEVER,
+    TextureArray "GL_EXT_texture_array" 110 NEVER,
+    ShaderIntegerMix "GL_EXT_shader_integer_mix" 110 300,
+    IncludeDirective "GL_GOOGLE_include_directive" 110 100,
+    EsDrawBuffers "GL_EXT_draw_buffers" NEVER 100,
+    EsFragDepth "GL_EXT_frag_depth" NEVER 100,
+    EsGpuShader5 "GL_EXT_gpu_shader5" NEVER 310,
+    EsSeparateShaderObjects "GL_EXT_separate_shader_objects" NEVER 100,
+    EsShaderImageAtomic "GL_OES_shader_image_atomic" NEVER 310,
+    EsShaderIoBlocks "GL_EXT_shader_io_blocks" NEVER 310,
+    OesShaderIoBlocks "GL_OES_shader_io_blocks" NEVER 310,
+    EsShaderTextureLod "GL_EXT_shader_texture_lod" NEVER 100,
+    EsStandardDerivatives "GL_OES_standard_derivatives" NEVER 100,
+    EsTexture3D "GL_OES_texture_3D" NEVER 100,
+}
+
+/// A set of extensions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extensions(u64);
+
+impl Extensions {
+    pub const NONE: Extensions = Extensions(0);
+
+    pub const fn of(extensions: &[Extension]) -> Self {
+        match extensions {
+            [] => Self::NONE,
+            [first, rest @ ..] => Self(1 << *first as u32 | Self::of(rest).0),
+        }
+    }
+
+    pub fn contains(self, extension: Extension) -> bool {
+        self.0 & 1 << extension as u32 != 0
+    }
+
+    pub fn insert(&mut self, extension: Extension) {
+        self.0 |= 1 << extension as u32;
+    }
+
+    pub fn remove(&mut self, extension: Extension) {
+        self.0 &= !(1 << extension as u32);
+    }
+}
+
+/// The versions and extensions that have some feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Since {
+    pub sksl: u16,
+    pub es: u16,
+    pub desktop: u16,
+    pub extensions: Extensions,
+}
+
+impl Since {
+    pub const ALWAYS: Since = Since::glsl(110, 100).sksl(100);
+    pub const SKSL: Since = Since::glsl(NEVER, NEVER).sksl(100);
+    pub const GLSL: Since = Since::glsl(110, 100);
+
+    /// A feature of GLSL alone.
+    pub const fn glsl(desktop: u16, es: u16) -> Self {
+        Self {
+            sksl: NEVER,
+            es,
+            desktop,
+            extensions: Extensions::NONE,
+        }
+    }
+
+    pub const fn sksl(self, sksl: u16) -> Self {
+        Self { sksl, ..self }
+    }
+
+    /// Any of these extensions brings it to an earlier version.
+    pub const fn or(self, extensions: &[Extension]) -> Self {
+        let extensions = Extensions::of(extensions);
+        Self { extensions, ..self }
+    }
+
+    /// The first version that has it in the family of `version`, or [`NEVER`].
+    pub fn first_in(self, version: Version) -> u16 {
+        match version {
+            Version::Sksl(_) => self.sksl,
+            Version::Es(_) => self.es,
+            Version::Desktop(_) => self.desktop,
+        }
+    }
+}
+
+/// The rules that one compilation unit is held to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    pub version: Version,
+    /// For SkSL, the signature of `main` may yet change it.
+    pub stage: Stage,
+    pub extensions: Extensions,
+    /// Whether `#version` names the compatibility profile.
+    pub is_compatibility: bool,
+    /// Whether the source names no version, and so may use what any version has.
+    pub is_lenient: bool,
+}
+
+impl Dialect {
+    pub fn new(version: Version, stage: Stage) -> Self {
+        Self {
+            version,
+            stage,
+            extensions: Extensions::NONE,
+            is_compatibility: false,
+            is_lenient: false,
+        }
+    }
+
+    /// GLSL with no `#version`: the latest desktop version, with all that it has dropped.
+    pub fn lenient(stage: Stage) -> Self {
+        Self {
+            is_compatibility: true,
+            is_lenient: true,
+            ..Self::new(Version::Desktop(450), stage)
+        }
+    }
+
+    pub fn is_sksl(&self) -> bool {
+        matches!(self.version, Version::Sksl(_))
+    }
+
+    pub fn is_es(&self) -> bool {
+        matches!(self.version, Version::Es(_))
+    }
+
+    pub fn has(&self, feature: Since) -> bool {
+        let brought = self.extensions.0 & feature.extensions.0 != 0;
+        let in_any_glsl = feature.es != NEVER || feature.extensions != Extensions::NONE;
+        self.version.number() >= feature.first_in(self.version)
+            || brought
+            || self.is_lenient && in_any_glsl
+    }
+
+    /// Whether it has the fixed-function state and the other things that GLSL 1.40 dropped.
+    pub fn has_compatibility(&self) -> bool {
+        matches!(self.version, Version::Desktop(..140))
+            || self.is_compatibility
+            || self.extensions.contains(Extension::Compatibility)
+    }
+
+    /// What to write to get a feature that this dialect lacks, if anything will do.
+    pub fn how_to_get(&self, feature: Since) -> Option<String> {
+        let first = feature.first_in(self.version);
+        let suffix = if self.is_es() { " es" } else { "" };
+        let version = (first != NEVER).then(|| format!("`#version {first}{suffix}`"));
+        let extension = Extension::ALL
+            .iter()
+            .find(|&&one| feature.extensions.contains(one) && one.is_offered(self.version))
+            .map(|extension| format!("`#extension {} : enable`", extension.name()));
+        let ways: Vec<_> = version.into_iter().chain(extension).collect();
+        (!ways.is_empty()).then(|| format!("this needs {}", ways.join(" or ")))
+    }
+}

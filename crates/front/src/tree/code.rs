@@ -1,0 +1,214 @@
+//! Expressions and statements.
+
+use super::{ExprId, FunctionId, List, Precision, StmtId, StructId, VariableId};
+use crate::builtin::Builtin;
+use crate::source::Span;
+use crate::types::Type;
+
+/// An expression.
+#[derive(Clone, Copy, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub span: Span,
+    /// Its scalars, if it is a constant. It then has no effects, and its operands need not run.
+    pub value: Option<List<u32>>,
+    /// What GLSL ES's rules or SkSL's narrow types give it. `None` if nothing in it has any.
+    pub precision: Option<Precision>,
+}
+
+/// What an [`Expr`] computes. Operands run left to right.
+#[derive(Clone, Copy, Debug)]
+pub enum ExprKind {
+    /// A number, `true` or `false`. Only in a tree with errors may it lack a value.
+    Literal,
+    Variable(VariableId),
+    /// A member of a struct or block, by number. A bare member of a block is one too.
+    Member(ExprId, u32),
+    /// An array's element, a matrix's column or a vector's component. The index is an integer.
+    Index(ExprId, ExprId),
+    /// Of a vector or a scalar.
+    Swizzle(ExprId, Swizzle),
+    /// `.length()`, which is a constant unless a buffer decides it.
+    Length(ExprId),
+    Unary(UnaryOp, ExprId),
+    /// The operands have the same kind of scalar, except in a shift. One may be a scalar and the
+    /// other not. `Multiply` with a matrix and no scalar is the product of linear algebra.
+    Binary(BinaryOp, ExprId, ExprId),
+    /// `target = value`, or `target op= value`. Its result is what was stored.
+    Assign(Option<BinaryOp>, ExprId, ExprId),
+    /// `condition ? a : b`.
+    Select(ExprId, ExprId, ExprId),
+    /// `a, b`.
+    Sequence(ExprId, ExprId),
+    /// An implicit conversion of each scalar, to a type of the same shape.
+    Convert(ExprId),
+    /// A constructor or a braced initialiser. The arguments of an array or struct have exactly
+    /// the types of its parts. Those of a scalar, vector or matrix are as written, with any kind
+    /// of scalar, and the last may have more than is needed.
+    Construct(List<ExprId>),
+    /// An `in` argument has its parameter's type. An `out` or `inout` argument is a place, whose
+    /// scalars may be of another kind, to be converted on the way.
+    Call(FunctionId, List<ExprId>),
+    /// Its arguments follow the rules of [`ExprKind::Call`].
+    Builtin(Builtin, List<ExprId>),
+    /// SkSL's `child.eval(arguments)`.
+    Eval(VariableId, List<ExprId>),
+}
+
+/// One component of a [`Swizzle`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Component(u8),
+    Zero,
+    One,
+}
+
+/// From one to four lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Swizzle {
+    pub(crate) lanes: [Lane; 4],
+    pub(crate) len: u8,
+}
+
+impl Swizzle {
+    pub fn lanes(&self) -> &[Lane] {
+        &self.lanes[..self.len.into()]
+    }
+}
+
+/// An operator with one operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Plus,
+    Negate,
+    Not,
+    Complement,
+    PreIncrement,
+    PreDecrement,
+    PostIncrement,
+    PostDecrement,
+}
+
+impl UnaryOp {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            UnaryOp::Plus => "+",
+            UnaryOp::Negate => "-",
+            UnaryOp::Not => "!",
+            UnaryOp::Complement => "~",
+            UnaryOp::PreIncrement | UnaryOp::PostIncrement => "++",
+            UnaryOp::PreDecrement | UnaryOp::PostDecrement => "--",
+        }
+    }
+
+    /// Whether it stores to its operand.
+    pub fn writes(self) -> bool {
+        matches!(self.spelling(), "++" | "--")
+    }
+}
+
+macro_rules! binary_ops {
+    ($($name:ident $spelling:literal $precedence:literal,)*) => {
+        /// An operator with two operands. `And` and `Or` run the right one only if they need it.
+        /// `Equal` and `NotEqual` compare whole values of one type, and give one bool.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum BinaryOp {
+            $($name,)*
+        }
+
+        impl BinaryOp {
+            pub fn spelling(self) -> &'static str {
+                match self {
+                    $(BinaryOp::$name => $spelling,)*
+                }
+            }
+
+            /// The higher, the tighter it binds. The lowest is 1.
+            pub fn precedence(self) -> u8 {
+                match self {
+                    $(BinaryOp::$name => $precedence,)*
+                }
+            }
+        }
+    };
+}
+
+binary_ops! {
+    Multiply "*" 11,
+    Divide "/" 11,
+    Remainder "%" 11,
+    Add "+" 10,
+    Subtract "-" 10,
+    ShiftLeft "<<" 9,
+    ShiftRight ">>" 9,
+    Less "<" 8,
+    LessEqual "<=" 8,
+    Greater ">" 8,
+    GreaterEqual ">=" 8,
+    Equal "==" 7,
+    NotEqual "!=" 7,
+    BitAnd "&" 6,
+    BitXor "^" 5,
+    BitOr "|" 4,
+    And "&&" 3,
+    Xor "^^" 2,
+    Or "||" 1,
+}
+
+/// A statement.
+#[derive(Clone, Copy, Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+/// What a [`Stmt`] does.
+#[derive(Clone, Copy, Debug)]
+pub enum StmtKind {
+    /// A lone `;`, or a declaration that runs nothing, such as a prototype.
+    Empty,
+    /// Braces.
+    Block(List<StmtId>),
+    /// The variables of one declaration. Each gets its initialiser, or zero, every time it runs.
+    Declare(List<VariableId>),
+    /// A local struct's definition, with any variables that follow it.
+    Struct(StructId, List<VariableId>),
+    Expr(ExprId),
+    If {
+        condition: ExprId,
+        then: StmtId,
+        otherwise: Option<StmtId>,
+    },
+    For {
+        start: Option<StmtId>,
+        /// A condition that declares a variable is an assignment to it, and `declared` names it.
+        condition: Option<ExprId>,
+        declared: Option<VariableId>,
+        step: Option<ExprId>,
+        body: StmtId,
+    },
+    While {
+        condition: ExprId,
+        declared: Option<VariableId>,
+        body: StmtId,
+    },
+    DoWhile {
+        body: StmtId,
+        condition: ExprId,
+    },
+    Switch(ExprId, List<Case>),
+    Break,
+    Continue,
+    Discard,
+    Return(Option<ExprId>),
+}
+
+/// A label of a `switch` and the statements up to the next, into which it falls.
+#[derive(Clone, Copy, Debug)]
+pub struct Case {
+    /// A constant integer, or `None` for `default`.
+    pub label: Option<ExprId>,
+    pub span: Span,
+    pub body: List<StmtId>,
+}

@@ -1,0 +1,375 @@
+//! The types of both languages.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashMap;
+use shadelane_ir::Table;
+use shadelane_ir::interface::{Dimension, ScalarKind};
+
+use crate::names::{Name, Names};
+use crate::source::Span;
+use crate::tree::{ArrayId, Qualifiers, StructId};
+use crate::{Language, Stage};
+
+/// The type of a component. `Half`, `Short` and `Ushort` are SkSL's, and 32 bits wide too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    Float,
+    Half,
+    Int,
+    Short,
+    Uint,
+    Ushort,
+    Bool,
+}
+
+impl Scalar {
+    pub fn kind(self) -> ScalarKind {
+        match self {
+            Scalar::Float | Scalar::Half => ScalarKind::Float,
+            Scalar::Int | Scalar::Short => ScalarKind::Int,
+            Scalar::Uint | Scalar::Ushort => ScalarKind::Uint,
+            Scalar::Bool => ScalarKind::Bool,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        self.kind() == ScalarKind::Float
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self.kind(), ScalarKind::Int | ScalarKind::Uint)
+    }
+
+    pub fn is_narrow(self) -> bool {
+        matches!(self, Scalar::Half | Scalar::Short | Scalar::Ushort)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Scalar::Float => "float",
+            Scalar::Half => "half",
+            Scalar::Int => "int",
+            Scalar::Short => "short",
+            Scalar::Uint => "uint",
+            Scalar::Ushort => "ushort",
+            Scalar::Bool => "bool",
+        }
+    }
+}
+
+/// A scalar, vector or matrix. A vector is one column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Basic {
+    pub scalar: Scalar,
+    pub columns: u8,
+    pub rows: u8,
+}
+
+impl Basic {
+    pub fn count(self) -> u32 {
+        u32::from(self.columns * self.rows)
+    }
+
+    pub fn is_scalar(self) -> bool {
+        self.rows == 1
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.columns == 1 && self.rows > 1
+    }
+
+    pub fn is_matrix(self) -> bool {
+        self.columns > 1
+    }
+
+    pub fn has_shape_of(self, other: Basic) -> bool {
+        (self.columns, self.rows) == (other.columns, other.rows)
+    }
+
+    /// The same shape with other components.
+    pub fn of(self, scalar: Scalar) -> Type {
+        Type::Basic(Basic { scalar, ..self })
+    }
+}
+
+/// A sampler or storage image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Texture {
+    pub dimension: Dimension,
+    pub kind: ScalarKind,
+    pub is_array: bool,
+    pub is_shadow: bool,
+    pub is_image: bool,
+    pub is_multisample: bool,
+}
+
+/// A type. Within one unit, two types are the same exactly if they are equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// Of what has been reported as wrong. A tree that passed the checker has none.
+    Error,
+    Void,
+    Basic(Basic),
+    Array(ArrayId),
+    /// A struct or an interface block.
+    Struct(StructId),
+    Texture(Texture),
+    AtomicCounter,
+    /// An SkSL `shader`, `colorFilter` or `blender`.
+    Child(Stage),
+}
+
+impl Type {
+    pub const FLOAT: Type = Type::vector(Scalar::Float, 1);
+    pub const INT: Type = Type::vector(Scalar::Int, 1);
+    pub const UINT: Type = Type::vector(Scalar::Uint, 1);
+    pub const BOOL: Type = Type::vector(Scalar::Bool, 1);
+
+    /// A vector, or a scalar if `rows` is 1.
+    pub const fn vector(scalar: Scalar, rows: u8) -> Type {
+        Type::matrix(scalar, 1, rows)
+    }
+
+    pub const fn matrix(scalar: Scalar, columns: u8, rows: u8) -> Type {
+        Type::Basic(Basic {
+            scalar,
+            columns,
+            rows,
+        })
+    }
+
+    pub fn basic(self) -> Option<Basic> {
+        match self {
+            Type::Basic(basic) => Some(basic),
+            _ => None,
+        }
+    }
+
+    /// The components of a scalar, vector or matrix.
+    pub fn scalar(self) -> Option<Scalar> {
+        self.basic().map(|basic| basic.scalar)
+    }
+
+    pub fn is_array(self) -> bool {
+        matches!(self, Type::Array(_))
+    }
+
+    pub fn is_opaque(self) -> bool {
+        matches!(
+            self,
+            Type::Texture(_) | Type::AtomicCounter | Type::Child(_)
+        )
+    }
+}
+
+/// An array type. In `float a[2][3]`, the length is 2 and the element is `float[3]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Array {
+    pub element: Type,
+    /// `None` if a buffer decides it, or the highest index used.
+    pub length: Option<u32>,
+}
+
+/// A struct, or the members of an interface block.
+#[derive(Clone, Debug)]
+pub struct Struct {
+    pub name: Name,
+    pub span: Span,
+    pub members: Vec<Member>,
+    pub is_block: bool,
+}
+
+/// A field of a struct or block. In a block, it has inherited the block's qualifiers.
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub name: Name,
+    pub span: Span,
+    pub ty: Type,
+    pub qualifiers: Qualifiers,
+}
+
+/// What is known of all that a type holds, so that no question needs a walk.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Contents {
+    /// An opaque value counts as one, and an array of no length as having one element.
+    pub scalars: u32,
+    /// How many arrays and structs lie within each other.
+    pub depth: u32,
+    pub has_array: bool,
+    pub has_unsized_array: bool,
+    pub has_opaque: bool,
+    pub has_bool: bool,
+    pub has_integer: bool,
+    pub has_matrix: bool,
+}
+
+/// The arrays and structs of a program.
+#[derive(Clone, Debug, Default)]
+pub struct Types {
+    arrays: Table<ArrayId, (Array, Contents)>,
+    array_ids: FxHashMap<Array, ArrayId>,
+    structs: Table<StructId, (Struct, Contents)>,
+}
+
+impl Types {
+    pub fn array_of(&mut self, element: Type, length: Option<u32>) -> Type {
+        let array = Array { element, length };
+        let mut contents = self.contents(element);
+        contents.scalars = contents.scalars.saturating_mul(length.unwrap_or(1));
+        contents.depth += 1;
+        contents.has_array = true;
+        contents.has_unsized_array |= length.is_none();
+        let id = self.array_ids.entry(array);
+        Type::Array(*id.or_insert_with(|| self.arrays.push((array, contents))))
+    }
+
+    pub fn add_struct(&mut self, definition: Struct) -> StructId {
+        let mut all = Contents::default();
+        for member in &definition.members {
+            let one = self.contents(member.ty);
+            all.scalars = all.scalars.saturating_add(one.scalars);
+            all.depth = all.depth.max(one.depth + 1);
+            all.has_array |= one.has_array;
+            all.has_unsized_array |= one.has_unsized_array;
+            all.has_opaque |= one.has_opaque;
+            all.has_bool |= one.has_bool;
+            all.has_integer |= one.has_integer;
+            all.has_matrix |= one.has_matrix;
+        }
+        self.structs.push((definition, all))
+    }
+
+    pub fn as_array(&self, ty: Type) -> Option<Array> {
+        match ty {
+            Type::Array(id) => Some(self[id]),
+            _ => None,
+        }
+    }
+
+    pub fn as_struct(&self, ty: Type) -> Option<&Struct> {
+        match ty {
+            Type::Struct(id) => Some(&self[id]),
+            _ => None,
+        }
+    }
+
+    /// The type with all its array dimensions taken off.
+    pub fn innermost(&self, mut ty: Type) -> Type {
+        while let Type::Array(id) = ty {
+            ty = self[id].element;
+        }
+        ty
+    }
+
+    pub fn contents(&self, ty: Type) -> Contents {
+        match ty {
+            Type::Array(id) => self.arrays[id].1,
+            Type::Struct(id) => self.structs[id].1,
+            Type::Basic(basic) => Contents {
+                scalars: basic.count(),
+                has_bool: basic.scalar == Scalar::Bool,
+                has_integer: basic.scalar.is_integer(),
+                has_matrix: basic.is_matrix(),
+                ..Contents::default()
+            },
+            _ => Contents {
+                scalars: ty.is_opaque().into(),
+                has_opaque: ty.is_opaque(),
+                ..Contents::default()
+            },
+        }
+    }
+
+    /// How many scalars a value has, in order of element, member, column and row.
+    pub fn scalars(&self, ty: Type) -> u32 {
+        self.contents(ty).scalars
+    }
+
+    /// The scalars that come before a member.
+    pub fn member_offset(&self, id: StructId, member: u32) -> u32 {
+        let before = &self[id].members[..member as usize];
+        before.iter().map(|member| self.scalars(member.ty)).sum()
+    }
+
+    /// The type as a language spells it.
+    pub fn name(&self, ty: Type, names: &Names, language: Language) -> String {
+        let mut name = match self.innermost(ty) {
+            Type::Error | Type::Array(_) => "?".to_owned(),
+            Type::Void => "void".to_owned(),
+            Type::Basic(basic) => basic_name(basic, language),
+            Type::Struct(id) if self[id].name == Name::NONE => "struct".to_owned(),
+            Type::Struct(id) => names[self[id].name].to_owned(),
+            Type::Texture(texture) => texture_name(texture),
+            Type::AtomicCounter => "atomic_uint".to_owned(),
+            Type::Child(Stage::ColorFilter) => "colorFilter".to_owned(),
+            Type::Child(Stage::Blender) => "blender".to_owned(),
+            Type::Child(_) => "shader".to_owned(),
+        };
+        let mut ty = ty;
+        while let Some(array) = self.as_array(ty) {
+            let length = array.length.map(|length| length.to_string());
+            let _ = write!(name, "[{}]", length.unwrap_or_default());
+            ty = array.element;
+        }
+        name
+    }
+}
+
+impl std::ops::Index<ArrayId> for Types {
+    type Output = Array;
+
+    fn index(&self, id: ArrayId) -> &Array {
+        &self.arrays[id].0
+    }
+}
+
+impl std::ops::Index<StructId> for Types {
+    type Output = Struct;
+
+    fn index(&self, id: StructId) -> &Struct {
+        &self.structs[id].0
+    }
+}
+
+fn glsl_prefix(kind: ScalarKind) -> &'static str {
+    match kind {
+        ScalarKind::Float => "",
+        ScalarKind::Int => "i",
+        ScalarKind::Uint => "u",
+        ScalarKind::Bool => "b",
+    }
+}
+
+fn basic_name(basic: Basic, language: Language) -> String {
+    let scalar = basic.scalar.name();
+    match (language, basic.columns, basic.rows) {
+        (_, 1, 1) => scalar.to_owned(),
+        (Language::Sksl, 1, rows) => format!("{scalar}{rows}"),
+        (Language::Sksl, columns, rows) => format!("{scalar}{columns}x{rows}"),
+        (Language::Glsl, 1, rows) => format!("{}vec{rows}", glsl_prefix(basic.scalar.kind())),
+        (Language::Glsl, columns, rows) if columns == rows => format!("mat{columns}"),
+        (Language::Glsl, columns, rows) => format!("mat{columns}x{rows}"),
+    }
+}
+
+fn texture_name(texture: Texture) -> String {
+    let only_if = |condition: bool, text: &'static str| if condition { text } else { "" };
+    let dimension = match texture.dimension {
+        Dimension::D1 => "1D",
+        Dimension::D2 => "2D",
+        Dimension::D3 => "3D",
+        Dimension::Cube => "Cube",
+        Dimension::Rect => "2DRect",
+        Dimension::Buffer => "Buffer",
+    };
+    [
+        glsl_prefix(texture.kind),
+        if texture.is_image { "image" } else { "sampler" },
+        dimension,
+        only_if(texture.is_multisample, "MS"),
+        only_if(texture.is_array, "Array"),
+        only_if(texture.is_shadow, "Shadow"),
+    ]
+    .concat()
+}
