@@ -1,0 +1,52 @@
+//! Gives the inputs or outputs of a stage their locations.
+
+use std::collections::BTreeSet;
+
+use shadelane_ir::interface::{Interpolation, ScalarKind, Varying};
+
+/// One location: a scalar, a vector, or one column of a matrix or array.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slot {
+    pub location: u32,
+    /// The variable's name, with the index of the column where it has several.
+    pub name: String,
+    pub kind: ScalarKind,
+    pub interpolation: Interpolation,
+    /// For each component, its number in `Input::Varying`, `Output::Varying` or `Output::Color`.
+    pub words: Vec<u32>,
+}
+
+/// The slots of `varyings`, by location. One that names no location takes the first that fits.
+pub fn slots(varyings: &[Varying]) -> Vec<Slot> {
+    let width = |varying: &Varying| varying.field.array.unwrap_or(1) * varying.field.columns;
+    let span = |varying: &Varying, first: u32| first..first.saturating_add(width(varying));
+    let declared = varyings.iter().filter_map(|v| Some(span(v, v.location?)));
+    let mut taken: BTreeSet<u32> = declared.flatten().collect();
+    let mut slots = Vec::new();
+    for varying in varyings {
+        let first = varying.location.unwrap_or_else(|| {
+            let mut first = 0;
+            while let Some(blocker) = taken.range(span(varying, first)).next_back() {
+                first = blocker + 1;
+            }
+            first
+        });
+        taken.extend(span(varying, first));
+        let field = &varying.field;
+        let words: Vec<u32> = field.words().collect();
+        for (location, column) in span(varying, first).zip(words.chunks(field.rows as usize)) {
+            slots.push(Slot {
+                location,
+                name: match width(varying) {
+                    1 => field.name.clone(),
+                    _ => format!("{}[{}]", field.name, location - first),
+                },
+                kind: field.kind,
+                interpolation: varying.interpolation,
+                words: column.to_vec(),
+            });
+        }
+    }
+    slots.sort_by_key(|slot| slot.location);
+    slots
+}
