@@ -6,9 +6,11 @@
 pub mod builtin;
 pub mod diagnostic;
 pub mod dialect;
+pub mod fold;
 pub mod lexer;
 pub mod limits;
 pub mod names;
+mod scalar;
 pub mod source;
 pub mod token;
 pub mod tree;

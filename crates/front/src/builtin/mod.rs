@@ -1,5 +1,161 @@
-//! The built-in functions.
+//! The built-in functions: what they take, where they exist, and what they compute.
+//!
+//! Each is a row of a constant table, so that no prelude has to be parsed.
 
-/// One built-in function.
+mod bits;
+mod common;
+mod geometry;
+mod row;
+mod signature;
+mod table;
+pub(crate) mod texture;
+mod texture_table;
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use shadelane_ir::Value;
+use smallvec::SmallVec;
+
+use crate::Dialect;
+use crate::dialect::Since;
+use crate::scalar::{Math, Operand, Scalars};
+use crate::types::Type;
+use row::Row;
+
+pub(crate) use row::Body;
+
+/// One row of the table: a function, for a family of argument types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Builtin(pub u16);
+pub struct Builtin(u16);
+
+/// A built-in function with every type settled.
+#[derive(Clone, Debug)]
+pub struct Overload {
+    pub builtin: Builtin,
+    pub result: Type,
+    pub parameters: SmallVec<[Parameter; 5]>,
+}
+
+/// A parameter of an [`Overload`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub ty: Type,
+    pub mode: Mode,
+}
+
+/// What a [`Parameter`] asks of its argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    In,
+    Out,
+    /// Part of a buffer or shared variable, of exactly the parameter's type.
+    Memory,
+    /// A constant expression.
+    Constant,
+}
+
+fn all() -> impl Iterator<Item = Builtin> {
+    (0..table::ROWS.len() + texture_table::ROWS.len()).map(|index| Builtin(index as u16))
+}
+
+fn named(name: &str) -> impl Iterator<Item = Builtin> + use<> {
+    static BY_NAME: LazyLock<FxHashMap<&str, SmallVec<[Builtin; 4]>>> = LazyLock::new(|| {
+        let mut by_name = FxHashMap::<_, SmallVec<_>>::default();
+        by_name.reserve(all().count());
+        all().for_each(|builtin| by_name.entry(builtin.name()).or_default().push(builtin));
+        by_name
+    });
+    BY_NAME.get(name).into_iter().flatten().copied()
+}
+
+/// Appends the overloads whose parameters have the shapes of `arguments`, whatever their scalars.
+pub fn overloads(name: &str, dialect: &Dialect, arguments: &[Type], out: &mut Vec<Overload>) {
+    for builtin in named(name).filter(|builtin| builtin.row().is_available(dialect)) {
+        match &builtin.row().body {
+            Body::Texture(form) => out.extend(form.overload(builtin, dialect, arguments)),
+            _ => signature::bind(builtin, dialect, arguments, out),
+        }
+    }
+}
+
+/// Whether a dialect has a function of this name.
+pub fn exists(name: &str, dialect: &Dialect) -> bool {
+    named(name).any(|builtin| builtin.row().is_available(dialect))
+}
+
+/// The versions that have the oldest form of a function.
+pub fn since(name: &str) -> Option<Since> {
+    named(name).next().map(|builtin| builtin.row().since)
+}
+
+/// The names that a dialect has, some of them more than once.
+pub fn names(dialect: &Dialect) -> impl Iterator<Item = &'static str> {
+    let available = all().filter(|builtin| builtin.row().is_available(dialect));
+    available.map(Builtin::name)
+}
+
+/// The forms of a function as its documentation would list them, for a call that fits none.
+pub fn signatures(name: &str, dialect: &Dialect, arguments: &[Type]) -> Vec<String> {
+    let available = named(name).filter(|builtin| builtin.row().is_available(dialect));
+    available
+        .flat_map(|builtin| match &builtin.row().body {
+            Body::Texture(form) => form.describe(name, dialect, arguments),
+            _ => signature::describe(builtin.row(), dialect),
+        })
+        .collect()
+}
+
+impl Builtin {
+    fn row(self) -> &'static Row {
+        let index = usize::from(self.0);
+        let in_textures = || &texture_table::ROWS[index - table::ROWS.len()];
+        table::ROWS.get(index).unwrap_or_else(in_textures)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    pub(crate) fn body(self) -> &'static Body {
+        &self.row().body
+    }
+
+    /// Whether it writes its argument at `index`.
+    pub fn writes(self, index: usize) -> bool {
+        let parameter = self.row().parameters.get(index);
+        parameter.is_some_and(|pattern| matches!(pattern.mode, Mode::Out | Mode::Memory))
+    }
+
+    /// Whether its result depends on its arguments alone, and it does nothing else.
+    pub fn is_pure(self) -> bool {
+        let computes = matches!(self.body(), Body::Op(_) | Body::Each(_) | Body::Whole(_));
+        computes && !self.row().reads_neighbours
+    }
+
+    /// Whether a call with constant arguments is a constant.
+    pub fn is_foldable(self) -> bool {
+        self.is_pure() && !self.row().is_never_constant
+    }
+
+    /// The result of a function that only computes, and then the values of its `out` arguments.
+    pub(crate) fn apply(self, m: &mut Math, args: &[Operand]) -> Scalars {
+        let width = args.iter().map(|arg| arg.values.len()).max().unwrap_or(0);
+        let component = |index| -> [Value; 4] {
+            std::array::from_fn(|arg| args.get(arg).map_or(Value(0), |arg| arg.at(index)))
+        };
+        let components = (0..width).map(component);
+        match *self.body() {
+            Body::Op(op) => components.map(|x| m.op(op, &x[..op.arity()])).collect(),
+            Body::Each(body) => components.map(|x| body(m, args[0].kind(), x)).collect(),
+            Body::Pair(body) => {
+                let pairs = components.map(|x| body(m, args[0].kind(), x).into());
+                let (mut firsts, seconds): (Scalars, Scalars) = pairs.unzip();
+                firsts.extend(seconds);
+                firsts
+            }
+            Body::Whole(body) => body(m, args),
+            _ => unreachable!("`{}` does more than compute", self.name()),
+        }
+    }
+}
