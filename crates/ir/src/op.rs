@@ -228,6 +228,15 @@ ops! {
     LeadingZeros "leading_zeros" (a: u32) -> u32 [COMPOSITE] = a.leading_zeros();
     ReverseBits "reverse_bits" (a: u32) -> u32 [COMPOSITE] = a.reverse_bits();
 
+    /// A target's own pure instruction, which `Inst::imm` names. The shared passes move, share and
+    /// remove it, and only that target can evaluate it.
+    Native1 "native1" (a: u32) -> u32 [];
+    Native2 "native2" (a: u32, b: u32) -> u32 [];
+    Native3 "native3" (a: u32, b: u32, c: u32) -> u32 [];
+    Native4 "native4" (a: u32, b: u32, c: u32, d: u32) -> u32 [];
+    /// A target's own comparison.
+    NativeTest "native_test" (a: u32, b: u32) -> bool [];
+
     /// The right pixel's value less the left's, in this row of the quad; 0 if one is inactive.
     Ddx "ddx" (a: f32) -> f32 [PINNED | ARITHMETIC];
     /// The odd row's value less the even row's, in this column of the quad; 0 if one is inactive.
