@@ -275,8 +275,9 @@ ops! {
     FirstLane "first_lane" (a: u32) -> u32 [LANES];
     /// The value in another lane of this vector, whose index is taken modulo the width.
     Permute "permute" (a: u32, lane: u32) -> u32 [LANES];
-    /// A load at an index that is in range and the same across the vector.
-    LoadOne "load_one" (index: u32) -> u32 [LANES | MEMORY | PINNED];
+    /// A load at an index that is the same across the vector, or 0 unless it is below `len`.
+    /// A `len` of all ones says that the index is known to be in range.
+    LoadOne "load_one" (index: u32, len: u32) -> u32 [LANES | MEMORY | PINNED];
     /// Lane `i` loads word `start + i`, or gets 0 where masked off. `start` is signed.
     LoadRow "load_row" (start: u32, mask: bool) -> u32 [LANES | MEMORY | PINNED];
     /// Each lane loads `start + offset % (2 * width)`. That whole window is in range.

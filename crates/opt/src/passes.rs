@@ -1,0 +1,47 @@
+//! The one wrapper that every pass runs through.
+
+use std::fmt::Display;
+
+use shadelane_ir::{Module, verify};
+
+/// Verifies after each pass in debug builds, and keeps the program's text on request.
+#[derive(Debug, Default)]
+pub struct Passes {
+    dumps: Option<Vec<(&'static str, String)>>,
+}
+
+impl Passes {
+    /// Keeps the program after each pass. The default keeps nothing.
+    pub fn recording() -> Self {
+        let dumps = Some(Vec::new());
+        Self { dumps }
+    }
+
+    pub fn run<R>(
+        &mut self,
+        name: &'static str,
+        module: &mut Module,
+        pass: impl FnOnce(&mut Module) -> R,
+    ) -> R {
+        let result = pass(module);
+        if cfg!(debug_assertions)
+            && let Err(error) = verify(module)
+        {
+            panic!("the pass `{name}` broke the program: {error}\n{module}");
+        }
+        self.record(name, module);
+        result
+    }
+
+    /// Keeps any form of the program, such as a back end's own.
+    pub fn record(&mut self, name: &'static str, program: &dyn Display) {
+        if let Some(dumps) = &mut self.dumps {
+            dumps.push((name, program.to_string()));
+        }
+    }
+
+    /// Each pass's name, and the program after it.
+    pub fn dumps(&self) -> &[(&'static str, String)] {
+        self.dumps.as_deref().unwrap_or_default()
+    }
+}
