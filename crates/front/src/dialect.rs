@@ -3,8 +3,9 @@
 use std::fmt;
 
 /// A family of versions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Language {
+    #[default]
     Sksl,
     Glsl,
 }

@@ -4,18 +4,29 @@
 //! keeps the program as it was written, and at last IR.
 
 pub mod builtin;
+pub mod check;
+mod compile;
+mod convention;
 pub mod diagnostic;
 pub mod dialect;
 pub mod fold;
+mod layout;
 pub mod lexer;
 pub mod limits;
+mod link;
+mod lower;
 pub mod names;
+mod options;
+mod preprocess;
+mod resources;
 mod scalar;
 pub mod source;
 pub mod token;
 pub mod tree;
 pub mod types;
 
+pub use compile::{Outcome, check, compile, link};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use dialect::{Dialect, Language, Stage, Version};
+pub use options::{Include, Included, Options, Source};
 pub use source::SourceMap;

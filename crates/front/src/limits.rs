@@ -17,3 +17,33 @@ pub const CONSTANT_SCALARS: usize = 1 << 24;
 
 /// Errors reported in one run.
 pub const ERRORS: usize = 100;
+
+/// Tokens that macros and includes may produce, in one unit.
+pub const EXPANDED_TOKENS: usize = 1 << 21;
+
+/// How deep includes, macro arguments and the parts of an `#if` may each lie.
+pub const PREPROCESSOR_NESTING: usize = 128;
+
+/// Instructions in a module, before any inlining.
+pub const INSTRUCTIONS: usize = 1 << 21;
+
+/// Scalars in the variables that each invocation has, over all functions.
+pub const VARIABLE_SCALARS: u64 = 1 << 18;
+
+/// Scalars in the variables of a work group.
+pub const SHARED_SCALARS: u64 = 1 << 18;
+
+/// Scalars in the uniforms outside blocks.
+pub const UNIFORM_SCALARS: u32 = 1 << 20;
+
+/// Scalars in the inputs of a stage, and in its outputs.
+pub const VARYING_SCALARS: u32 = 1 << 12;
+
+/// Uniforms, textures, blocks and their members, once arrays of structs are spelled out.
+pub const INTERFACE_ENTRIES: usize = 1 << 16;
+
+/// The words of a block, leaving out a last array of no fixed length.
+pub const BLOCK_WORDS: u32 = 1 << 28;
+
+/// The colours that a fragment shader writes.
+pub const RENDER_TARGETS: u32 = 8;

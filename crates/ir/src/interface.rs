@@ -15,6 +15,19 @@ pub struct Interface {
     pub inputs: Vec<Varying>,
     /// A vertex shader's varyings, or a fragment shader's colours.
     pub outputs: Vec<Varying>,
+    pub convention: Convention,
+    /// Whether a fragment shader wants `FragCoord`'s y to point down.
+    pub origin_upper_left: bool,
+}
+
+/// The site or collection whose declarations and `main` a fragment shader was given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Convention {
+    #[default]
+    Plain,
+    Shadertoy,
+    /// gl-transitions.
+    Transition,
 }
 
 /// What the words of a [`Field`] mean. A bool is 0 or not 0.

@@ -20,7 +20,7 @@ use smallvec::SmallVec;
 use crate::Dialect;
 use crate::dialect::Since;
 use crate::scalar::{Math, Operand, Scalars};
-use crate::types::Type;
+use crate::types::{Basic, Type};
 use row::Row;
 
 pub(crate) use row::Body;
@@ -125,6 +125,11 @@ impl Builtin {
     pub fn writes(self, index: usize) -> bool {
         let parameter = self.row().parameters.get(index);
         parameter.is_some_and(|pattern| matches!(pattern.mode, Mode::Out | Mode::Memory))
+    }
+
+    /// The type of the `out` parameter at `index`, given that of the first parameter.
+    pub(crate) fn out_type(self, index: usize, first: Basic) -> Type {
+        first.of(self.row().parameters[index].scalar.unwrap_or(first.scalar))
     }
 
     /// Whether its result depends on its arguments alone, and it does nothing else.

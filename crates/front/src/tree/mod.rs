@@ -57,7 +57,7 @@ ids! {
 }
 
 /// A run of items in a [`Pool`].
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct List<T> {
     start: u32,
     len: u32,

@@ -1,0 +1,193 @@
+//! From source text to an interface or a module.
+
+use shadelane_ir::Module;
+use shadelane_ir::interface::{Convention, Interface};
+
+use crate::check::{Options as UnitOptions, check_unit};
+use crate::link::{self, Program};
+use crate::resources::{Fallible, Resources};
+use crate::source::{Origin, Span};
+use crate::token::Token;
+use crate::tree::Tree;
+use crate::{
+    Diagnostic, Diagnostics, Dialect, Language, Options, Source, SourceMap, Stage, Version,
+    convention, lexer, lower,
+};
+
+/// What came of a compilation.
+#[derive(Clone, Debug)]
+pub struct Outcome<T> {
+    /// The text that the spans of the diagnostics and of the module point into.
+    pub sources: SourceMap,
+    /// In source order.
+    pub diagnostics: Vec<Diagnostic>,
+    /// `None` if there is an error.
+    pub value: Option<T>,
+}
+
+/// Finds the faults of one stage's units, and lists what the stage asks of its caller.
+///
+/// The memory ids in the interface belong to no module.
+pub fn check(units: &[Source], options: &Options) -> Outcome<Interface> {
+    Front::run(options, |front| {
+        let program = front.stage(units, options.stage, options.library)?;
+        let resources = Resources::new(&front.tree, &program, &front.sources);
+        let interface = resources.map(|resources| resources.interface);
+        front.report(interface)
+    })
+}
+
+/// Links the units of one stage, and lowers them.
+pub fn compile(units: &[Source], options: &Options) -> Outcome<Module> {
+    Front::run(options, |front| {
+        let program = front.stage(units, options.stage, false)?;
+        front.lower(&program)
+    })
+}
+
+/// Links a vertex stage with a fragment stage, and lowers both.
+///
+/// Each input of the second module has the name of the output that feeds it.
+pub fn link(vertex: &[Source], fragment: &[Source], options: &Options) -> Outcome<[Module; 2]> {
+    let options = Options {
+        language: Language::Glsl,
+        ..*options
+    };
+    Front::run(&options, |front| {
+        let vertex = front.stage(vertex, Some(Stage::Vertex), false);
+        let fragment = front.stage(fragment, Some(Stage::Fragment), false);
+        let (vertex, mut fragment) = (vertex?, fragment?);
+        link::join_stages(
+            &mut front.tree,
+            &vertex,
+            &mut fragment,
+            &mut front.diagnostics,
+        );
+        front.is_sound()?;
+        Some([front.lower(&vertex)?, front.lower(&fragment)?])
+    })
+}
+
+/// One compilation.
+pub(crate) struct Front<'a> {
+    pub options: &'a Options<'a>,
+    pub sources: SourceMap,
+    pub diagnostics: Diagnostics,
+    pub tree: Tree,
+}
+
+impl<'a> Front<'a> {
+    fn run<T>(options: &'a Options<'a>, work: impl FnOnce(&mut Self) -> Option<T>) -> Outcome<T> {
+        let mut front = Front {
+            options,
+            sources: SourceMap::default(),
+            diagnostics: Diagnostics::default(),
+            tree: Tree::default(),
+        };
+        Outcome {
+            value: work(&mut front),
+            sources: front.sources,
+            diagnostics: front.diagnostics.into_sorted(),
+        }
+    }
+
+    fn is_sound(&self) -> Option<()> {
+        (!self.diagnostics.has_errors()).then_some(())
+    }
+
+    fn report<T>(&mut self, result: Fallible<T>) -> Option<T> {
+        result.map_err(|error| self.diagnostics.push(*error)).ok()
+    }
+
+    /// Adds a file to the source map, and gives its tokens.
+    pub fn read(&mut self, name: &str, text: &str, origin: Origin) -> Option<Vec<Token>> {
+        let file = self.sources.add(name, text, origin).map_err(Box::new);
+        let file = self.report(file)?;
+        let (names, language) = (&mut self.tree.names, self.options.language);
+        Some(lexer::lex_file(
+            &self.sources,
+            file,
+            language,
+            names,
+            &mut self.diagnostics,
+        ))
+    }
+
+    fn stage(
+        &mut self,
+        units: &[Source],
+        stage: Option<Stage>,
+        is_library: bool,
+    ) -> Option<Program> {
+        self.check_options(units.len(), stage)?;
+        let first = self.tree.units.len();
+        let read = |unit: &Source| self.read(unit.name, unit.text, Origin::User);
+        let units: Vec<_> = units.iter().map(read).collect::<Option<_>>()?;
+        let mut convention = Convention::Plain;
+        let (is_alone, options) = (units.len() == 1, self.options);
+        let glsl_stage = stage.unwrap_or_else(|| convention::guess_stage(&self.tree.names));
+        for mut tokens in units {
+            let dialect;
+            if options.language == Language::Glsl {
+                (tokens, dialect, convention) = self.prepare(&tokens, glsl_stage, is_alone)?;
+            } else {
+                let version = options.version.unwrap_or(Version::Sksl(100));
+                dialect = Dialect::new(version, stage.unwrap_or(Stage::Shader));
+            }
+            let options = UnitOptions {
+                infer_stage: stage.is_none(),
+                specialization: options.specialization,
+            };
+            let (sources, diagnostics) = (&self.sources, &mut self.diagnostics);
+            check_unit(
+                &mut self.tree,
+                &tokens,
+                dialect,
+                options,
+                sources,
+                diagnostics,
+            );
+        }
+        self.is_sound()?;
+        let goal = link::Goal {
+            entry: options.entry,
+            is_library,
+        };
+        let mut program = link::join_units(&mut self.tree, first, goal, &mut self.diagnostics);
+        program.convention = convention;
+        self.is_sound().map(|()| program)
+    }
+
+    fn check_options(&mut self, units: usize, stage: Option<Stage>) -> Option<()> {
+        let Options {
+            language, version, ..
+        } = *self.options;
+        let is_sksl = language == Language::Sksl;
+        let is_effect =
+            |stage| matches!(stage, Stage::Shader | Stage::ColorFilter | Stage::Blender);
+        let fault = if units == 0 {
+            "there is no source to compile"
+        } else if units > 1 && is_sksl {
+            "an SkSL effect is a single source"
+        } else if stage.is_some_and(|stage| is_effect(stage) != is_sksl) {
+            "the stage asked for belongs to the other language"
+        } else if version.is_some_and(|version| version.language() != language) {
+            "the version asked for belongs to the other language"
+        } else {
+            return Some(());
+        };
+        self.diagnostics.error(Span::default(), fault);
+        None
+    }
+
+    fn lower(&mut self, program: &Program) -> Option<Module> {
+        let module = lower::lower(
+            &self.tree,
+            program,
+            program.entry?,
+            &self.sources,
+            self.options,
+        );
+        self.report(module)
+    }
+}

@@ -1,0 +1,217 @@
+//! The entry point, which joins a stage's inputs and outputs to the program's variables.
+
+use shadelane_ir::{self as ir, Callee, Input, Op, Output, Value};
+use smallvec::smallvec;
+
+use super::Lowering;
+use super::call::is_passed_in;
+use crate::Stage;
+use crate::link::Entry;
+use crate::resources::{Binding, Fallible};
+use crate::scalar::{self, Scalars};
+use crate::source::Span;
+use crate::tree::{BuiltinVariable, Flags, FunctionId, Storage, VariableId};
+use crate::types::Type;
+
+/// What the entry point takes and gives.
+#[derive(Default)]
+pub(super) struct Ports {
+    pub inputs: Vec<Input>,
+    pub outputs: Vec<Output>,
+    /// The values of the inputs that two variables may share, which are local ids.
+    local_ids: [Option<Value>; 3],
+    results: Vec<Value>,
+}
+
+impl Lowering<'_> {
+    /// Lowers the whole program. The entry point comes last, when the inputs in use are known.
+    pub(super) fn entry_point(&mut self, entry: Entry) -> Fallible<Ports> {
+        let (Entry::Main(main) | Entry::Function(main)) = entry;
+        let callee = Callee::Function(self.request(main, Vec::new()));
+        let initializers = self.initializers()?;
+        self.lower_requested()?;
+        let initializers = initializers.map(|function| self.functions.push(function));
+
+        let mut ports = Ports::default();
+        self.begin_function("entry", Span::default());
+        let args = self.arguments(entry, main, &mut ports);
+        for &id in &self.program.globals {
+            if self.tree[id].qualifiers.storage == Storage::Input && self.homes[id].is_some() {
+                let values = self.input_variable(id, &mut ports);
+                self.initialize(id, Some(&values))?;
+            }
+        }
+        if let Some(initializers) = initializers {
+            self.builder.call(Callee::Function(initializers), &[], &[]);
+        }
+        let types = self.result_types(main, self.tree[main].span)?;
+        let results = self.builder.call(callee, &args, &types);
+
+        let port = match entry {
+            Entry::Main(_) => Output::Color,
+            Entry::Function(_) => Output::Varying,
+        };
+        self.give(&results, port, &mut ports);
+        if let Entry::Main(_) = entry {
+            for &id in &self.program.globals {
+                self.output_variable(id, &mut ports)?;
+            }
+        }
+        let function = self.end_function(&ports.results)?;
+        self.functions.push(function);
+        Ok(ports)
+    }
+
+    /// A function that sets the globals, if any needs it.
+    fn initializers(&mut self) -> Fallible<Option<ir::Function>> {
+        let tree = self.tree;
+        self.begin_function("globals", Span::default());
+        let before = self.builder.function().insts.len();
+        for &id in &self.program.globals {
+            let variable = &tree[id];
+            let is_own = variable.qualifiers.storage == Storage::Global;
+            let is_loose = matches!(
+                self.resources.bindings.get(&id),
+                Some(Binding::Uniform { .. })
+            );
+            match variable.initializer {
+                Some(value) if is_own && self.lasting_value(variable).is_none() => {
+                    let values = self.expression(value)?;
+                    self.initialize(id, Some(&values))?;
+                }
+                _ if is_own || is_loose && variable.is_read => self.trace_contents(id)?,
+                _ => {}
+            }
+        }
+        let is_empty = self.builder.function().insts.len() == before;
+        let function = self.end_function(&[])?;
+        Ok((!is_empty).then_some(function))
+    }
+
+    fn arguments(&mut self, entry: Entry, function: FunctionId, ports: &mut Ports) -> Scalars {
+        let tree = self.tree;
+        let parameters = tree[tree[function].parameters].iter().map(|&id| &tree[id]);
+        let mut args = Scalars::new();
+        for (index, parameter) in parameters.filter(|&p| is_passed_in(p)).enumerate() {
+            let first = args.len() as u32;
+            self.set_precision(parameter.precision());
+            args.extend(self.take(parameter.ty, ports, |at| {
+                match (entry, self.program.stage()) {
+                    (Entry::Function(_), _) => Input::Varying(first + at),
+                    (_, Stage::Shader) => Input::FragCoord(at),
+                    _ if index == 0 => Input::Source(at),
+                    _ => Input::Destination(at),
+                }
+            }));
+        }
+        args
+    }
+
+    /// Takes an input for each scalar of a type.
+    fn take(&mut self, ty: Type, ports: &mut Ports, port: impl Fn(u32) -> Input) -> Scalars {
+        let kinds = scalar::kinds(&self.tree.types, ty);
+        ports.inputs.extend((0..kinds.len() as u32).map(port));
+        let value = |kind| {
+            let word = self.builder.param(ir::Type::Word);
+            self.of_kind(word, kind)
+        };
+        kinds.into_iter().map(value).collect()
+    }
+
+    fn give(&mut self, values: &[Value], port: impl Fn(u32) -> Output, ports: &mut Ports) {
+        ports.outputs.extend((0..values.len() as u32).map(port));
+        ports
+            .results
+            .extend(values.iter().map(|&value| self.as_word(value)));
+    }
+
+    fn input_variable(&mut self, id: VariableId, ports: &mut Ports) -> Scalars {
+        let variable = &self.tree[id];
+        self.set_precision(variable.precision());
+        if let Some(&Binding::Varying(first)) = self.resources.bindings.get(&id) {
+            return self.take(variable.ty, ports, |at| Input::Varying(first + at));
+        }
+        let port: fn(u32) -> Input = match variable.builtin {
+            Some(BuiltinVariable::VertexId) => |_| Input::VertexId,
+            Some(BuiltinVariable::InstanceId) => |_| Input::InstanceId,
+            Some(BuiltinVariable::FragCoord) => Input::FragCoord,
+            Some(BuiltinVariable::FrontFacing) => |_| Input::FrontFacing,
+            Some(BuiltinVariable::PointCoord) => Input::PointCoord,
+            Some(BuiltinVariable::GlobalInvocationId) => Input::GlobalId,
+            Some(BuiltinVariable::WorkGroupId) => Input::GroupId,
+            Some(BuiltinVariable::NumWorkGroups) => Input::GroupCount,
+            Some(BuiltinVariable::LocalInvocationId) => return self.local_ids(ports)[..].into(),
+            Some(BuiltinVariable::LocalInvocationIndex) => {
+                return smallvec![self.local_index(ports)];
+            }
+            _ => return self.zeros(variable.ty),
+        };
+        let mut values = self.take(variable.ty, ports, port);
+        if variable.qualifiers.flags.has(Flags::PIXEL_CENTER_INTEGER) {
+            for value in values.iter_mut().take(2) {
+                *value = self.math().with_float(Op::FSub, *value, 0.5);
+            }
+        }
+        values
+    }
+
+    fn local_ids(&mut self, ports: &mut Ports) -> [Value; 3] {
+        [0, 1, 2].map(|axis| {
+            let known = ports.local_ids[axis as usize];
+            let id =
+                known.unwrap_or_else(|| self.take(Type::UINT, ports, |_| Input::LocalId(axis))[0]);
+            *ports.local_ids[axis as usize].insert(id)
+        })
+    }
+
+    fn local_index(&mut self, ports: &mut Ports) -> Value {
+        let [x, y, z] = self.local_ids(ports);
+        let [width, height, _] = self.program.local_size;
+        let m = &mut self.math();
+        [(height, y), (width, x)]
+            .into_iter()
+            .fold(z, |outer, (size, inner)| {
+                let start = m.with_word(Op::IMul, outer, size);
+                m.op(Op::IAdd, &[start, inner])
+            })
+    }
+
+    fn output_variable(&mut self, id: VariableId, ports: &mut Ports) -> Fallible {
+        let tree = self.tree;
+        let variable = &tree[id];
+        let is_unused = variable.builtin.is_some() && !variable.is_written;
+        if variable.qualifiers.storage != Storage::Output || is_unused {
+            return Ok(());
+        }
+        let place = self.variable(id)?;
+        self.set_precision(variable.precision());
+        let mut values = self.read(&place);
+        let is_fixed_color = variable.builtin == Some(BuiltinVariable::Plain)
+            && tree[variable.name].ends_with("Color");
+        if is_fixed_color {
+            values
+                .iter_mut()
+                .for_each(|value| *value = self.math().clamp(*value, 0.0, 1.0));
+        }
+        match (self.resources.bindings.get(&id), variable.builtin) {
+            (Some(&Binding::Varying(first)), _) if self.program.stage() == Stage::Fragment => {
+                let rows = tree.types.scalars(tree.types.innermost(variable.ty));
+                self.give(
+                    &values,
+                    |at| Output::Color(first + at / rows * 4 + at % rows),
+                    ports,
+                );
+            }
+            (Some(&Binding::Varying(first)), _) => {
+                self.give(&values, |at| Output::Varying(first + at), ports)
+            }
+            (_, Some(BuiltinVariable::Position)) => self.give(&values, Output::Position, ports),
+            (_, Some(BuiltinVariable::PointSize)) => {
+                self.give(&values, |_| Output::PointSize, ports)
+            }
+            (_, Some(BuiltinVariable::FragDepth)) => self.give(&values, |_| Output::Depth, ports),
+            _ => {}
+        }
+        Ok(())
+    }
+}
