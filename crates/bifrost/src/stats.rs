@@ -1,0 +1,114 @@
+//! A program's static cost, counted as Mesa's shader-db counts it.
+
+use shadelane_gpu::report::{self, Better};
+
+use crate::binary::{Program, Target, Tuple};
+use crate::interface::{PreloadedMessage, TWO_THREAD_REGISTERS};
+use crate::isa::{Flag, Message, Opcode, Unit};
+use crate::validate::registers_used;
+
+/// The units that can limit a shader's speed.
+pub const UNITS: [&str; 4] = ["arith", "texture", "vary", "ldst"];
+
+/// The cycles of each of [`UNITS`] that a tuple takes, for one thread on a Mali-G52.
+pub fn cycles(tuple: &Tuple) -> [f64; 4] {
+    let [fma, add] = tuple.instructions.map(|instruction| instruction.operation);
+    let only_sends = fma.opcode == Opcode::Nop && add.counts_as_message();
+    let channel = if add.has(Flag::F16) { 1.0 } else { 2.0 };
+    let (texture, vary, ldst) = match add.message() {
+        Some(Message::Texture) => (1.0, 0.0, 0.0),
+        Some(Message::VaryingTexture) => (1.0, 4.0, 0.0),
+        Some(Message::Varying) => (0.0, channel * f64::from(add.components()), 0.0),
+        Some(Message::Attribute | Message::Load | Message::Store | Message::Atomic) => {
+            (0.0, 0.0, 1.0)
+        }
+        _ => (0.0, 0.0, 0.0),
+    };
+    [
+        f64::from(!only_sends) / 24.0,
+        texture / 2.0,
+        vary / 16.0,
+        ldst,
+    ]
+}
+
+/// Each loop's body counts once.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stats {
+    /// Without NOPs.
+    pub instructions: u32,
+    pub tuples: u32,
+    pub clauses: u32,
+    /// For each of [`UNITS`].
+    pub cycles: [f64; 4],
+    pub quadwords: u32,
+    /// A bit for each register that it uses.
+    pub registers: u64,
+    /// The cost of the messages done before its start, in sixteenths of a cycle.
+    pub preloads: u32,
+    pub loops: u32,
+    /// Stores and loads of values that did not fit in the registers. Only the compiler knows.
+    pub spills: u32,
+    pub fills: u32,
+}
+
+impl Stats {
+    pub fn of(program: &Program, preloaded: &[PreloadedMessage]) -> Self {
+        let preload_cost = |message: &PreloadedMessage| match message.components {
+            Some(components) => components * if message.fp16 { 1 } else { 2 },
+            None => 12,
+        };
+        let mut stats = Self {
+            clauses: program.clauses().len() as u32,
+            quadwords: program.quadwords() as u32,
+            preloads: preloaded.iter().map(preload_cost).sum(),
+            ..Self::default()
+        };
+        for (index, clause) in program.clauses().iter().enumerate() {
+            stats.registers |= registers_used(clause);
+            let target = program.target(index);
+            stats.loops += u32::from(matches!(target, Ok(Some(Target::Clause(t))) if t <= index));
+            for tuple in &clause.tuples {
+                let works = |&&unit: &&Unit| tuple.instruction(unit).opcode() != Opcode::Nop;
+                stats.instructions += Unit::BOTH.iter().filter(works).count() as u32;
+                stats.tuples += 1;
+                for (sum, cycles) in stats.cycles.iter_mut().zip(cycles(tuple)) {
+                    *sum += cycles;
+                }
+            }
+        }
+        stats
+    }
+
+    pub fn threads(&self) -> u32 {
+        1 + u32::from(self.registers & !TWO_THREAD_REGISTERS == 0)
+    }
+
+    /// The busiest unit, and its cycles.
+    pub fn bound(&self) -> (&'static str, f64) {
+        let busier = |most: (_, f64), unit: (_, f64)| if unit.1 > most.1 { unit } else { most };
+        (UNITS.into_iter().zip(self.cycles)).fold((UNITS[0], 0.0), busier)
+    }
+
+    /// The figures under Mesa's names.
+    pub fn report(&self) -> report::Program {
+        let (bound, cycles) = self.bound();
+        let mut report = report::Program::default()
+            .with("inst", self.instructions, Better::Neither)
+            .with("tuples", self.tuples, Better::Lower)
+            .with("clauses", self.clauses, Better::Lower)
+            .with("cycles", cycles, Better::Lower);
+        for (unit, cycles) in UNITS.into_iter().zip(self.cycles) {
+            report = report.with(unit, cycles, Better::Neither);
+        }
+        report.bound = Some(bound);
+        report
+            .with("quadwords", self.quadwords, Better::Neither)
+            .with("registers", self.registers.count_ones(), Better::Neither)
+            .with("threads", self.threads(), Better::Higher)
+            .with("preloads", self.preloads, Better::Neither)
+            .with("loops", self.loops, Better::Neither)
+            .with("spills", self.spills, Better::Lower)
+            .with("fills", self.fills, Better::Lower)
+    }
+}
