@@ -19,6 +19,7 @@ mod liveness;
 mod passes;
 mod promote;
 mod rewrite;
+mod sink;
 mod trips;
 mod uniformity;
 
@@ -29,6 +30,7 @@ pub use limits::{MAX_INLINED_SIZE, MAX_NESTING, TooLarge, check_size};
 pub use liveness::Inflows;
 pub use passes::Passes;
 pub use rewrite::{Lowering, rewrite};
+pub use sink::sink;
 pub use trips::trip_count;
 pub use uniformity::{Spread, Uniformity};
 

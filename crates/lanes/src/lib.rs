@@ -1,0 +1,93 @@
+//! Rewrites a [kernel](shadelane_ir::launch) for a vector machine, once for every CPU back end.
+//!
+//! The result is still the IR, with three differences. It runs a whole job, with its own loops over
+//! the invocations, so the optimiser hoists work to once a job, a column or a row. Each value
+//! stands for several vectors of invocations, and every branch is taken by all of them, so
+//! divergence has become masks and selects. And composite ops and memory accesses have become
+//! simple ops and [lane ops](shadelane_ir::Op::is_lane_op), with their bounds checks.
+
+mod address;
+mod grid;
+mod groups;
+mod masks;
+mod memory;
+mod pressure;
+mod quads;
+mod shape;
+mod storage;
+mod writer;
+
+use std::fmt;
+
+use shadelane_ir::launch::Job;
+use shadelane_ir::{FunctionId, Memory, MemoryId, Module, Space};
+use shadelane_opt::{Options, Passes, TooLarge, optimize, remove_dead_code, sink};
+
+pub use shape::{Machine, Shape};
+pub use storage::{MAX_SCRATCH_WORDS, Storage};
+
+/// A kernel in lane form.
+pub struct Lowered {
+    /// Its one function takes and gives nothing. Variables have become shared memory, with an
+    /// element for each lane.
+    pub module: Module,
+    pub shape: Shape,
+    /// The uniform memory that must hold [`job_words`]. The kernel's own memories keep their ids.
+    pub job: MemoryId,
+}
+
+/// Why a kernel cannot be lowered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    TooLarge(TooLarge),
+    /// Arrays and shared memory need this many words for the invocations that run together.
+    TooMuchMemory(u64),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Error::TooLarge(error) => error.fmt(f),
+            Error::TooMuchMemory(words) => write!(
+                f,
+                "arrays and shared variables need {} MiB for each thread, and the limit is {} MiB",
+                words >> 18,
+                MAX_SCRATCH_WORDS >> 18
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The words that describe a job to a lowered kernel, or `None` if there is nothing to run.
+pub fn job_words(job: &Job) -> Option<[u32; 6]> {
+    let Job { x, y, z } = job;
+    let is_empty = x.is_empty() || y.is_empty() || z.is_empty();
+    (!is_empty).then_some([x.start, x.end, y.start, y.end, z.start, z.end])
+}
+
+/// Optimises a settled kernel, and rewrites it for `machine`.
+pub fn lower(mut module: Module, machine: &Machine, passes: &mut Passes) -> Result<Lowered, Error> {
+    optimize(&mut module, &Options::default(), passes).map_err(Error::TooLarge)?;
+    let shape = Shape::choose(&module, machine);
+    let mut memories = storage::widen_variables(&module, &shape)?;
+    let job = memories.push(Memory::new("job", Space::Uniform, 6));
+    passes.run("masks", &mut module, |module| {
+        module.functions[FunctionId(0)] = grid::write_job(module, &memories, job, &shape);
+        module.memories = memories;
+        module.inputs.clear();
+    });
+    let remove_dead = |module: &mut Module| remove_dead_code(&mut module.functions[module.entry]);
+    passes.run("dead code", &mut module, remove_dead);
+    if shape.group_vectors > shape.vectors {
+        passes.run("barriers", &mut module, |module| {
+            groups::split(module, &shape)
+        })?;
+        passes.run("dead code", &mut module, remove_dead);
+    }
+    passes.run("sink", &mut module, |module| {
+        sink(&mut module.functions[module.entry])
+    });
+    Ok(Lowered { module, shape, job })
+}

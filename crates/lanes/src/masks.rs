@@ -1,0 +1,506 @@
+//! Turns divergent control flow into masks.
+//!
+//! Uniform branches stay as they are. A divergent `if` runs both arms and selects. A divergent
+//! break parks its lanes: their results are merged into what the target will give, and they are
+//! masked off until it ends. Inactive lanes go on computing values that nothing reads, so only
+//! merges and memory accesses look at the mask.
+//!
+//! Costly code is skipped when no lane is active. So a loop, which is always costly, never starts
+//! with an empty mask, and a uniform one never spins on behalf of nobody.
+
+use std::ops::Range;
+
+use shadelane_ir::{
+    Block, Exit, Function, If, Label, Loop, Module, Node, Op, Region, Table, Type, Value, math,
+};
+use shadelane_opt::{Uniformity, op_cost, region_cost};
+
+use crate::writer::Writer;
+
+/// Code that costs this much is worth a branch around it.
+const WORTH_SKIPPING: u32 = 14;
+
+/// The place in the state of the lanes that are running the current code.
+const ACTIVE: usize = 0;
+/// The place in the state of the lanes that are not helpers.
+const LIVE: usize = 1;
+
+/// The masks that a step begins with.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    pub active: Value,
+    pub live: Value,
+}
+
+impl Start {
+    pub(crate) fn all(mask: Value) -> Self {
+        Self {
+            active: mask,
+            live: mask,
+        }
+    }
+}
+
+/// Writes the kernel's body for one step. `ids` are its parameters.
+pub(crate) fn write_body(out: &mut Writer, kernel: &Module, ids: &[Value], start: Start) {
+    let function = kernel.entry();
+    let spreads: Vec<_> = ids.iter().map(|&id| out.spread(id)).collect();
+    let values = function.insts.iter().map(|inst| match inst.op {
+        Op::Const => out.constant(inst.ty, inst.imm),
+        _ => Value(0),
+    });
+    let mut masker = Masker {
+        kernel,
+        function,
+        uniformity: Uniformity::new(function, &kernel.memories, &spreads),
+        values: values.collect(),
+        state: vec![start.active, start.live],
+        open: Vec::new(),
+        whole: start.active,
+        discards: out.shape.quads && kernel.has_inst(|inst| inst.op == Op::Discard),
+        step: out.begin_block(),
+        out,
+    };
+    masker.bind(&function.params, ids);
+    masker.region(&function.body, &[], false);
+    out.end_block(&[]);
+}
+
+/// A block or loop of the kernel that is being written.
+#[derive(Clone)]
+struct Target<'a> {
+    label: Label,
+    written_as: Label,
+    results: &'a [Value],
+    /// Its part of the state. If it is divergent that is the parked lanes, then their results.
+    parked: Range<usize>,
+    /// The lanes that come out of it, if those are all that went in.
+    entered: Option<Value>,
+}
+
+enum Open<'a> {
+    DivergentIf,
+    Target(Target<'a>),
+}
+
+struct Masker<'a, 'w> {
+    kernel: &'a Module,
+    function: &'a Function,
+    uniformity: Uniformity,
+    out: &'a mut Writer<'w>,
+    values: Table<Value, Value>,
+    /// All that changes with control flow, which every real branch carries along.
+    state: Vec<Value>,
+    open: Vec<Open<'a>>,
+    /// The mask of the whole step.
+    whole: Value,
+    discards: bool,
+    /// The block around the whole step.
+    step: Label,
+}
+
+impl<'a> Masker<'a, '_> {
+    fn map(&self, values: &[Value]) -> Vec<Value> {
+        values.iter().map(|&value| self.values[value]).collect()
+    }
+
+    fn bind(&mut self, old: &[Value], new: &[Value]) {
+        for (&old, &new) in old.iter().zip(new) {
+            self.values[old] = new;
+            self.out.narrow(new, self.uniformity.spread(old));
+        }
+    }
+
+    /// Stand-ins for values that no lane will read.
+    fn blanks(&mut self, like: &[Value]) -> Vec<Value> {
+        let blank = |&value: &Value| self.out.constant(self.function.insts[value].ty, 0);
+        like.iter().map(blank).collect()
+    }
+
+    /// What a real branch carries: the state, then `values` or stand-ins for them.
+    fn pack(&mut self, values: Option<Vec<Value>>, like: &[Value]) -> Vec<Value> {
+        let values = values.unwrap_or_else(|| self.blanks(like));
+        [&self.state[..], &values].concat()
+    }
+
+    fn unpack(&mut self, mut carried: Vec<Value>) -> Vec<Value> {
+        let values = carried.split_off(self.state.len().min(carried.len()));
+        carried.resize(self.state.len(), Value(0));
+        self.state = carried;
+        values
+    }
+
+    fn is_worth_skipping(&self, nodes: &[Node]) -> bool {
+        self.cost_up_to(nodes, WORTH_SKIPPING) >= WORTH_SKIPPING
+    }
+
+    fn cost_up_to(&self, nodes: &[Node], limit: u32) -> u32 {
+        let mut cost = 0;
+        for node in nodes {
+            cost += match node {
+                Node::Inst(value) => match self.function.insts[*value].op {
+                    Op::Load if self.uniformity.is_uniform(*value) => 0,
+                    Op::Load | Op::Store | Op::Barrier => limit,
+                    op => op_cost(op),
+                },
+                Node::Loop(_) => limit,
+                _ => node
+                    .regions()
+                    .map(|r| 1 + self.cost_up_to(&r.nodes, limit))
+                    .sum(),
+            };
+            if cost >= limit {
+                break;
+            }
+        }
+        cost
+    }
+
+    /// Writes a region that yields to `like`. Gives what it yields, unless no lane does.
+    fn region(&mut self, region: &'a Region, like: &[Value], is_loop: bool) -> Option<Vec<Value>> {
+        let mut occupied = self.state[ACTIVE];
+        let mut skip_to = None;
+        let mut remaining = &region.nodes[..];
+        while let Some((node, rest)) = remaining.split_first().filter(|_| self.is_running()) {
+            if self.state[ACTIVE] != occupied && self.is_worth_skipping(remaining) {
+                occupied = self.state[ACTIVE];
+                if is_loop {
+                    self.leave_loop_if_idle();
+                } else {
+                    let label = *skip_to.get_or_insert_with(|| self.out.begin_block());
+                    let (is_idle, carried) = (self.out.none(occupied), self.pack(None, like));
+                    self.out.break_if(is_idle, label, &carried);
+                }
+            }
+            self.node(node);
+            remaining = rest;
+        }
+        let yielded = match &region.exit {
+            Exit::Yield(args) if self.is_running() => Some(self.map(args)),
+            Exit::Break(label, args) if self.is_running() => {
+                self.leave(*label, self.map(args), self.state[ACTIVE]);
+                None
+            }
+            _ => {
+                self.state[ACTIVE] = self.out.bool(false);
+                None
+            }
+        };
+        if is_loop && self.discards {
+            let running = self.out.whole_quads(self.state[LIVE]);
+            self.state[ACTIVE] = self.out.and(self.state[ACTIVE], running);
+        }
+        if is_loop && self.state[ACTIVE] != occupied {
+            self.leave_loop_if_idle();
+        }
+        if skip_to.is_none() {
+            return yielded;
+        }
+        let carried = self.pack(yielded, like);
+        let carried = self.out.end_block(&carried);
+        Some(self.unpack(carried))
+    }
+
+    fn is_running(&self) -> bool {
+        self.out.is_reachable() && self.out.known(self.state[ACTIVE]) != Some(0)
+    }
+
+    fn node(&mut self, node: &'a Node) {
+        let results = match node {
+            Node::Inst(value) => return self.values[*value] = self.inst(*value),
+            Node::Call(call) => panic!("a kernel cannot call {:?}", call.callee),
+            Node::If(node) if self.uniformity.is_uniform(node.condition) => self.uniform_if(node),
+            Node::If(node) => self.divergent_if(node),
+            Node::Block(node) => self.block(node),
+            Node::Loop(node) => self.repeat(node),
+        };
+        self.bind(node.results(), &results);
+    }
+
+    fn inst(&mut self, value: Value) -> Value {
+        let mut inst = self.function.insts[value];
+        for arg in inst.args_mut() {
+            *arg = self.values[*arg];
+        }
+        let (out, active) = (&mut *self.out, self.state[ACTIVE]);
+        out.set_origin(inst.span, inst.precision);
+        match inst.op {
+            Op::Ddx | Op::Ddy => {
+                let active = Some(active).filter(|&mask| mask != self.whole);
+                out.derivative(inst.op, inst.operands[0], active)
+            }
+            Op::Discard => {
+                let kept = out.not(active);
+                self.state[LIVE] = out.and(self.state[LIVE], kept);
+                let is_over = out.none(self.state[LIVE]);
+                out.break_if(is_over, self.step, &[]);
+                Value(0)
+            }
+            Op::Load | Op::Store if self.kernel.memories[inst.memory()].is_variable() => {
+                let mask = if active == self.whole {
+                    out.bool(true)
+                } else {
+                    active
+                };
+                out.access_variable(&inst, self.kernel.memories[inst.memory()].len, mask)
+            }
+            Op::Load => out.load(inst.memory(), inst.operands[0], active),
+            Op::Store | Op::Atomic => {
+                let mask = match out.shape.quads {
+                    true => out.and(active, self.state[LIVE]),
+                    false => active,
+                };
+                out.write(&inst, mask)
+            }
+            op if op.is_trace() => Value(0),
+            op => math::expand(&mut **out, op, inst.args()).unwrap_or_else(|| out.emit(inst)),
+        }
+    }
+
+    fn uniform_if(&mut self, node: &'a If) -> Vec<Value> {
+        let before = self.state.clone();
+        self.out.begin_if(self.values[node.condition]);
+        let yielded = self.region(&node.then, &node.results, false);
+        let carried = self.pack(yielded, &node.results);
+        self.out.begin_else(&carried);
+        self.state = before;
+        let yielded = self.region(&node.otherwise, &node.results, false);
+        let carried = self.pack(yielded, &node.results);
+        let carried = self.out.end_if(&carried);
+        self.unpack(carried)
+    }
+
+    fn divergent_if(&mut self, node: &'a If) -> Vec<Value> {
+        let entered = self.state[ACTIVE];
+        let condition = self.values[node.condition];
+        let mut arms = [
+            (&node.then, condition),
+            (&node.otherwise, self.out.not(condition)),
+        ];
+        // The later arm merges inside its own branch, so let that be the one that may be skipped.
+        if node.otherwise.nodes.is_empty() && node.then.exit.yields() {
+            arms.reverse();
+        }
+        self.open.push(Open::DivergentIf);
+        let mut merged = None;
+        let mut remaining = self.out.bool(false);
+        let mut keeps_all = true;
+        for (index, (arm, condition)) in arms.into_iter().enumerate() {
+            let mask = self.out.and(entered, condition);
+            self.state[ACTIVE] = mask;
+            match &arm.exit {
+                // Lanes that stay will overwrite what they merge here, so the test need not wait.
+                Exit::Break(label, args) if arm.nodes.is_empty() => {
+                    let merging = if index == 0 { entered } else { mask };
+                    self.leave(*label, self.map(args), merging);
+                }
+                _ => merged = self.arm(arm, condition, merged, &node.results),
+            }
+            keeps_all &= self.state[ACTIVE] == mask;
+            remaining = self.out.or(remaining, self.state[ACTIVE]);
+        }
+        self.open.pop();
+        self.state[ACTIVE] = if keeps_all { entered } else { remaining };
+        merged.unwrap_or_else(|| self.blanks(&node.results))
+    }
+
+    /// Writes one arm of a divergent `if`, and merges what it yields with the other's.
+    fn arm(
+        &mut self,
+        arm: &'a Region,
+        condition: Value,
+        other: Option<Vec<Value>>,
+        like: &[Value],
+    ) -> Option<Vec<Value>> {
+        let skipped = self.is_worth_skipping(&arm.nodes).then(|| {
+            let any = self.out.op(Op::Any, &[self.state[ACTIVE]]);
+            self.out.begin_if(any);
+            self.pack(other.clone(), like)
+        });
+        let merged = match (self.region(arm, like, false), other) {
+            (Some(mine), Some(other)) => Some(self.merge(condition, &mine, &other)),
+            (mine, other) => mine.or(other),
+        };
+        let Some(mut skipped) = skipped else {
+            return merged;
+        };
+        if self.out.known(self.state[ACTIVE]) == Some(0) {
+            skipped[ACTIVE] = self.state[ACTIVE];
+        }
+        let carried = self.pack(merged, like);
+        self.out.begin_else(&carried);
+        let carried = self.out.end_if(&skipped);
+        Some(self.unpack(carried))
+    }
+
+    fn merge(&mut self, mask: Value, new: &[Value], old: &[Value]) -> Vec<Value> {
+        let merge = |(&new, &old): (&Value, &Value)| match self.out.operands_of(old, Op::Select) {
+            Some([wider, same, ..]) if same == new && self.is_within(mask, wider, 4) => old,
+            _ => self.out.select(mask, new, old),
+        };
+        new.iter().zip(old).map(merge).collect()
+    }
+
+    /// Whether `mask` is plainly a subset of `wider`.
+    fn is_within(&self, mask: Value, wider: Value, depth: u32) -> bool {
+        let parts = self.out.operands_of(mask, Op::BAnd).filter(|_| depth > 0);
+        let is_within = |&part: &Value| self.is_within(part, wider, depth - 1);
+        mask == wider || parts.is_some_and(|parts| parts[..2].iter().any(is_within))
+    }
+
+    /// Breaks out of `label`. `merging` has the active lanes, and none that are parked there.
+    fn leave(&mut self, label: Label, args: Vec<Value>, merging: Value) {
+        let mut parks = false;
+        let target = self.open.iter().rev().find_map(|open| {
+            parks |= match open {
+                Open::Target(target) if target.label == label => return Some(target.clone()),
+                Open::Target(inner) => !inner.parked.is_empty(),
+                Open::DivergentIf => true,
+            };
+            None
+        });
+        let target = target.expect("a break has a target");
+        if parks {
+            let results = self.results_with(&target, Some(args), merging);
+            let parked = &mut self.state[target.parked.clone()];
+            parked[1..].copy_from_slice(&results);
+            let lanes = self
+                .out
+                .or(self.state[target.parked.start], self.state[ACTIVE]);
+            self.state[target.parked.start] = lanes;
+        } else {
+            let carried = self.carried_out(&target, Some(args));
+            self.out.break_to(target.written_as, &carried);
+        }
+        self.state[ACTIVE] = self.out.bool(false);
+    }
+
+    /// A target's results, if the lanes of `mask` arrive with `args`.
+    fn results_with(
+        &mut self,
+        target: &Target,
+        args: Option<Vec<Value>>,
+        mask: Value,
+    ) -> Vec<Value> {
+        let parked = self.state[target.parked.clone()].to_vec();
+        let parked = parked
+            .split_first()
+            .filter(|(lanes, _)| self.out.known(**lanes) != Some(0));
+        match (args, parked) {
+            (Some(args), Some((_, results))) => self.merge(mask, &args, results),
+            (Some(args), None) => args,
+            (None, Some((_, results))) => results.to_vec(),
+            (None, None) => self.blanks(target.results),
+        }
+    }
+
+    /// What a real branch to the end of `target` carries. With no `args`, no lane is active.
+    fn carried_out(&mut self, target: &Target, args: Option<Vec<Value>>) -> Vec<Value> {
+        let active = if args.is_some() {
+            self.state[ACTIVE]
+        } else {
+            self.out.bool(false)
+        };
+        let mut carried = self.state[..target.parked.start].to_vec();
+        carried[ACTIVE] = match (target.entered, self.state[target.parked.clone()].first()) {
+            (Some(entered), _) => entered,
+            (None, Some(&parked)) => self.out.or(parked, active),
+            (None, None) => active,
+        };
+        carried.extend(self.results_with(target, args, active));
+        carried
+    }
+
+    fn leave_loop_if_idle(&mut self) {
+        let Some(Open::Target(target)) = self.open.last() else {
+            unreachable!("a loop's body is directly inside it");
+        };
+        let target = target.clone();
+        let is_idle = self.out.none(self.state[ACTIVE]);
+        let carried = self.carried_out(&target, None);
+        self.out.break_if(is_idle, target.written_as, &carried);
+    }
+
+    /// Adds a construct's part to the state. Also gives the outer parts that its body changes.
+    fn enter(
+        &mut self,
+        label: Label,
+        body: &Region,
+        results: &'a [Value],
+    ) -> (Target<'a>, Vec<usize>) {
+        let mut escapes: Vec<usize> = Vec::new();
+        body.walk_exits(&mut |exit| {
+            let outer = self.open.iter().find_map(|open| match (open, exit) {
+                (Open::Target(outer), Exit::Break(to, _)) if outer.label == *to => Some(outer),
+                _ => None,
+            });
+            if let Some(outer) = outer.filter(|outer| !escapes.contains(&outer.parked.start)) {
+                escapes.extend(outer.parked.clone());
+            }
+        });
+        let start = self.state.len();
+        if self.uniformity.is_divergent(label) {
+            let (nobody, blanks) = (self.out.bool(false), self.blanks(results));
+            self.state.push(nobody);
+            self.state.extend(blanks);
+        }
+        let target = Target {
+            label,
+            written_as: Label(0),
+            results,
+            parked: start..self.state.len(),
+            entered: escapes.is_empty().then_some(self.state[ACTIVE]),
+        };
+        (target, escapes)
+    }
+
+    fn block(&mut self, node: &'a Block) -> Vec<Value> {
+        let (mut target, _) = self.enter(node.label, &node.body, &node.results);
+        target.written_as = self.out.begin_block();
+        self.open.push(Open::Target(target.clone()));
+        let yielded = self.region(&node.body, &node.results, false);
+        self.open.pop();
+        let carried = self.carried_out(&target, yielded);
+        self.state.truncate(target.parked.start);
+        let carried = self.out.end_block(&carried);
+        self.unpack(carried)
+    }
+
+    fn repeat(&mut self, node: &'a Loop) -> Vec<Value> {
+        let (mut target, mut changing) = self.enter(node.label, &node.body, &node.results);
+        changing.extend(target.parked.clone());
+        if self.discards {
+            changing.push(LIVE);
+        }
+        if !changing.is_empty() {
+            changing.push(ACTIVE);
+        }
+        let carried = |this: &Self, params: Vec<Value>| {
+            let state = changing.iter().map(|&place| this.state[place]);
+            state.chain(params).collect::<Vec<_>>()
+        };
+        let initial = carried(self, self.map(&node.initial));
+        let (label, params) = self.out.begin_loop(&initial);
+        for (&place, &param) in changing.iter().zip(&params) {
+            self.state[place] = param;
+        }
+        self.bind(&node.params, &params[changing.len()..]);
+        target.written_as = label;
+        self.open.push(Open::Target(target.clone()));
+        let cost = region_cost(self.function, &node.body);
+        self.out.op_with(Op::Poll, cost + 4, &[]);
+        let next = self.region(&node.body, &node.params, true);
+        self.open.pop();
+        let next = next.unwrap_or_else(|| self.blanks(&node.params));
+        let next = carried(self, next);
+        self.state.truncate(target.parked.start);
+        let mut types: Vec<Type> = self.out.types(&self.state);
+        types.extend(
+            node.results
+                .iter()
+                .map(|&result| self.function.insts[result].ty),
+        );
+        let carried = self.out.end_loop(&next, &types);
+        self.unpack(carried)
+    }
+}

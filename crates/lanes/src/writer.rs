@@ -1,0 +1,140 @@
+//! An emitter that also knows the lane layout, and how widely each new value differs.
+
+use std::ops::{Deref, DerefMut};
+
+use shadelane_ir::{Op, Table, Value, math};
+use shadelane_opt::{Emitter, Spread};
+
+use crate::Shape;
+
+pub(crate) struct Writer<'a> {
+    emitter: Emitter<'a>,
+    pub shape: Shape,
+    spreads: Table<Value, Spread>,
+    pub lane: Value,
+    /// The lane's place within its vector's tile.
+    pub column: Value,
+    pub row: Value,
+    /// The vector's place in the step, or in the work group if that runs as a whole.
+    pub vector: Value,
+}
+
+impl<'a> Writer<'a> {
+    pub(crate) fn new(mut emitter: Emitter<'a>, shape: Shape) -> Self {
+        let lane = emitter.op(Op::LaneIndex, &[]);
+        let lane = emitter.assume_at_most(lane, shape.width - 1);
+        let vector = emitter.op(Op::VectorIndex, &[]);
+        Self {
+            column: emitter.op_constant(Op::URem, lane, shape.columns),
+            row: emitter.op_constant(Op::UDiv, lane, shape.columns),
+            vector: emitter.assume_at_most(vector, shape.group_vectors - 1),
+            lane,
+            emitter,
+            shape,
+            spreads: Table::default(),
+        }
+    }
+
+    pub(crate) fn into_emitter(self) -> Emitter<'a> {
+        self.emitter
+    }
+
+    /// A construct's results and parameters vary until [`Writer::narrow`] says otherwise.
+    pub(crate) fn spread(&mut self, value: Value) -> Spread {
+        for index in self.spreads.len()..=value.index() {
+            let inst = self.emitter.definition(Value::from(index));
+            let spread = Spread::of(inst, self.emitter.memories(), |arg| self.spreads[arg]);
+            self.spreads.push(spread);
+        }
+        self.spreads[value]
+    }
+
+    /// Records that a new result or parameter differs no more widely than this.
+    pub(crate) fn narrow(&mut self, value: Value, spread: Spread) {
+        self.spreads[value] = self.spread(value).min(spread);
+    }
+
+    /// Whether `value` is the same in each lane of a vector.
+    pub(crate) fn is_scalar(&mut self, value: Value) -> bool {
+        self.spread(value) < Spread::Varying
+    }
+
+    /// `a op constant`, for an op that may be composite.
+    pub(crate) fn by(&mut self, op: Op, a: Value, constant: u32) -> Value {
+        let constant = self.word(constant);
+        let expansion = math::expand(&mut self.emitter, op, &[a, constant]);
+        expansion.unwrap_or_else(|| self.op(op, &[a, constant]))
+    }
+
+    pub(crate) fn add(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::IAdd, &[a, b])
+    }
+
+    pub(crate) fn and(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::BAnd, &[a, b])
+    }
+
+    pub(crate) fn or(&mut self, a: Value, b: Value) -> Value {
+        self.op(Op::BOr, &[a, b])
+    }
+
+    pub(crate) fn not(&mut self, a: Value) -> Value {
+        self.op(Op::BNot, &[a])
+    }
+
+    pub(crate) fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        self.op(Op::Select, &[condition, a, b])
+    }
+
+    /// Whether no lane of `mask` is set.
+    pub(crate) fn none(&mut self, mask: Value) -> Value {
+        let any = self.op(Op::Any, &[mask]);
+        self.not(any)
+    }
+
+    /// All ones where `mask` is set, and otherwise 0.
+    pub(crate) fn mask_to_word(&mut self, mask: Value) -> Value {
+        let (ones, zero) = (self.word(u32::MAX), self.word(0));
+        self.select(mask, ones, zero)
+    }
+
+    /// Each lane's bit of `mask` from the lane that `from` names.
+    pub(crate) fn permute_mask(&mut self, mask: Value, from: Value) -> Value {
+        let word = self.mask_to_word(mask);
+        let moved = self.op(Op::Permute, &[word, from]);
+        self.by(Op::INe, moved, 0)
+    }
+
+    /// Runs `body` for `start`, `start + step` and so on below `end`, and always at least once.
+    pub(crate) fn count(
+        &mut self,
+        [start, end]: [Value; 2],
+        step: u32,
+        body: impl FnOnce(&mut Self, Value),
+    ) {
+        let (label, counter) = self.begin_loop(&[start]);
+        self.narrow(counter[0], Spread::Uniform);
+        if let (Some(0), Some(end @ 1..)) = (self.known(start), self.known(end)) {
+            self.assume_at_most(counter[0], (end - 1) / step * step);
+        }
+        body(self, counter[0]);
+        let next = self.by(Op::IAdd, counter[0], step);
+        let is_done = self.op(Op::ULe, &[end, next]);
+        self.break_if(is_done, label, &[]);
+        self.end_loop(&[next], &[]);
+    }
+}
+
+impl<'a> Deref for Writer<'a> {
+    type Target = Emitter<'a>;
+
+    fn deref(&self) -> &Emitter<'a> {
+        &self.emitter
+    }
+}
+
+impl<'a> DerefMut for Writer<'a> {
+    fn deref_mut(&mut self) -> &mut Emitter<'a> {
+        &mut self.emitter
+    }
+}
