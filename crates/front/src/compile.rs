@@ -138,14 +138,12 @@ impl<'a> Front<'a> {
                 infer_stage: stage.is_none(),
                 specialization: options.specialization,
             };
-            let (sources, diagnostics) = (&self.sources, &mut self.diagnostics);
             check_unit(
                 &mut self.tree,
                 &tokens,
                 dialect,
                 options,
-                sources,
-                diagnostics,
+                &mut self.diagnostics,
             );
         }
         self.is_sound()?;

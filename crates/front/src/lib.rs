@@ -3,12 +3,14 @@
 //! Text in a [`SourceMap`] becomes tokens, then a syntax tree, then the typed [`tree`], which
 //! keeps the program as it was written, and at last IR.
 
+mod ast;
 pub mod builtin;
 pub mod check;
 mod compile;
 mod convention;
 pub mod diagnostic;
 pub mod dialect;
+mod features;
 pub mod fold;
 mod layout;
 pub mod lexer;
@@ -17,6 +19,7 @@ mod link;
 mod lower;
 pub mod names;
 mod options;
+mod parser;
 mod preprocess;
 mod resources;
 mod scalar;
@@ -24,6 +27,7 @@ pub mod source;
 pub mod token;
 pub mod tree;
 pub mod types;
+mod words;
 
 pub use compile::{Outcome, check, compile, link};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};

@@ -3,7 +3,7 @@
 /// Bytes of source, over all files.
 pub const SOURCE_BYTES: usize = 16 << 20;
 
-/// The depth of the tree, statements and expressions together. It bounds every recursion.
+/// The depth of statements, and that of an expression as written. It bounds every recursion.
 pub const NESTING: u32 = 256;
 
 /// Scalars in one type.
@@ -14,6 +14,12 @@ pub const TYPE_NESTING: u32 = 32;
 
 /// Scalars in the values of all constant expressions together.
 pub const CONSTANT_SCALARS: usize = 1 << 24;
+
+/// The members of a struct or block, the parameters of a function, and the overloads of a name.
+pub const LIST: usize = 1024;
+
+/// Invocations in a work group.
+pub const WORK_GROUP: u32 = 1024;
 
 /// Errors reported in one run.
 pub const ERRORS: usize = 100;
@@ -47,3 +53,21 @@ pub const BLOCK_WORDS: u32 = 1 << 28;
 
 /// The colours that a fragment shader writes.
 pub const RENDER_TARGETS: u32 = 8;
+
+/// Skia's own limits, to which SkSL is held as well.
+pub mod sksl {
+    /// Statements, brackets and operators within each other or in a row.
+    pub const NESTING: u32 = 50;
+
+    /// One more than the scalars in a type, in all globals, or in all the locals of a function.
+    pub const SCALARS: u32 = 100_000;
+
+    /// One more than the passes through a version-100 loop.
+    pub const ITERATIONS: u32 = 100_000;
+
+    /// Structs within each other.
+    pub const STRUCT_NESTING: u32 = 8;
+
+    /// Functions in a chain of calls to ones that are defined later.
+    pub const CALL_DEPTH: usize = 50;
+}

@@ -196,6 +196,8 @@ pub struct Contents {
     pub scalars: u32,
     /// How many arrays and structs lie within each other.
     pub depth: u32,
+    /// The same, counting structs alone.
+    pub struct_depth: u32,
     pub has_array: bool,
     pub has_unsized_array: bool,
     pub has_opaque: bool,
@@ -215,21 +217,53 @@ pub struct Types {
 impl Types {
     pub fn array_of(&mut self, element: Type, length: Option<u32>) -> Type {
         let array = Array { element, length };
-        let mut contents = self.contents(element);
-        contents.scalars = contents.scalars.saturating_mul(length.unwrap_or(1));
-        contents.depth += 1;
-        contents.has_array = true;
-        contents.has_unsized_array |= length.is_none();
+        let contents = self.array_contents(array);
         let id = self.array_ids.entry(array);
         Type::Array(*id.or_insert_with(|| self.arrays.push((array, contents))))
     }
 
     pub fn add_struct(&mut self, definition: Struct) -> StructId {
+        let contents = self.struct_contents(&definition);
+        self.structs.push((definition, contents))
+    }
+
+    /// The qualifiers of a block's member, which a later declaration may add to.
+    pub fn member_qualifiers(&mut self, id: StructId, member: u32) -> &mut Qualifiers {
+        &mut self.structs[id].0.members[member as usize].qualifiers
+    }
+
+    /// Gives new types to the members of a block. `instance` is the block, or an array of it.
+    pub fn set_member_types(&mut self, instance: Type, types: &[Type]) {
+        match instance {
+            Type::Array(id) => {
+                self.set_member_types(self[id].element, types);
+                self.arrays[id].1 = self.array_contents(self[id]);
+            }
+            Type::Struct(id) => {
+                let members = self.structs[id].0.members.iter_mut();
+                members.zip(types).for_each(|(member, &ty)| member.ty = ty);
+                self.structs[id].1 = self.struct_contents(&self[id]);
+            }
+            _ => {}
+        }
+    }
+
+    fn array_contents(&self, array: Array) -> Contents {
+        let mut contents = self.contents(array.element);
+        contents.scalars = contents.scalars.saturating_mul(array.length.unwrap_or(1));
+        contents.depth += 1;
+        contents.has_array = true;
+        contents.has_unsized_array |= array.length.is_none();
+        contents
+    }
+
+    fn struct_contents(&self, definition: &Struct) -> Contents {
         let mut all = Contents::default();
         for member in &definition.members {
             let one = self.contents(member.ty);
             all.scalars = all.scalars.saturating_add(one.scalars);
             all.depth = all.depth.max(one.depth + 1);
+            all.struct_depth = all.struct_depth.max(one.struct_depth + 1);
             all.has_array |= one.has_array;
             all.has_unsized_array |= one.has_unsized_array;
             all.has_opaque |= one.has_opaque;
@@ -237,7 +271,7 @@ impl Types {
             all.has_integer |= one.has_integer;
             all.has_matrix |= one.has_matrix;
         }
-        self.structs.push((definition, all))
+        all
     }
 
     pub fn as_array(&self, ty: Type) -> Option<Array> {

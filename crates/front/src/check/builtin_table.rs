@@ -1,0 +1,339 @@
+//! The table of GLSL's built-in variables and constants.
+
+use super::interface::COUNTER_BINDINGS;
+use crate::dialect::{Dialect, Extension, NEVER, Since, Stage, Version};
+use crate::features::{ATOMIC_COUNTERS, COMPUTE, IMAGES, MODERN, STORAGE_BLOCKS, VULKAN};
+use crate::limits;
+use crate::tree::BuiltinVariable::{self, *};
+use crate::tree::Storage::{self, Input, Output, Uniform};
+
+/// Variables that differ only in name.
+pub(super) struct Row {
+    pub names: &'static str,
+    pub ty: &'static str,
+    pub storage: Storage,
+    pub meaning: BuiltinVariable,
+    stage: Option<Stage>,
+    since: Since,
+    condition: fn(&Dialect) -> bool,
+}
+
+impl Row {
+    pub fn is_in(&self, dialect: &Dialect) -> bool {
+        self.stage.is_none_or(|stage| stage == dialect.stage)
+            && dialect.has(self.since)
+            && (self.condition)(dialect)
+    }
+
+    const fn since(self, since: Since) -> Row {
+        Row { since, ..self }
+    }
+
+    const fn only(self, condition: fn(&Dialect) -> bool) -> Row {
+        Row { condition, ..self }
+    }
+
+    const fn means(self, meaning: BuiltinVariable) -> Row {
+        Row { meaning, ..self }
+    }
+
+    const fn legacy(self) -> Row {
+        self.only(Dialect::has_compatibility)
+    }
+}
+
+const fn row(stage: Option<Stage>, storage: Storage, ty: &'static str, names: &'static str) -> Row {
+    Row {
+        names,
+        ty,
+        storage,
+        meaning: Plain,
+        stage,
+        since: Since::GLSL,
+        condition: |_| true,
+    }
+}
+
+const fn vertex(storage: Storage, ty: &'static str, names: &'static str) -> Row {
+    row(Some(Stage::Vertex), storage, ty, names)
+}
+
+const fn fragment(storage: Storage, ty: &'static str, names: &'static str) -> Row {
+    row(Some(Stage::Fragment), storage, ty, names)
+}
+
+const fn compute(ty: &'static str, names: &'static str) -> Row {
+    row(Some(Stage::Compute), Input, ty, names)
+}
+
+/// A uniform of the fixed-function pipeline.
+const fn state(ty: &'static str, names: &'static str) -> Row {
+    row(None, Uniform, ty, names).legacy()
+}
+
+fn has_color_outputs(dialect: &Dialect) -> bool {
+    matches!(dialect.version, Version::Es(100) | Version::Desktop(..420))
+        || dialect.has_compatibility()
+}
+
+const DESKTOP: Since = Since::glsl(110, NEVER);
+const CLIP_DISTANCES: Since = Since::glsl(130, NEVER);
+const INSTANCES: Since = Since::glsl(140, 300).or(&[Extension::DrawInstanced]);
+const NONE: Since = Since::glsl(NEVER, NEVER);
+
+pub(super) const VARIABLES: &[Row] = &[
+    fragment(Input, "vec4", "gl_FragCoord").means(FragCoord),
+    fragment(Output, "vec4", "gl_FragColor")
+        .means(FragColor)
+        .only(has_color_outputs),
+    fragment(Output, "vec4[8]", "gl_FragData")
+        .means(FragData)
+        .only(has_color_outputs),
+    fragment(Output, "float", "gl_FragDepth")
+        .means(FragDepth)
+        .since(Since::glsl(110, 300)),
+    fragment(Output, "float", "gl_FragDepthEXT")
+        .means(FragDepth)
+        .since(NONE.or(&[Extension::EsFragDepth])),
+    fragment(Input, "bool", "gl_FrontFacing").means(FrontFacing),
+    fragment(Input, "vec2", "gl_PointCoord").means(PointCoord),
+    fragment(Input, "bool", "gl_HelperInvocation")
+        .means(HelperInvocation)
+        .since(Since::glsl(450, 310)),
+    fragment(Input, "float[]", "gl_ClipDistance").since(CLIP_DISTANCES),
+    fragment(Input, "vec4", "gl_Color gl_SecondaryColor").legacy(),
+    fragment(Input, "vec4[]", "gl_TexCoord").legacy(),
+    fragment(Input, "float", "gl_FogFragCoord").legacy(),
+    vertex(Output, "vec4", "gl_Position").means(Position),
+    vertex(Output, "float", "gl_PointSize").means(PointSize),
+    vertex(Output, "float[]", "gl_ClipDistance").since(CLIP_DISTANCES),
+    vertex(Input, "int", "gl_VertexID")
+        .means(VertexId)
+        .since(MODERN),
+    vertex(Input, "int", "gl_VertexIndex")
+        .means(VertexId)
+        .since(VULKAN),
+    vertex(Input, "int", "gl_InstanceID")
+        .means(InstanceId)
+        .since(INSTANCES),
+    vertex(Input, "int", "gl_InstanceIndex")
+        .means(InstanceId)
+        .since(VULKAN),
+    vertex(Input, "int", "gl_InstanceIDARB")
+        .means(InstanceId)
+        .since(NONE.or(&[Extension::DrawInstanced])),
+    vertex(Input, "vec4", "gl_Vertex gl_Color gl_SecondaryColor").legacy(),
+    vertex(
+        Input,
+        "vec4",
+        "gl_MultiTexCoord0 gl_MultiTexCoord1 gl_MultiTexCoord2",
+    )
+    .legacy(),
+    vertex(
+        Input,
+        "vec4",
+        "gl_MultiTexCoord3 gl_MultiTexCoord4 gl_MultiTexCoord5",
+    )
+    .legacy(),
+    vertex(Input, "vec4", "gl_MultiTexCoord6 gl_MultiTexCoord7").legacy(),
+    vertex(Input, "vec3", "gl_Normal").legacy(),
+    vertex(Input, "float", "gl_FogCoord").legacy(),
+    vertex(Output, "vec4", "gl_FrontColor gl_BackColor gl_ClipVertex").legacy(),
+    vertex(
+        Output,
+        "vec4",
+        "gl_FrontSecondaryColor gl_BackSecondaryColor",
+    )
+    .legacy(),
+    vertex(Output, "vec4[]", "gl_TexCoord").legacy(),
+    vertex(Output, "float", "gl_FogFragCoord").legacy(),
+    compute("uvec3", "gl_GlobalInvocationID").means(GlobalInvocationId),
+    compute("uvec3", "gl_LocalInvocationID").means(LocalInvocationId),
+    compute("uint", "gl_LocalInvocationIndex").means(LocalInvocationIndex),
+    compute("uvec3", "gl_WorkGroupID").means(WorkGroupId),
+    compute("uvec3", "gl_NumWorkGroups").means(NumWorkGroups),
+    row(None, Uniform, "gl_DepthRangeParameters", "gl_DepthRange"),
+    state(
+        "mat4",
+        "gl_ModelViewMatrix gl_ProjectionMatrix gl_ModelViewProjectionMatrix",
+    ),
+    state(
+        "mat4",
+        "gl_ModelViewMatrixInverse gl_ModelViewMatrixTranspose",
+    ),
+    state(
+        "mat4",
+        "gl_ProjectionMatrixInverse gl_ProjectionMatrixTranspose",
+    ),
+    state(
+        "mat4",
+        "gl_ModelViewMatrixInverseTranspose gl_ProjectionMatrixInverseTranspose",
+    ),
+    state(
+        "mat4",
+        "gl_ModelViewProjectionMatrixInverse gl_ModelViewProjectionMatrixTranspose",
+    ),
+    state("mat4", "gl_ModelViewProjectionMatrixInverseTranspose"),
+    state(
+        "mat4[8]",
+        "gl_TextureMatrix gl_TextureMatrixInverse gl_TextureMatrixTranspose",
+    ),
+    state("mat4[8]", "gl_TextureMatrixInverseTranspose"),
+    state("mat3", "gl_NormalMatrix"),
+    state("float", "gl_NormalScale"),
+    state("vec4[8]", "gl_ClipPlane gl_TextureEnvColor"),
+    state(
+        "vec4[8]",
+        "gl_EyePlaneS gl_EyePlaneT gl_EyePlaneR gl_EyePlaneQ",
+    ),
+    state(
+        "vec4[8]",
+        "gl_ObjectPlaneS gl_ObjectPlaneT gl_ObjectPlaneR gl_ObjectPlaneQ",
+    ),
+    state("gl_PointParameters", "gl_Point"),
+    state("gl_MaterialParameters", "gl_FrontMaterial gl_BackMaterial"),
+    state("gl_LightSourceParameters[8]", "gl_LightSource"),
+    state("gl_LightModelParameters", "gl_LightModel"),
+    state(
+        "gl_LightModelProducts",
+        "gl_FrontLightModelProduct gl_BackLightModelProduct",
+    ),
+    state(
+        "gl_LightProducts[8]",
+        "gl_FrontLightProduct gl_BackLightProduct",
+    ),
+    state("gl_FogParameters", "gl_Fog"),
+];
+
+/// Each struct's members, in runs of one type.
+pub(super) const STRUCTS: &[(&str, &[(&str, &str)])] = &[
+    ("gl_DepthRangeParameters", &[("float", "near far diff")]),
+    (
+        "gl_PointParameters",
+        &[
+            (
+                "float",
+                "size sizeMin sizeMax fadeThresholdSize distanceConstantAttenuation",
+            ),
+            (
+                "float",
+                "distanceLinearAttenuation distanceQuadraticAttenuation",
+            ),
+        ],
+    ),
+    (
+        "gl_MaterialParameters",
+        &[
+            ("vec4", "emission ambient diffuse specular"),
+            ("float", "shininess"),
+        ],
+    ),
+    (
+        "gl_LightSourceParameters",
+        &[
+            ("vec4", "ambient diffuse specular position halfVector"),
+            ("vec3", "spotDirection"),
+            ("float", "spotExponent spotCutoff spotCosCutoff"),
+            (
+                "float",
+                "constantAttenuation linearAttenuation quadraticAttenuation",
+            ),
+        ],
+    ),
+    ("gl_LightModelParameters", &[("vec4", "ambient")]),
+    ("gl_LightModelProducts", &[("vec4", "sceneColor")]),
+    ("gl_LightProducts", &[("vec4", "ambient diffuse specular")]),
+    (
+        "gl_FogParameters",
+        &[("vec4", "color"), ("float", "density start end scale")],
+    ),
+];
+
+/// The longest that `gl_TexCoord` and `gl_ClipDistance` may be.
+pub(super) const ARRAY_LENGTH: u32 = 8;
+
+const GROUP: i32 = limits::WORK_GROUP as i32;
+const VECTORS: Since = Since::glsl(410, 100);
+
+/// Integer constants, less their `gl_`. Each is at least what the specifications ask.
+pub(super) const CONSTANTS: &[(Since, &str, &[i32])] = &[
+    (Since::GLSL, "MaxVertexAttribs", &[16]),
+    (
+        Since::GLSL,
+        "MaxTextureImageUnits MaxVertexTextureImageUnits",
+        &[32],
+    ),
+    (Since::GLSL, "MaxCombinedTextureImageUnits", &[96]),
+    (Since::GLSL, "MaxDrawBuffers", &[8]),
+    (
+        DESKTOP,
+        "MaxLights MaxClipPlanes MaxTextureUnits MaxTextureCoords",
+        &[8],
+    ),
+    (
+        DESKTOP,
+        "MaxVertexUniformComponents MaxFragmentUniformComponents",
+        &[16384],
+    ),
+    (DESKTOP, "MaxVaryingFloats", &[128]),
+    (
+        VECTORS,
+        "MaxVertexUniformVectors MaxFragmentUniformVectors",
+        &[4096],
+    ),
+    (VECTORS, "MaxVaryingVectors", &[32]),
+    (
+        Since::glsl(NEVER, 300),
+        "MaxVertexOutputVectors MaxFragmentInputVectors",
+        &[32],
+    ),
+    (CLIP_DISTANCES, "MaxClipDistances", &[8]),
+    (CLIP_DISTANCES, "MaxVaryingComponents", &[128]),
+    (
+        Since::glsl(150, NEVER),
+        "MaxVertexOutputComponents MaxFragmentInputComponents",
+        &[128],
+    ),
+    (MODERN, "MinProgramTexelOffset", &[-8]),
+    (MODERN, "MaxProgramTexelOffset", &[7]),
+    (
+        ATOMIC_COUNTERS,
+        "MaxVertexAtomicCounters MaxFragmentAtomicCounters",
+        &[4096],
+    ),
+    (ATOMIC_COUNTERS, "MaxCombinedAtomicCounters", &[4096]),
+    (
+        ATOMIC_COUNTERS,
+        "MaxAtomicCounterBindings",
+        &[COUNTER_BINDINGS as i32],
+    ),
+    (
+        ATOMIC_COUNTERS,
+        "MaxVertexAtomicCounterBuffers MaxFragmentAtomicCounterBuffers",
+        &[8],
+    ),
+    (ATOMIC_COUNTERS, "MaxCombinedAtomicCounterBuffers", &[8]),
+    (ATOMIC_COUNTERS, "MaxAtomicCounterBufferSize", &[16384]),
+    (
+        IMAGES,
+        "MaxImageUnits MaxVertexImageUniforms MaxFragmentImageUniforms",
+        &[32],
+    ),
+    (
+        IMAGES,
+        "MaxCombinedImageUniforms MaxCombinedImageUnitsAndFragmentOutputs",
+        &[64],
+    ),
+    (IMAGES, "MaxImageSamples", &[0]),
+    (STORAGE_BLOCKS, "MaxCombinedShaderOutputResources", &[64]),
+    (COMPUTE, "MaxComputeWorkGroupCount", &[65535; 3]),
+    (COMPUTE, "MaxComputeWorkGroupSize", &[GROUP; 3]),
+    (COMPUTE, "MaxComputeUniformComponents", &[16384]),
+    (
+        COMPUTE,
+        "MaxComputeTextureImageUnits MaxComputeImageUniforms",
+        &[32],
+    ),
+    (COMPUTE, "MaxComputeAtomicCounters", &[4096]),
+    (COMPUTE, "MaxComputeAtomicCounterBuffers", &[8]),
+];

@@ -1,0 +1,407 @@
+//! Calls, and the choice among overloads.
+
+use smallvec::SmallVec;
+
+use super::Checker;
+use super::construct::count;
+use super::convert::Cost;
+use super::expression::Arguments;
+use super::place::Access;
+use super::scope::Symbol;
+use super::suggest::Role;
+use crate::ast::{self, Identifier};
+use crate::builtin::{self, Mode, Overload};
+use crate::source::Span;
+use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, FunctionId, Storage};
+use crate::types::{Scalar, Type};
+use crate::{Stage, features};
+
+/// A function that can take the arguments, and what converting each one costs.
+struct Match<T> {
+    function: T,
+    costs: SmallVec<[Cost; 6]>,
+}
+
+impl<T> Match<T> {
+    fn total(&self) -> Cost {
+        self.costs.iter().copied().fold(Cost::FREE, Cost::plus)
+    }
+
+    fn beats(&self, other: &Self) -> bool {
+        self.costs != other.costs && self.costs.iter().zip(&other.costs).all(|(a, b)| a <= b)
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn call(&mut self, callee: ast::ExprId, arguments: Arguments, span: Span) -> ExprId {
+        let has_poison = arguments.iter().any(|&id| self.is_poison(id));
+        self.body.has_errors |= has_poison;
+        if let Some(ty) = self.expression_as_type(callee) {
+            return match has_poison {
+                true => self.poison(span),
+                false => self.construct(ty, arguments, span),
+            };
+        }
+        let callee = self.ast.exprs[callee];
+        match callee.kind {
+            ast::ExprKind::Name(name) => {
+                let span_of_name = callee.span;
+                self.call_name(
+                    Identifier {
+                        name,
+                        span: span_of_name,
+                    },
+                    arguments,
+                    span,
+                )
+            }
+            ast::ExprKind::Member(base, method) => {
+                let base = self.expression(base);
+                match has_poison || self.is_poison(base) {
+                    true => self.poison(span),
+                    false => self.call_method(base, method, arguments, span),
+                }
+            }
+            _ => self.fail(callee.span, "this is not a function"),
+        }
+    }
+
+    fn call_method(
+        &mut self,
+        base: ExprId,
+        method: Identifier,
+        mut arguments: Arguments,
+        span: Span,
+    ) -> ExprId {
+        let (position, color) = (
+            Type::vector(Scalar::Float, 2),
+            Type::vector(Scalar::Half, 4),
+        );
+        let (child, stage) = match (&self.tree[method.name], self.tree[base].kind, self.ty(base)) {
+            ("length", ..) if arguments.is_empty() => return self.length(base, span),
+            ("eval", ExprKind::Variable(child), Type::Child(stage)) => (child, stage),
+            (name, _, ty) => {
+                return self.fail(
+                    method.span,
+                    format!("`{}` has no method `{name}` to call so", self.spell(ty)),
+                );
+            }
+        };
+        let parameters: &[Type] = match stage {
+            Stage::Blender => &[color, color],
+            Stage::ColorFilter => &[color],
+            _ => &[position],
+        };
+        if arguments.len() != parameters.len() {
+            let wanted: Vec<_> = parameters.iter().map(|&ty| self.spell(ty)).collect();
+            let child = self.spell_type_of(base);
+            return self.fail(
+                span,
+                format!("a `{child}` is called as `eval({})`", wanted.join(", ")),
+            );
+        }
+        for (argument, &ty) in arguments.iter_mut().zip(parameters) {
+            *argument = self.coerce(*argument, ty);
+        }
+        let list = self.list(&arguments);
+        self.add(ExprKind::Eval(child, list), color, span)
+    }
+
+    fn call_name(&mut self, callee: Identifier, arguments: Arguments, span: Span) -> ExprId {
+        let spelling = &self.tree.names[callee.name];
+        if let Some(Symbol::Variable(_) | Symbol::Member(..)) = self.scopes.find(callee.name)
+            && !self.functions_have_own_names()
+        {
+            return self.fail(
+                callee.span,
+                format!("`{spelling}` is a variable here, not a function"),
+            );
+        }
+        let declared = self.overloads.get(&callee.name).map_or(&[][..], |ids| ids);
+        let matches = declared
+            .iter()
+            .filter_map(|&id| self.match_function(id, &arguments));
+        let matches: SmallVec<[_; 2]> = matches.collect();
+        let cheapest = matches.iter().min_by_key(|one| one.total());
+        if let Some(exact) = cheapest.filter(|one| one.total() == Cost::FREE) {
+            return self.call_function(exact.function, arguments, span);
+        }
+
+        let types: SmallVec<[Type; 6]> = arguments.iter().map(|&id| self.ty(id)).collect();
+        self.candidates.clear();
+        builtin::overloads(spelling, &self.dialect, &types, &mut self.candidates);
+        let builtins = self
+            .candidates
+            .iter()
+            .filter_map(|one| self.match_builtin(one, &arguments));
+        let builtin = builtins.min_by_key(Match::total);
+        if let Some(builtin) =
+            builtin.filter(|one| cheapest.is_none_or(|own| one.total() < own.total()))
+        {
+            let overload = builtin.function.clone();
+            drop(builtin.costs);
+            return self.call_builtin(&overload, arguments, span);
+        }
+        let Some(cheapest) = cheapest else {
+            return self.call_unmatched(callee, arguments, span);
+        };
+        let others = matches
+            .iter()
+            .filter(|other| other.function != cheapest.function);
+        let is_ranked = self.has(features::INT_TO_UINT);
+        let rival = others
+            .filter(|_| !self.is_sksl())
+            .find(|other| !(is_ranked && cheapest.beats(other)));
+        if let Some(rival) = rival {
+            let message = format!("this call of `{spelling}` could mean more than one overload");
+            let spans = [cheapest, rival].map(|one| self.tree[one.function].header);
+            self.error(span, message)
+                .note(spans[0], "this one")
+                .note(spans[1], "or this one");
+            return self.poison(span);
+        }
+        self.call_function(cheapest.function, arguments, span)
+    }
+
+    fn argument_cost(&self, argument: ExprId, ty: Type, storage: Storage) -> Option<Cost> {
+        let given = self.ty(argument);
+        match storage {
+            Storage::InParameter => self.cost(argument, ty),
+            Storage::OutParameter if !self.is_sksl() => self.type_cost(ty, given),
+            _ => (given == ty).then_some(Cost::FREE),
+        }
+    }
+
+    fn match_function(
+        &self,
+        function: FunctionId,
+        arguments: &[ExprId],
+    ) -> Option<Match<FunctionId>> {
+        let parameters = &self.tree[self.tree[function].parameters];
+        if parameters.len() != arguments.len() {
+            return None;
+        }
+        let costs = parameters
+            .iter()
+            .zip(arguments)
+            .map(|(&parameter, &argument)| {
+                let parameter = &self.tree[parameter];
+                self.argument_cost(argument, parameter.ty, parameter.qualifiers.storage)
+            });
+        let costs = costs.collect::<Option<_>>()?;
+        Some(Match { function, costs })
+    }
+
+    fn match_builtin<'a>(
+        &self,
+        function: &'a Overload,
+        arguments: &[ExprId],
+    ) -> Option<Match<&'a Overload>> {
+        let costs = function
+            .parameters
+            .iter()
+            .zip(arguments)
+            .map(|(parameter, &argument)| {
+                let storage = match parameter.mode {
+                    Mode::In | Mode::Constant => Storage::InParameter,
+                    Mode::Out => Storage::OutParameter,
+                    Mode::Memory => Storage::InOutParameter,
+                };
+                self.argument_cost(argument, parameter.ty, storage)
+            });
+        let costs = costs.collect::<Option<_>>()?;
+        Some(Match { function, costs })
+    }
+
+    fn call_function(&mut self, id: FunctionId, mut arguments: Arguments, span: Span) -> ExprId {
+        if self.is_sksl() && &self.tree[self.tree[id].name] == "main" {
+            return self.fail(span, "`main` cannot be called");
+        }
+        for (index, argument) in arguments.iter_mut().enumerate() {
+            let parameter = &self.tree[self.tree[self.tree[id].parameters][index]];
+            let (ty, qualifiers) = (parameter.ty, parameter.qualifiers);
+            match qualifiers.storage {
+                Storage::OutParameter => _ = self.store_to(*argument, Access::Write),
+                Storage::InOutParameter => _ = self.store_to(*argument, Access::Update),
+                _ => *argument = self.convert(*argument, ty),
+            }
+            if matches!(ty, Type::Texture(_)) {
+                let kept = qualifiers.flags | Flags::RESTRICT;
+                if self.memory_flags(*argument).without(kept) != Flags::NONE {
+                    let message = "the parameter lacks a memory qualifier that this image has";
+                    self.error(self.span(*argument), message);
+                }
+            }
+        }
+        self.body.calls.push((id, span));
+        let list = self.list(&arguments);
+        self.add(ExprKind::Call(id, list), self.tree[id].result, span)
+    }
+
+    fn memory_flags(&self, id: ExprId) -> Flags {
+        self.path(id)
+            .fold(Flags::NONE, |all, part| all | self.flags(part))
+            & Flags::MEMORY
+    }
+
+    fn call_builtin(
+        &mut self,
+        overload: &Overload,
+        mut arguments: Arguments,
+        span: Span,
+    ) -> ExprId {
+        let name = overload.builtin.name();
+        for (argument, parameter) in arguments.iter_mut().zip(&overload.parameters) {
+            let span = self.span(*argument);
+            match parameter.mode {
+                Mode::In => *argument = self.convert(*argument, parameter.ty),
+                Mode::Out => _ = self.store_to(*argument, Access::Write),
+                Mode::Constant => {
+                    *argument = self.convert(*argument, parameter.ty);
+                    if self.tree[*argument].value.is_none() {
+                        self.error(span, format!("`{name}` needs a constant here"));
+                    }
+                }
+                Mode::Memory => match self.storage(*argument) {
+                    Some(Storage::Buffer | Storage::Shared) => {
+                        _ = self.store_to(*argument, Access::Update)
+                    }
+                    _ => {
+                        _ = self.error(
+                            span,
+                            format!("`{name}` needs a `buffer` or `shared` variable"),
+                        )
+                    }
+                },
+            }
+        }
+        if arguments.iter().any(|&id| self.is_poison(id)) {
+            return self.poison(span);
+        }
+        self.check_builtin_call(name, &arguments, span);
+        let list = self.list(&arguments);
+        self.add(
+            ExprKind::Builtin(overload.builtin, list),
+            overload.result,
+            span,
+        )
+    }
+
+    /// The rules of particular functions that their signatures do not show.
+    fn check_builtin_call(&mut self, name: &str, arguments: &[ExprId], span: Span) {
+        let Some(&first) = arguments.first() else {
+            return;
+        };
+        let (forbidden, what) = match name {
+            "imageLoad" => (Flags::WRITE_ONLY, "`writeonly`"),
+            "imageStore" => (Flags::READ_ONLY, "`readonly`"),
+            _ if name.starts_with("imageAtomic") => (
+                Flags::READ_ONLY | Flags::WRITE_ONLY,
+                "`readonly` or `writeonly`",
+            ),
+            _ if name.starts_with("interpolateAt")
+                && self.storage(first) != Some(Storage::Input) =>
+            {
+                self.error(span, format!("`{name}` needs an input of the shader"));
+                return;
+            }
+            _ => return,
+        };
+        if self.memory_flags(first).has(forbidden) {
+            self.error(
+                span,
+                format!("`{name}` cannot take an image that is {what}"),
+            );
+        }
+    }
+
+    /// A call that no function in the tables or the source takes.
+    #[cold]
+    fn call_unmatched(&mut self, callee: Identifier, arguments: Arguments, span: Span) -> ExprId {
+        self.body.has_errors = true;
+        let spelling = &self.tree.names[callee.name];
+        if spelling == "ftransform" && arguments.is_empty() && self.dialect.has_compatibility() {
+            return self.fixed_transform(span);
+        }
+        let declared = self
+            .overloads
+            .get(&callee.name)
+            .cloned()
+            .unwrap_or_default();
+        let is_builtin = builtin::exists(spelling, &self.dialect);
+        if declared.is_empty() && !is_builtin {
+            self.unknown(callee, Role::Function);
+        } else if arguments.iter().any(|&id| self.is_poison(id))
+            || self.skipped_names.contains(&callee.name)
+        {
+            // The cause has been reported.
+        } else if let ([only], false) = (&declared[..], is_builtin) {
+            self.explain_arguments(*only, &arguments, span);
+        } else {
+            let types: Vec<_> = arguments.iter().map(|&id| self.ty(id)).collect();
+            let given: Vec<_> = types.iter().map(|&ty| self.spell(ty)).collect();
+            let message = format!("no overload of `{spelling}` takes `({})`", given.join(", "));
+            let mut forms: Vec<_> = declared
+                .iter()
+                .take(8)
+                .map(|&id| self.signature(id))
+                .collect();
+            forms.extend(builtin::signatures(spelling, &self.dialect, &types));
+            let help =
+                (!forms.is_empty()).then(|| format!("there is {}", forms.join("\n     and ")));
+            self.error(span, message).help = help;
+        }
+        self.poison(span)
+    }
+
+    /// Says why the only function of its name does not take the arguments.
+    fn explain_arguments(&mut self, id: FunctionId, arguments: &[ExprId], span: Span) {
+        let function = &self.tree[id];
+        let (parameters, header) = (self.tree[function.parameters].to_vec(), function.header);
+        if parameters.len() != arguments.len() {
+            let (name, wanted) = (
+                &self.tree[function.name],
+                count(parameters.len(), "argument"),
+            );
+            let message = format!("`{name}` takes {wanted}, but has {}", arguments.len());
+            self.error(span, message).note(header, "declared here");
+            return;
+        }
+        for (&parameter, &argument) in parameters.iter().zip(arguments) {
+            let (ty, storage) = (
+                self.tree[parameter].ty,
+                self.tree[parameter].qualifiers.storage,
+            );
+            if self.argument_cost(argument, ty, storage).is_some() {
+                continue;
+            }
+            if storage == Storage::InParameter {
+                self.mismatch(argument, ty);
+            } else {
+                let message = format!(
+                    "this is written to, so it must be a `{}` variable",
+                    self.spell(ty)
+                );
+                self.error(self.span(argument), message);
+            }
+        }
+    }
+
+    /// A function's name and the types of its parameters.
+    fn signature(&self, id: FunctionId) -> String {
+        let parameters = self.tree[self.tree[id].parameters].iter();
+        let types: Vec<_> = parameters
+            .map(|&one| self.spell(self.tree[one].ty))
+            .collect();
+        format!("{}({})", &self.tree[self.tree[id].name], types.join(", "))
+    }
+
+    /// `ftransform()`, spelled out.
+    fn fixed_transform(&mut self, span: Span) -> ExprId {
+        let [matrix, vertex] = ["gl_ModelViewProjectionMatrix", "gl_Vertex"].map(|spelling| {
+            let name = self.tree.names.intern(spelling);
+            self.name(Identifier { name, span })
+        });
+        self.binary(BinaryOp::Multiply, matrix, vertex, span)
+    }
+}

@@ -1,0 +1,301 @@
+//! Declarations of variables.
+
+use smallvec::SmallVec;
+
+use super::Checker;
+use super::qualifier::{Site, Written};
+use super::scope::Symbol;
+use super::suggest::Role;
+use crate::ast::{self, BaseType, Identifier};
+use crate::source::Span;
+use crate::tree::{
+    BuiltinVariable, ExprId, ExprKind, Flags, Item, Qualifiers, StmtKind, Storage, Variable,
+    VariableId,
+};
+use crate::types::Type;
+use crate::{features, limits};
+
+impl Checker<'_> {
+    pub(super) fn variables(&mut self, variables: &ast::Variables) -> StmtKind {
+        let site = if self.scopes.is_global() {
+            Site::Global
+        } else {
+            Site::Local
+        };
+        let mut written = self.qualifiers(&variables.qualifiers, site);
+        self.check_storage_word(&written, variables.span);
+        let mut base = self.type_name(&variables.ty);
+        let precision = written.qualifiers.precision;
+        if !variables.declarators.is_empty() || precision.is_some() {
+            (base, written.qualifiers.precision) =
+                self.apply_precision(base, precision, variables.ty.span);
+        }
+        if variables.declarators.is_empty() {
+            self.check_layout(&written, site, written.qualifiers.storage, base);
+            if base == Type::AtomicCounter {
+                self.place_counters(&mut written.qualifiers.layout, 0, variables.span);
+            } else if self.dialect.is_es() && self.contents(base).has_unsized_array {
+                self.error(variables.span, "an array needs a length");
+            }
+        }
+        let mut declared = SmallVec::<[VariableId; 4]>::new();
+        for declarator in &variables.declarators {
+            let ty = self.declared_type(base, declarator);
+            declared.extend(self.declarator(declarator, &written, site, ty));
+            written.qualifiers.layout.offset = None;
+        }
+        let declared = self.tree.variable_lists.add(declared);
+        match (&variables.ty.base, self.tree.types.innermost(base)) {
+            (BaseType::Struct(..), Type::Struct(id)) => StmtKind::Struct(id, declared),
+            _ if declared.is_empty() => StmtKind::Empty,
+            _ => StmtKind::Declare(declared),
+        }
+    }
+
+    /// Declares one variable, and gives it if the declaration has to run.
+    fn declarator(
+        &mut self,
+        declarator: &ast::Declarator,
+        written: &Written,
+        site: Site,
+        ty: Type,
+    ) -> Option<VariableId> {
+        let identifier @ Identifier { name, span } = declarator.identifier;
+        if site == Site::Global
+            && self.tree[name].starts_with("gl_")
+            && declarator.initializer.is_none()
+        {
+            self.redeclare_builtin(identifier, written, ty);
+            return None;
+        }
+        let mut variable = Variable::new(name, span, ty, written.qualifiers);
+        self.check_layout(written, site, variable.qualifiers.storage, ty);
+        self.check_storage(&variable.qualifiers, ty, span);
+        match declarator.initializer {
+            Some(initializer) => self.initialize(&mut variable, initializer),
+            None => self.check_uninitialized(&mut variable),
+        }
+        if self.tree.types.innermost(variable.ty) == Type::AtomicCounter {
+            let count = self.tree.types.scalars(variable.ty);
+            self.place_counters(&mut variable.qualifiers.layout, count, span);
+        }
+        if let Some(earlier) = self.unsized_twin(&variable) {
+            self.resize(earlier, variable.ty, span);
+            let earlier_variable = &mut self.tree.variables[earlier];
+            earlier_variable.initializer = variable.initializer;
+            return variable.initializer.map(|_| earlier);
+        }
+        self.count_scalars(&variable, span);
+        let id = self.tree.variables.push(variable);
+        if site == Site::Global {
+            self.unit.globals.push(id);
+            self.unit.items.push(Item::Variable(id));
+        }
+        self.declare(identifier, Symbol::Variable(id));
+        Some(id)
+    }
+
+    fn check_uninitialized(&mut self, variable: &mut Variable) {
+        if variable.qualifiers.flags.has(Flags::CONST) {
+            self.error(variable.span, "a constant needs a value");
+            variable.ty = Type::Error;
+        } else if !self.check_lengths(
+            variable.ty,
+            self.has(features::IMPLICIT_ARRAY_SIZE),
+            variable.span,
+        ) {
+            variable.ty = Type::Error;
+        }
+    }
+
+    /// Whether an array has all its lengths, or perhaps all but the outermost.
+    pub(super) fn check_lengths(&mut self, ty: Type, may_omit_first: bool, span: Span) -> bool {
+        let array = self.tree.types.as_array(ty).filter(|_| may_omit_first);
+        let lacks_one = self
+            .contents(array.map_or(ty, |array| array.element))
+            .has_unsized_array;
+        if lacks_one {
+            self.error(span, "this array needs a length");
+        }
+        !lacks_one
+    }
+
+    fn initialize(&mut self, variable: &mut Variable, written: ast::ExprId) {
+        let value = self.initializer(written, variable.ty);
+        let span = self.span(value);
+        variable.ty = self.complete(variable.ty, self.ty(value));
+        let value = self.coerce(value, variable.ty);
+        let Qualifiers {
+            storage,
+            flags,
+            layout,
+            ..
+        } = variable.qualifiers;
+        let is_const = flags.has(Flags::CONST);
+        if self.is_poison(value) {
+            if is_const || self.contents(variable.ty).has_unsized_array {
+                variable.ty = Type::Error;
+            }
+            return;
+        }
+        self.check_copy(variable.ty, "initialisers for arrays", span);
+        let must_be_constant = match storage {
+            Storage::Local => is_const && !self.has(features::PACK_420),
+            Storage::Global if self.dialect.is_lenient => false,
+            Storage::Global => is_const || !self.has(features::VARYING_GLOBAL_INITIALIZERS),
+            Storage::Uniform => {
+                let instead = "set its value from the application";
+                self.require_or(
+                    features::UNIFORM_INITIALIZERS,
+                    "initialisers for uniforms",
+                    span,
+                    instead,
+                )
+            }
+            _ => {
+                self.error(
+                    span,
+                    "an input, output or `shared` variable cannot have an initialiser",
+                );
+                false
+            }
+        };
+        let value = match layout.constant_id.and_then(|id| self.specialized(id)) {
+            Some(bits) if variable.ty == Type::BOOL => self.literal(
+                Type::BOOL,
+                &[if bits == 0 { 0 } else { shadelane_ir::TRUE }],
+                span,
+            ),
+            Some(bits) if self.tree.types.scalars(variable.ty) == 1 => {
+                self.literal(variable.ty, &[bits], span)
+            }
+            _ => value,
+        };
+        variable.initializer = Some(value);
+        variable.value = self.tree[value].value.filter(|_| is_const);
+        if must_be_constant && self.tree[value].value.is_none() {
+            self.not_constant(value, storage);
+            if is_const {
+                variable.ty = Type::Error;
+            }
+        }
+    }
+
+    #[cold]
+    fn not_constant(&mut self, value: ExprId, storage: Storage) {
+        let is_call = matches!(self.tree[value].kind, ExprKind::Call(..));
+        let message = match is_call {
+            true => "this must be a constant, and a call of your own function is not one",
+            false => "this must be a constant",
+        };
+        self.error(self.span(value), message).help(match storage {
+            Storage::Local => "remove `const`",
+            Storage::Global => "declare a plain global, and give it its value in `main`",
+            _ => "set its value from the application",
+        });
+    }
+
+    /// The array with no length that a declaration in the same scope declares again.
+    fn unsized_twin(&self, variable: &Variable) -> Option<VariableId> {
+        let array = self.tree.types.as_array(variable.ty)?;
+        let Symbol::Variable(id) = self.scopes.find_here(variable.name)?.symbol else {
+            return None;
+        };
+        let earlier = self.tree.types.as_array(self.tree[id].ty)?;
+        let is_alike = earlier.element == array.element
+            && self.tree[id].qualifiers.storage == variable.qualifiers.storage;
+        (earlier.length.is_none() && is_alike).then_some(id)
+    }
+
+    /// Gives an array that had no length the type of a later declaration.
+    pub(super) fn resize(&mut self, id: VariableId, ty: Type, span: Span) {
+        let length = self.tree.types.as_array(ty).and_then(|array| array.length);
+        if let (Some(length), Some(&index)) = (length, self.highest_indices.get(&(id, None)))
+            && index >= length
+        {
+            self.error(
+                span,
+                format!("this array has already been used with index {index}"),
+            );
+        }
+        self.tree.variables[id].ty = ty;
+    }
+
+    /// Holds SkSL's globals, and each function's locals, to Skia's limit.
+    pub(super) fn count_scalars(&mut self, variable: &Variable, span: Span) {
+        if !self.is_sksl() {
+            return;
+        }
+        let (total, what) = match self.scopes.is_global() {
+            true => (&mut self.global_scalars, "the globals"),
+            false => (&mut self.body.scalars, "this function's variables"),
+        };
+        let limit = limits::sksl::SCALARS;
+        let was_within = *total < limit;
+        *total = total.saturating_add(self.tree.types.scalars(variable.ty));
+        if was_within && *total >= limit {
+            let name = &self.tree[variable.name];
+            self.error(
+                span,
+                format!("with `{name}`, {what} have {limit} scalars or more"),
+            );
+        }
+    }
+
+    /// `invariant a, b;` or `precise a;`
+    pub(super) fn requalify(&mut self, list: &[ast::Qualifier], names: &[Identifier]) {
+        let site = if self.scopes.is_global() {
+            Site::Global
+        } else {
+            Site::Local
+        };
+        let written = self.qualifiers(list, site);
+        let flags = written.qualifiers.flags;
+        if list.len() > 2
+            || written.storage.is_some()
+            || !flags.has(Flags::INVARIANT | Flags::PRECISE)
+        {
+            self.error(names[0].span, "a type is missing before this name");
+            return;
+        }
+        for &identifier in names {
+            let symbol = self
+                .scopes
+                .find_here(identifier.name)
+                .map(|binding| binding.symbol);
+            let builtin = self
+                .builtin_variable(identifier)
+                .filter(|_| site == Site::Global);
+            let (id, member) = match symbol.or(builtin.map(Symbol::Variable)) {
+                Some(Symbol::Variable(id)) => (id, None),
+                Some(Symbol::Member(id, member)) => (id, Some(member)),
+                None if self.scopes.find(identifier.name).is_none() => {
+                    self.unknown(identifier, Role::Value);
+                    continue;
+                }
+                _ => {
+                    self.error(identifier.span, "this is not a variable of this scope");
+                    continue;
+                }
+            };
+            let variable = &self.tree[id];
+            let is_fixed = variable.builtin == Some(BuiltinVariable::FrontFacing);
+            if flags.has(Flags::INVARIANT)
+                && (is_fixed || !self.may_be_invariant(variable.qualifiers.storage))
+            {
+                self.error(identifier.span, "only an output can be `invariant`");
+            } else if variable.is_read && member.is_none() {
+                self.error(
+                    identifier.span,
+                    "this must come before the variable is used",
+                );
+            }
+            match (member, self.tree[id].ty) {
+                (Some(member), Type::Struct(block)) => {
+                    self.tree.types.member_qualifiers(block, member).flags |= flags
+                }
+                _ => self.tree.variables[id].qualifiers.flags |= flags,
+            }
+        }
+    }
+}

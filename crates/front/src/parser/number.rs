@@ -1,0 +1,77 @@
+//! The values of numbers.
+
+use std::num::IntErrorKind;
+
+use super::Parser;
+use crate::ast::ExprKind;
+use crate::features;
+use crate::source::Span;
+use crate::token::Token;
+use crate::types::Type;
+
+impl Parser<'_> {
+    pub(super) fn number(&mut self, token: Token) -> ExprKind {
+        let spelling = &self.names[token.name];
+        let is_hexadecimal = matches!(spelling.as_bytes(), [b'0', b'x' | b'X', ..]);
+        let literal = if !is_hexadecimal && spelling.contains(['.', 'e', 'E']) {
+            self.float(spelling, token.span)
+        } else {
+            self.integer(spelling, token.span)
+        };
+        literal.unwrap_or_else(|problem| {
+            let message = format!("`{spelling}` {problem}");
+            self.diagnostics.error(token.span, message);
+            ExprKind::Error
+        })
+    }
+
+    fn float(&mut self, spelling: &str, span: Span) -> Result<ExprKind, &'static str> {
+        if spelling.ends_with("lf") || spelling.ends_with("LF") {
+            return Err("is a double, and 64-bit types are not supported");
+        }
+        let digits = spelling.strip_suffix(['f', 'F']).unwrap_or(spelling);
+        let value: f32 = digits.parse().map_err(|_| "is not a number")?;
+        if digits.len() < spelling.len() && !self.dialect.has(features::FLOAT_SUFFIX) {
+            let message = format!("{} does not have the suffix `f`", self.dialect.version);
+            let error = self.diagnostics.error(span, message);
+            error.help(format!("write `{digits}`"));
+        }
+        if value.is_infinite() && self.dialect.is_sksl() {
+            return Err("is too large for a float");
+        }
+        Ok(ExprKind::Literal(Type::FLOAT, value.to_bits()))
+    }
+
+    fn integer(&mut self, spelling: &str, span: Span) -> Result<ExprKind, &'static str> {
+        const TOO_LARGE: &str = "does not fit in 32 bits";
+        let unsuffixed = spelling.strip_suffix(['u', 'U']);
+        let digits = unsuffixed.unwrap_or(spelling);
+        let (digits, radix) = match digits.as_bytes() {
+            [b'0', b'x' | b'X', ..] => (&digits[2..], 16),
+            [b'0', ..] => (digits, 8),
+            _ => (digits, 10),
+        };
+        let value = u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
+            IntErrorKind::PosOverflow => TOO_LARGE,
+            _ if digits.bytes().all(|digit| digit.is_ascii_digit()) && radix == 8 => {
+                "starts with 0, and so must be octal"
+            }
+            _ => "is not a number",
+        })?;
+        // Early versions of GLSL leave the width of an integer open.
+        let has_fixed_width = self.dialect.is_sksl() || self.dialect.has(features::MODERN);
+        if value > u32::MAX.into() && has_fixed_width {
+            return Err(TOO_LARGE);
+        }
+        // In SkSL an integer takes the type that its place needs, whatever its suffix.
+        if unsuffixed.is_none() || self.dialect.is_sksl() {
+            return Ok(ExprKind::Literal(Type::INT, value as u32));
+        }
+        Ok(
+            match self.require(features::UNSIGNED, "unsigned numbers", span) {
+                true => ExprKind::Literal(Type::UINT, value as u32),
+                false => ExprKind::Error,
+            },
+        )
+    }
+}
