@@ -289,7 +289,7 @@ ops! {
     /// Of lanes with one index, the last wins.
     Scatter "scatter" (index: u32, value: u32, mask: bool) -> void
         [LANES | MEMORY | EFFECT | PINNED];
-    /// [`Op::Atomic`] for each lane of the mask in turn. The others get 0.
+    /// [`Op::Atomic`] for each lane of the mask in turn. The others get anything.
     AtomicLanes "atomic_lanes" (index: u32, value: u32, expected: u32, mask: bool) -> u32
         [LANES | MEMORY | EFFECT | PINNED];
     /// Counts `Inst::imm` units of work, and now and then asks whether to stop.

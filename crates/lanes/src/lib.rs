@@ -7,6 +7,7 @@
 //! simple ops and [lane ops](shadelane_ir::Op::is_lane_op), with their bounds checks.
 
 mod address;
+mod atomics;
 mod grid;
 mod groups;
 mod masks;
@@ -23,6 +24,7 @@ use shadelane_ir::launch::Job;
 use shadelane_ir::{FunctionId, Memory, MemoryId, Module, Space};
 use shadelane_opt::{Options, Passes, TooLarge, optimize, remove_dead_code, sink};
 
+pub use atomics::Atomics;
 pub use shape::{Machine, Shape};
 pub use storage::{MAX_SCRATCH_WORDS, Storage};
 

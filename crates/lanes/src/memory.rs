@@ -61,11 +61,13 @@ impl Writer<'_> {
         let is_in_range = self.is_in_range(memory, index);
         let mask = self.and(active, is_in_range);
         if inst.op == Op::Atomic {
-            return self.emit(Inst {
+            let old = self.emit(Inst {
                 op: Op::AtomicLanes,
                 operands: [index, value, expected, mask],
                 ..*inst
             });
+            let zero = self.word(0);
+            return self.select(mask, old, zero);
         }
         let affine = self.affine(index);
         if let Some(pieces) = affine.and_then(|affine| self.consecutive_pieces(&affine)) {

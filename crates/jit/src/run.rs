@@ -1,0 +1,216 @@
+//! Maps compiled code and calls it. This is the only place where the JIT's output is trusted.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::io;
+
+use memmap2::{Mmap, MmapMut};
+use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
+use shadelane_ir::{AtomicOp, MemoryId};
+use shadelane_lanes::{Atomics, job_words};
+
+use crate::Program;
+use crate::frame::{self, ALIGNMENT, Frame};
+
+/// The work between two looks at the watch: about a quarter of a millisecond.
+const FUEL: u32 = 1 << 19;
+const WORDS_PER_LINE: usize = ALIGNMENT as usize / 4;
+/// A thread keeps its arena between runs unless it has more words than this.
+const KEPT_WORDS: usize = 1 << 20;
+
+#[cfg(target_arch = "x86_64")]
+type Entry = unsafe extern "sysv64" fn(*mut u32, *const u8);
+#[cfg(not(target_arch = "x86_64"))]
+type Entry = unsafe extern "C" fn(*mut u32, *const u8);
+
+thread_local! {
+    /// The frame, then the scratch memories.
+    static ARENA: Cell<Vec<u32>> = const { Cell::new(Vec::new()) };
+}
+
+/// A kernel in executable memory.
+pub struct Executable {
+    program: Program,
+    /// The code, then its constants.
+    memory: Mmap,
+    constants_offset: usize,
+}
+
+/// What the host needs to serve a running kernel.
+struct Host<'a> {
+    program: &'a Program,
+    bindings: &'a [Words<'a>],
+    watch: &'a Watch<'a>,
+    scratch: *mut u32,
+    outcome: Result<(), Stopped>,
+}
+
+impl Executable {
+    pub(crate) fn new(program: Program) -> io::Result<Self> {
+        if !program.isa.is_available() {
+            let message = format!("this CPU does not have {}", program.isa.name());
+            return Err(io::Error::new(io::ErrorKind::Unsupported, message));
+        }
+        let (code, constants) = (&program.assembly.code, &program.assembly.constants);
+        let constants_offset = code.len().next_multiple_of(ALIGNMENT as usize);
+        let mut memory = MmapMut::map_anon(constants_offset + 4 * constants.len())?;
+        memory[..code.len()].copy_from_slice(code);
+        for (bytes, word) in memory[constants_offset..]
+            .chunks_exact_mut(4)
+            .zip(constants)
+        {
+            bytes.copy_from_slice(&word.to_le_bytes());
+        }
+        Ok(Self {
+            memory: memory.make_exec()?,
+            program,
+            constants_offset,
+        })
+    }
+
+    /// The address and length of a memory that the code names.
+    fn locate(&self, id: MemoryId, frame: *mut u32, host: &Host) -> (*const u32, usize) {
+        let Program {
+            storage,
+            frame: layout,
+            ..
+        } = &self.program;
+        let (offset, len) = (
+            storage.offsets[id] as usize,
+            layout.lens[id.index()] as usize,
+        );
+        match offset {
+            _ if id == layout.job => (frame.wrapping_byte_add(frame::JOB as usize), len),
+            0 => match host.bindings[id.index()] {
+                words @ Words::ReadOnly(slice) => (slice.as_ptr(), words.len()),
+                words @ Words::Writable(slice) => (slice.as_ptr().cast(), words.len()),
+            },
+            _ if layout.is_constant[id.index()] => (storage.constants[offset..].as_ptr(), len),
+            _ => (host.scratch.wrapping_add(offset), len),
+        }
+    }
+
+    /// Fills in the frame's fixed part and its table of memories.
+    ///
+    /// # Safety
+    ///
+    /// `frame` must be aligned, with room for the program's frame.
+    unsafe fn prepare(&self, frame: *mut u32, job: [u32; 6], host: *mut Host) {
+        let at = |offset: u32| frame.wrapping_byte_add(offset as usize);
+        // SAFETY: each offset is inside the frame, and aligned for what is written there.
+        unsafe {
+            at(frame::FUEL).write(FUEL);
+            at(frame::ZERO).write(0);
+            at(frame::JOB).cast::<[u32; 6]>().write(job);
+            at(frame::HOST)
+                .cast::<*const ()>()
+                .write(serve as *const ());
+            at(frame::HOST_STATE).cast::<*mut Host>().write(host);
+            let indices: [u32; WORDS_PER_LINE] = std::array::from_fn(|lane| lane as u32);
+            at(frame::LANE_INDICES)
+                .cast::<[u32; WORDS_PER_LINE]>()
+                .write(indices);
+            for (index, &id) in self.program.frame.memories.iter().enumerate() {
+                let (address, len) = self.locate(id, frame, &*host);
+                at(Frame::entry(index)).cast::<*const u32>().write(address);
+                at(Frame::entry(index) + 8).cast::<u64>().write(len as u64);
+            }
+        }
+    }
+}
+
+impl Kernel for Executable {
+    fn run(&self, job: &Job, bindings: &[Words<'_>], watch: &Watch<'_>) -> Result<(), Stopped> {
+        let Some(job) = job_words(job) else {
+            return Ok(());
+        };
+        let program = &self.program;
+        program.storage.check(bindings);
+        let frame_words = (program.frame.size as usize / 4).next_multiple_of(WORDS_PER_LINE);
+        let words = frame_words + program.storage.scratch_len + WORDS_PER_LINE;
+        let mut arena = ARENA.take();
+        if arena.len() < words {
+            arena = vec![0; words];
+        }
+        let start = arena.as_mut_ptr();
+        let frame = start.wrapping_add(start.align_offset(ALIGNMENT as usize));
+        let mut host = Host {
+            program,
+            bindings,
+            watch,
+            scratch: frame.wrapping_add(frame_words),
+            outcome: Ok(()),
+        };
+        // SAFETY: the arena holds the aligned frame and the scratch memories. The mapping holds
+        // code that this CPU runs, which follows `Entry`'s convention. That code checks each access
+        // against the lengths in the frame or the fixed ones, which `check` has vouched for, and
+        // writes only to the arena and to memories that are bound as atomics.
+        unsafe {
+            self.prepare(frame, job, &raw mut host);
+            let entry = std::mem::transmute::<*const u8, Entry>(self.memory.as_ptr());
+            entry(frame, self.memory[self.constants_offset..].as_ptr());
+        }
+        if arena.len() <= KEPT_WORDS {
+            ARENA.set(arena);
+        }
+        host.outcome
+    }
+
+    fn grain(&self) -> [u32; 2] {
+        self.program.shape.grain()
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+unsafe extern "sysv64" fn serve(frame: *mut u32) -> u32 {
+    // SAFETY: only compiled code calls this, with its own frame.
+    unsafe { answer(frame) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+unsafe extern "C" fn serve(frame: *mut u32) -> u32 {
+    // SAFETY: only compiled code calls this, with its own frame.
+    unsafe { answer(frame) }
+}
+
+/// Does what a kernel asks, and gives 1 if it must stop.
+///
+/// # Safety
+///
+/// `frame` must be that of a kernel that is waiting for the answer.
+unsafe fn answer(frame: *mut u32) -> u32 {
+    let at = |offset: u32| frame.wrapping_byte_add(offset as usize);
+    let lanes = |index: usize| at(frame::LANES[index]).cast::<[u32; WORDS_PER_LINE]>();
+    // SAFETY: `prepare` filled the frame, and nothing else touches it or the host while the kernel
+    // waits. The three vectors of lanes do not overlap.
+    unsafe {
+        let host = &mut *at(frame::HOST_STATE).cast::<*mut Host>().read();
+        match at(frame::REQUEST).read() {
+            frame::POLL => {
+                at(frame::FUEL).write(FUEL);
+                host.outcome = host.watch.check();
+            }
+            request => {
+                let (op, id) = (AtomicOp::ALL[request as usize % 16], MemoryId(request >> 4));
+                let request = Atomics {
+                    op,
+                    lanes: at(frame::LANE_BITS).read().into(),
+                    indices: &*lanes(0),
+                    values: &mut *lanes(1),
+                    expected: &*lanes(2),
+                };
+                match host.program.storage.offsets[id] as usize {
+                    0 => request.on_buffer(host.bindings[id.index()]),
+                    offset => {
+                        let len = host.program.frame.lens[id.index()] as usize;
+                        request.on_own(std::slice::from_raw_parts_mut(
+                            host.scratch.add(offset),
+                            len,
+                        ));
+                    }
+                }
+            }
+        }
+        u32::from(host.outcome.is_err())
+    }
+}

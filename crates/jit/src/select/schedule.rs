@@ -1,0 +1,71 @@
+//! Cuts straight code into the chunks that the vectors of a step take turns at.
+//!
+//! A shader is mostly a chain of dependent operations, so one vector leaves the CPU waiting. The
+//! CPU overlaps whatever is in its window, so turns can be a dozen instructions long. The values
+//! that live only within a chunk then need registers for one vector, not for all, and so chunks
+//! end where few values, and above all few masks, are live.
+
+use shadelane_ir::{Op, Table, Type, Value};
+
+use super::patterns::Choices;
+
+/// About how many waiting instructions a CPU looks through for one to run.
+const WINDOW: usize = 96;
+/// Mask registers are this much scarcer than vector registers.
+const MASK_WEIGHT: i32 = 3;
+
+pub(super) struct Scheduler {
+    /// The readers that each value still waits for.
+    unread: Table<Value, u32>,
+    longest: usize,
+    /// For each instruction of the current run, the weight of what is live after it.
+    live: Vec<i32>,
+}
+
+impl Scheduler {
+    pub(super) fn new(choices: &Choices, vectors: u32) -> Self {
+        Self {
+            unread: choices
+                .readers
+                .iter()
+                .map(|forms| forms.iter().sum())
+                .collect(),
+            longest: WINDOW / vectors as usize,
+            live: Vec::new(),
+        }
+    }
+
+    /// Splits a run of instructions. A barrier always ends a chunk.
+    pub(super) fn chunks<'r>(&mut self, choices: &Choices, run: &'r [Value]) -> Vec<&'r [Value]> {
+        let weight = |value: Value| match choices.function.insts[value].ty {
+            _ if choices.uniformity.is_uniform(value) => 0,
+            Type::Bool if choices.target.has_mask_registers => MASK_WEIGHT,
+            Type::Void => 0,
+            _ => 1,
+        };
+        let is_barrier = |value: &Value| choices.function.insts[*value].op == Op::Barrier;
+        let mut chunks = Vec::new();
+        for mut rest in run.split(is_barrier) {
+            let mut live = 0;
+            self.live.clear();
+            for &value in rest {
+                live += weight(value);
+                for operand in choices.patterns[value].iter().flat_map(|p| p.operands()) {
+                    self.unread[operand.0] -= 1;
+                    live -= i32::from(self.unread[operand.0] == 0) * weight(operand.0);
+                }
+                self.live.push(live);
+            }
+            while rest.len() > self.longest {
+                let live = &self.live[self.live.len() - rest.len()..];
+                let lens = (self.longest * 2 / 5..=self.longest).rev();
+                let len = lens
+                    .min_by_key(|&len| live[len - 1])
+                    .unwrap_or(self.longest);
+                chunks.extend(rest.split_off(..len));
+            }
+            chunks.push(rest);
+        }
+        chunks
+    }
+}
