@@ -1,0 +1,61 @@
+//! Shadertoys and gl-transitions, as they are pasted.
+
+use shadelane_ir::Module;
+use shadelane_ir::interface::Convention;
+use shadelane_ir::launch::Words;
+
+use crate::support::*;
+
+/// The colour at (3.5, 1.5), where every uniform is 2.
+fn color(module: &Module) -> Vec<u32> {
+    let uniforms = bits(&[2.0; 64]);
+    let bindings = vec![Words::ReadOnly(&uniforms); module.memories.len()];
+    invoke(module, &bits(&[3.5, 1.5, 0.0, 1.0]), &bindings)
+}
+
+const IMAGE: &str = "void mainImage(out vec4 c, vec2 p) { c = vec4(p, iTime, 0); }";
+
+#[test]
+fn a_shadertoy_gets_its_uniforms_and_an_opaque_colour() {
+    for prologue in [
+        "",
+        "#version 100",
+        "#version 330",
+        "uniform float iTime;",
+        "#if 0\nvoid main() {}\n#endif",
+    ] {
+        let module = module(&format!("{prologue}\n{IMAGE}"), &glsl());
+        assert_eq!(module.interface.convention, Convention::Shadertoy);
+        assert_eq!(color(&module), bits(&[3.5, 1.5, 2.0, 1.0]), "{prologue}");
+    }
+}
+
+#[test]
+fn errors_keep_the_users_lines() {
+    assert_refused(&format!("{IMAGE}\nfloat x = missing;"), &glsl(), "2: ");
+}
+
+#[test]
+fn a_transition_gets_its_ratio_and_the_defaults_in_its_comments() {
+    let text = "uniform float size; // = -0.5 or so\nuniform vec2 at /* = vec2(1, 2) */;
+        uniform int plain; // no default
+        vec4 transition(vec2 uv) { return vec4(uv, ratio, progress); }
+        uniform bool last; // = true";
+    let module = module(text, &glsl());
+    assert_eq!(color(&module), bits(&[1.75, 0.75, 1.0, 2.0]));
+    let own = module
+        .interface
+        .uniforms
+        .iter()
+        .filter(|uniform| !uniform.is_built_in);
+    let initial: Vec<_> = own.map(|uniform| uniform.initial.clone()).collect();
+    assert_eq!(
+        initial,
+        [
+            Some(bits(&[-0.5])),
+            Some(bits(&[1.0, 2.0])),
+            None,
+            Some(vec![1])
+        ]
+    );
+}
