@@ -117,6 +117,7 @@ pub(crate) fn join_units(
         }
         check_frag_coord(tree, &units, diagnostics);
         join_globals(tree, &units, &mut program, diagnostics);
+        check_colors(tree, &program, diagnostics);
         program.definitions = functions::find_definitions(tree, &units, diagnostics);
     }
     if !goal.is_library {
@@ -124,7 +125,6 @@ pub(crate) fn join_units(
         functions::check_calls(tree, &program, diagnostics);
         join_local_sizes(&units, &mut program, diagnostics);
         locations::check_stage(tree, &program, diagnostics);
-        check_colors(tree, &program, diagnostics);
     }
     tree.units.extend(units);
     program
@@ -209,7 +209,7 @@ fn join_local_sizes(units: &[Unit], program: &mut Program, diagnostics: &mut Dia
     }
 }
 
-/// A fragment shader writes its colours in one of three ways.
+/// All the units of a fragment shader write its colours in the same one of three ways.
 fn check_colors(tree: &Tree, program: &Program, diagnostics: &mut Diagnostics) {
     use BuiltinVariable::{FragColor, FragData};
     let globals = program.globals.iter().map(|&id| &tree[id]);

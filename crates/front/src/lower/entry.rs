@@ -1,5 +1,6 @@
 //! The entry point, which joins a stage's inputs and outputs to the program's variables.
 
+use rustc_hash::FxHashMap;
 use shadelane_ir::{self as ir, Callee, Input, Op, Output, Value};
 use smallvec::smallvec;
 
@@ -18,8 +19,7 @@ use crate::types::Type;
 pub(super) struct Ports {
     pub inputs: Vec<Input>,
     pub outputs: Vec<Output>,
-    /// The values of the inputs that two variables may share, which are local ids.
-    local_ids: [Option<Value>; 3],
+    params: FxHashMap<Input, Value>,
     results: Vec<Value>,
 }
 
@@ -110,12 +110,20 @@ impl Lowering<'_> {
     /// Takes an input for each scalar of a type.
     fn take(&mut self, ty: Type, ports: &mut Ports, port: impl Fn(u32) -> Input) -> Scalars {
         let kinds = scalar::kinds(&self.tree.types, ty);
-        ports.inputs.extend((0..kinds.len() as u32).map(port));
-        let value = |kind| {
-            let word = self.builder.param(ir::Type::Word);
+
+        let value = |(kind, at)| {
+            let word = self.input(port(at), ports);
             self.of_kind(word, kind)
         };
-        kinds.into_iter().map(value).collect()
+        kinds.into_iter().zip(0..).map(value).collect()
+    }
+
+    /// Two built-in variables may need one input.
+    fn input(&mut self, input: Input, ports: &mut Ports) -> Value {
+        *ports.params.entry(input).or_insert_with(|| {
+            ports.inputs.push(input);
+            self.builder.param(ir::Type::Word)
+        })
     }
 
     fn give(&mut self, values: &[Value], port: impl Fn(u32) -> Output, ports: &mut Ports) {
@@ -140,7 +148,7 @@ impl Lowering<'_> {
             Some(BuiltinVariable::GlobalInvocationId) => Input::GlobalId,
             Some(BuiltinVariable::WorkGroupId) => Input::GroupId,
             Some(BuiltinVariable::NumWorkGroups) => Input::GroupCount,
-            Some(BuiltinVariable::LocalInvocationId) => return self.local_ids(ports)[..].into(),
+            Some(BuiltinVariable::LocalInvocationId) => Input::LocalId,
             Some(BuiltinVariable::LocalInvocationIndex) => {
                 return smallvec![self.local_index(ports)];
             }
@@ -155,17 +163,8 @@ impl Lowering<'_> {
         values
     }
 
-    fn local_ids(&mut self, ports: &mut Ports) -> [Value; 3] {
-        [0, 1, 2].map(|axis| {
-            let known = ports.local_ids[axis as usize];
-            let id =
-                known.unwrap_or_else(|| self.take(Type::UINT, ports, |_| Input::LocalId(axis))[0]);
-            *ports.local_ids[axis as usize].insert(id)
-        })
-    }
-
     fn local_index(&mut self, ports: &mut Ports) -> Value {
-        let [x, y, z] = self.local_ids(ports);
+        let [x, y, z] = [0, 1, 2].map(|axis| self.input(Input::LocalId(axis), ports));
         let [width, height, _] = self.program.local_size;
         let m = &mut self.math();
         [(height, y), (width, x)]

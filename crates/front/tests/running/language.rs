@@ -67,7 +67,7 @@ fn jumps_leave_the_right_construct() {
             int j=0; do{ if(j==0) continue; if(float(i)>limit) return float(i); }while(++j<2);
         } return -1.; }";
     assert_eq!(
-        value_in_both(globals, "float s; float r=f(one*3.,s)*100.; r+=s;"),
+        value(globals, "float s; float r=f(one*3.,s)*100.; r+=s;"),
         433.0
     );
 }

@@ -64,9 +64,12 @@ fn a_long_chain_of_calls_takes_no_stack() {
 
 #[test]
 fn the_deepest_programs_fit_a_small_stack() {
+    // The parser counts a call twice.
     let depth = limits::NESTING as usize - 10;
-    let nest =
-        |open: &str, close: &str| format!("{}one{}", open.repeat(depth), close.repeat(depth));
+    let nest = |open: &str, close: &str| {
+        let depth = if open.is_empty() { depth } else { depth / 2 };
+        format!("{}one{}", open.repeat(depth), close.repeat(depth))
+    };
     let bodies = [
         format!("float r = {};", nest("", "+one")),
         format!("float r = {};", nest("abs(", ")")),
