@@ -59,6 +59,7 @@ pub enum ExprKind {
 #[derive(Debug)]
 pub struct Qualifier {
     pub modifier: Modifier,
+    pub name: Name,
     pub span: Span,
     /// What is in the parentheses of [`Modifier::Layout`].
     pub layout: Vec<(Identifier, Option<ExprId>)>,

@@ -68,6 +68,7 @@ pub fn classify(spelling: &str, dialect: &Dialect) -> Word {
         },
         // The checker refuses these, with a hint.
         Some((word @ Word::Type(_), since)) if dialect.is_sksl() && since.sksl != NEVER => word,
+        _ if dialect.is_sksl() && is_private_modifier(spelling) => Word::Modifier(Modifier::Shared),
         _ if dialect.is_lenient => Word::Name,
         _ if is_reserved(spelling, meaning.map(|(word, _)| word), dialect) => Word::Reserved,
         _ => Word::Name,
@@ -330,9 +331,8 @@ fn is_reserved(spelling: &str, elsewhere: Option<Word>, dialect: &Dialect) -> bo
         "row_major" => return dialect.version == Version::Desktop(130),
         "precision" | "lowp" | "mediump" | "highp" => Since::glsl(120, 100).sksl(100),
         "superp" | "flat" => Since::glsl(130, 100).sksl(100),
-        "noperspective" => MODERN.sksl(100),
-        "common" | "partition" | "active" | "filter" | "image1DShadow" | "image2DShadow"
-        | "image1DArrayShadow" | "image2DArrayShadow" => MODERN,
+        "noperspective" | "common" | "partition" | "active" | "filter" | "image1DShadow"
+        | "image2DShadow" | "image1DArrayShadow" | "image2DArrayShadow" => MODERN,
         "patch" | "sample" | "subroutine" | "coherent" | "restrict" => Since::glsl(NEVER, 300),
         "readonly" | "writeonly" | "atomic_uint" => Since::glsl(NEVER, 300).sksl(100),
         "resource" => Since::glsl(420, 300),
@@ -356,15 +356,26 @@ fn reserved_texture(texture: Texture) -> Since {
     }
 }
 
+/// The qualifiers that Skia keeps for its own shaders. Like `shared`, no declaration may have them.
+fn is_private_modifier(spelling: &str) -> bool {
+    matches!(
+        spelling,
+        "flat"
+            | "noperspective"
+            | "readonly"
+            | "writeonly"
+            | "buffer"
+            | "workgroup"
+            | "pixel_local"
+    )
+}
+
 fn is_reserved_in_sksl(spelling: &str, elsewhere: Option<Word>) -> bool {
     let is_listed = matches!(
         spelling,
         "attribute"
             | "varying"
             | "invariant"
-            | "buffer"
-            | "workgroup"
-            | "pixel_local"
             | "atomicUint"
             | "sampler"
             | "samplerShadow"

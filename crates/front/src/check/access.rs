@@ -113,22 +113,12 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether it is the last member of a storage block, whose length the buffer decides.
-    fn has_run_time_length(&self, array: ExprId) -> bool {
-        let ExprKind::Member(block, member) = self.tree[array].kind else {
-            return false;
-        };
-        let block = self.tree.types.as_struct(self.ty(block));
-        block.is_some_and(|block| block.members.len() == member as usize + 1)
-            && self.storage(array) == Some(Storage::Buffer)
-    }
-
     fn check_varying_index(&mut self, base: ExprId, index: ExprId, length: Option<u32>) {
         let span = self.span(index);
         if !self.has(features::DYNAMIC_FLOW) {
             return self.check_sksl_index(index);
         }
-        if length.is_none() && !self.has_run_time_length(base) {
+        if length.is_none() && self.storage(base) != Some(Storage::Buffer) {
             let error = self.error(span, "an array with no length needs a constant index");
             error.help("declare it with a length");
         }
@@ -165,7 +155,8 @@ impl Checker<'_> {
             ty => return self.fail(span, format!("`{}` has no length", self.spell(ty))),
         };
         self.require_or(feature, what, span, "keep the length in a `const int`");
-        if length.is_none() && !self.has_run_time_length(base) {
+        let waits_for_linking = self.has(features::STORAGE_BLOCKS);
+        if length.is_none() && !waits_for_linking {
             return self.fail(span, "this array has no length yet");
         }
         let path: Vec<_> = self.path(base).collect();

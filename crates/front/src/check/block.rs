@@ -8,7 +8,7 @@ use crate::names::Name;
 use crate::source::Span;
 use crate::tree::{Flags, Item, Packing, Qualifiers, Storage, Variable};
 use crate::types::{Member, Type};
-use crate::{Stage, features};
+use crate::{Diagnostic, Stage, features};
 
 impl Checker<'_> {
     pub(super) fn interface_block(&mut self, block: &ast::Block) {
@@ -33,7 +33,10 @@ impl Checker<'_> {
         if &self.tree[block.identifier.name] == "gl_PerVertex" && storage == Storage::Output {
             return self.redeclare_per_vertex(block, &members);
         }
-        self.check_name(block.identifier);
+        let is_new = self.scopes.find(block.identifier.name) != Some(Symbol::Block);
+        if is_new && !self.dialect.is_lenient {
+            self.declare(block.identifier, Symbol::Block);
+        }
         if let Some(earlier) = self
             .interface
             .block_names
@@ -180,10 +183,13 @@ impl Checker<'_> {
             if block.instance.is_some() {
                 self.check_name(Identifier { name, span });
             }
-            let may_omit_length = match qualifiers.storage {
-                Storage::Buffer => index + 1 == count,
-                _ => self.has(features::IMPLICIT_ARRAY_SIZE),
-            };
+            let is_storage = qualifiers.storage == Storage::Buffer;
+            let is_open_ended = is_storage && index + 1 == count;
+            let may_omit_length = is_open_ended || self.has(features::IMPLICIT_ARRAY_SIZE);
+            if is_storage && !is_open_ended && self.contents(ty).has_unsized_array {
+                let message = "only the last member of a storage block may have no length";
+                self.unit.link_errors.push(Diagnostic::error(span, message));
+            }
             if self.contents(ty).has_opaque {
                 self.error(span, format!("a block cannot hold `{}`", self.spell(ty)));
                 member.ty = Type::Error;

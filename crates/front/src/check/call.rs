@@ -14,7 +14,7 @@ use crate::builtin::{self, Mode, Overload};
 use crate::source::Span;
 use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, FunctionId, Storage};
 use crate::types::{Scalar, Type};
-use crate::{Stage, features};
+use crate::{Dialect, Stage, Version, features};
 
 /// A function that can take the arguments, and what converting each one costs.
 struct Match<T> {
@@ -129,7 +129,8 @@ impl Checker<'_> {
 
         let types: SmallVec<[Type; 6]> = arguments.iter().map(|&id| self.ty(id)).collect();
         self.candidates.clear();
-        builtin::overloads(spelling, &self.dialect, &types, &mut self.candidates);
+        let dialect = overloads_of(spelling, self.dialect);
+        builtin::overloads(spelling, &dialect, &types, &mut self.candidates);
         let builtins = self
             .candidates
             .iter()
@@ -139,7 +140,7 @@ impl Checker<'_> {
             builtin.filter(|one| cheapest.is_none_or(|own| one.total() < own.total()))
         {
             let overload = builtin.function.clone();
-            drop(builtin.costs);
+
             return self.call_builtin(&overload, arguments, span);
         }
         let Some(cheapest) = cheapest else {
@@ -404,4 +405,15 @@ impl Checker<'_> {
         });
         self.binary(BinaryOp::Multiply, matrix, vertex, span)
     }
+}
+
+/// The dialect whose overloads of a built-in function a dialect has.
+///
+/// Drivers take these functions of integers in GLSL 1.10, where such a call has no other meaning.
+fn overloads_of(name: &str, mut dialect: Dialect) -> Dialect {
+    let is_integral = matches!(name, "abs" | "sign" | "min" | "max" | "clamp");
+    if is_integral && dialect.version == Version::Desktop(110) {
+        dialect.version = Version::Desktop(130);
+    }
+    dialect
 }

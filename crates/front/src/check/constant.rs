@@ -103,6 +103,11 @@ impl Checker<'_> {
                     words.extend(tree.constant(part)?);
                 }
             }
+            ExprKind::Builtin(builtin, _)
+                if is_derivative(builtin.name()) && !self.dialect.is_sksl() =>
+            {
+                words.resize(tree.types.scalars(expr.ty) as usize, 0);
+            }
             _ => fold::evaluate(tree, expr, words).then_some(())?,
         }
         // Skia leaves a call to run time if its result is not a number.
@@ -149,4 +154,8 @@ impl Checker<'_> {
         let basic = self.ty(id).basic();
         basic.is_some_and(|basic| basic.is_scalar() && basic.scalar.is_integer())
     }
+}
+
+fn is_derivative(name: &str) -> bool {
+    name.starts_with("dFd") || name.starts_with("fwidth")
 }

@@ -179,6 +179,7 @@ impl Checker<'_> {
     pub(super) fn check_range(&mut self, id: ExprId, to: Scalar) -> bool {
         let (lowest, highest): (f64, f64) = match to {
             _ if !self.is_sksl() => return true,
+            _ if self.ty(id).scalar() == Some(to) && !self.is_untyped(id) => return true,
             Scalar::Int => (i32::MIN.into(), i32::MAX.into()),
             Scalar::Short => (i16::MIN.into(), i16::MAX.into()),
             Scalar::Ushort => (0.0, u16::MAX.into()),

@@ -110,6 +110,12 @@ impl Checker<'_> {
                 return self.member_at(block, member, span);
             }
             Some(Symbol::Type(ty)) => return self.type_as_value(ty, span),
+            Some(Symbol::Block) => {
+                let message = "this is the name of a block, not of a variable";
+                self.error(span, message)
+                    .help("use its instance name, or with none a member's name");
+                return self.poison(span);
+            }
             Some(Symbol::Function) | None => {}
         }
         if let Some(id) = self.builtin_variable(identifier) {

@@ -79,6 +79,7 @@ pub fn check_unit(
             functions: Vec::new(),
             main: None,
             local_size: None,
+            link_errors: Vec::new(),
         },
         overloads: FxHashMap::default(),
         skipped_names: ast.skipped_names.iter().copied().collect(),

@@ -101,7 +101,8 @@ impl Checker<'_> {
         for (index, qualifier) in list.iter().enumerate() {
             let (modifier, span) = (qualifier.modifier, qualifier.span);
             if !site.allows(modifier, self.is_sksl()) {
-                self.error(span, format!("{} cannot have this qualifier", site.noun()));
+                let (noun, word) = (site.noun(), &self.tree[qualifier.name]);
+                self.error(span, format!("{noun} cannot have the qualifier `{word}`"));
                 continue;
             }
             let rank = rank(modifier, site);

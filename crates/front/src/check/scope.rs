@@ -16,6 +16,8 @@ pub(super) enum Symbol {
     Member(VariableId, u32),
     Type(Type),
     Function,
+    /// The name of a block, which only the application uses.
+    Block,
 }
 
 #[derive(Clone, Copy)]

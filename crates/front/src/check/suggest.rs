@@ -89,7 +89,7 @@ impl Checker<'_> {
         let fits = |symbol| match symbol {
             Symbol::Variable(_) | Symbol::Member(..) => role == Role::Value,
             Symbol::Type(_) => role != Role::Value,
-            Symbol::Function => false,
+            Symbol::Function | Symbol::Block => false,
         };
         let bindings = self.scopes.bindings().iter().rev();
         let declared = bindings.filter(|binding| fits(binding.symbol));

@@ -121,6 +121,9 @@ pub(crate) fn join_units(
         program.definitions = functions::find_definitions(tree, &units, diagnostics);
     }
     if !goal.is_library {
+        for error in units.iter().flat_map(|unit| &unit.link_errors) {
+            diagnostics.push(error.clone());
+        }
         program.entry = functions::find_entry(tree, &units, goal.entry, diagnostics);
         functions::check_calls(tree, &program, diagnostics);
         join_local_sizes(&units, &mut program, diagnostics);

@@ -121,6 +121,9 @@ impl Lowering<'_> {
         Ok(smallvec![match place.ty {
             Type::Basic(basic) if basic.is_matrix() => self.builder.word(basic.columns.into()),
             Type::Basic(basic) => self.builder.word(basic.rows.into()),
+            Type::Array(id) if self.tree[id].length.is_some() => {
+                self.builder.word(self.tree[id].length.unwrap_or_default())
+            }
             _ => self.run_time_length(&place),
         }])
     }

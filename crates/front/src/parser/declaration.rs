@@ -102,7 +102,9 @@ impl Parser<'_> {
     fn qualifiers(&mut self) -> Parsed<Vec<Qualifier>> {
         let mut qualifiers = Vec::new();
         while let Some(Word::Modifier(modifier)) = self.word() {
-            let start = self.advance().span;
+            let Token {
+                name, span: start, ..
+            } = self.advance();
             let mut layout = Vec::new();
             if modifier == Modifier::Layout {
                 self.expect(TokenKind::LeftParen)?;
@@ -112,6 +114,7 @@ impl Parser<'_> {
             let span = self.since(start);
             qualifiers.push(Qualifier {
                 modifier,
+                name,
                 span,
                 layout,
             });

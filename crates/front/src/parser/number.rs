@@ -4,10 +4,10 @@ use std::num::IntErrorKind;
 
 use super::Parser;
 use crate::ast::ExprKind;
-use crate::features;
 use crate::source::Span;
 use crate::token::Token;
 use crate::types::Type;
+use crate::{Version, features};
 
 impl Parser<'_> {
     pub(super) fn number(&mut self, token: Token) -> ExprKind {
@@ -33,8 +33,12 @@ impl Parser<'_> {
         let value: f32 = digits.parse().map_err(|_| "is not a number")?;
         if digits.len() < spelling.len() && !self.dialect.has(features::FLOAT_SUFFIX) {
             let message = format!("{} does not have the suffix `f`", self.dialect.version);
-            let error = self.diagnostics.error(span, message);
-            error.help(format!("write `{digits}`"));
+            // Desktop drivers let it pass, and shaders have come to rely on that.
+            let diagnostic = match self.dialect.version {
+                Version::Desktop(_) => self.diagnostics.warning(span, message),
+                _ => self.diagnostics.error(span, message),
+            };
+            diagnostic.help(format!("write `{digits}`"));
         }
         if value.is_infinite() && self.dialect.is_sksl() {
             return Err("is too large for a float");

@@ -29,7 +29,7 @@ pub enum ExprKind {
     Index(ExprId, ExprId),
     /// Of a vector or a scalar.
     Swizzle(ExprId, Swizzle),
-    /// `.length()`, which is a constant unless a buffer decides it.
+    /// `.length()`, which is a constant unless a buffer or the array's uses decide it.
     Length(ExprId),
     Unary(UnaryOp, ExprId),
     /// The operands have the same kind of scalar, except in a shift. One may be a scalar and the

@@ -1,10 +1,10 @@
 //! Units, functions and variables.
 
 use super::{ExprId, FunctionId, List, Precision, Qualifiers, StmtId, StructId, VariableId};
-use crate::Dialect;
 use crate::names::Name;
 use crate::source::Span;
 use crate::types::Type;
+use crate::{Diagnostic, Dialect};
 
 /// One source file with its prelude and includes.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct Unit {
     pub main: Option<FunctionId>,
     /// From `layout(local_size_x = ...) in`.
     pub local_size: Option<([u32; 3], Span)>,
+    /// Faults that let it compile alone, and stop it from being linked.
+    pub link_errors: Vec<Diagnostic>,
 }
 
 /// A declaration at file scope.
