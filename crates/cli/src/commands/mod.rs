@@ -1,0 +1,9 @@
+//! One module a command, each with its `Arguments` and its `run`.
+
+pub mod bench;
+pub mod check;
+pub mod compile;
+pub mod peak;
+pub mod render;
+pub mod run;
+pub mod test;

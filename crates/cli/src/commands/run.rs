@@ -1,0 +1,72 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::engine::EngineArguments;
+use crate::files::buffer::is_npy;
+use crate::files::output::Staged;
+use crate::files::picture::FileType;
+use crate::inputs::InputArguments;
+use crate::numbers::{self, Named};
+use crate::source::SourceArguments;
+
+/// Run a compute shader on buffers and images
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  shadelane run double.comp --groups 64 -b 0=numbers.npy --save 0=numbers.npy
+  shadelane run edges.comp --groups 40,30 --image 0=in.png --image 1=zeros:640x480 \\
+      --save-image 1=edges.png")]
+pub struct Arguments {
+    file: PathBuf,
+
+    /// How many work groups to run
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::groups)]
+    groups: [u32; 3],
+
+    /// Write a buffer afterwards: as an array if OUT ends in .npy, else as raw bytes
+    #[arg(long, value_name = "BINDING=OUT")]
+    save: Vec<Named<PathBuf>>,
+
+    /// Write an image afterwards: .png, .jpg, .exr or .npy
+    #[arg(long, value_name = "BINDING=OUT")]
+    save_image: Vec<Named<PathBuf>>,
+
+    #[command(flatten)]
+    inputs: InputArguments,
+
+    #[command(flatten)]
+    source: SourceArguments,
+
+    #[command(flatten)]
+    engine: EngineArguments,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let options = arguments.engine.start()?;
+    let (shader, mut inputs) = arguments.inputs.load(&arguments.file, &arguments.source)?;
+
+    // A mistake in what to save should not wait for the run to end.
+    let declarations = shader.instance();
+    let (mut buffers, mut images) = (Vec::new(), Vec::new());
+    for Named { name, value: path } in &arguments.save {
+        buffers.push((inputs.storage.find_buffer(&declarations, name)?, path));
+    }
+    for Named { name, value: path } in &arguments.save_image {
+        if !is_npy(path) {
+            FileType::of(path)?;
+        }
+        images.push((inputs.storage.find_image(&declarations, name)?, path));
+    }
+
+    let instance = inputs.bind_and_warn(&shader, inputs.default_size())?;
+    instance.dispatch(arguments.groups, &options)?;
+
+    let storage = &inputs.storage;
+    let buffers = buffers
+        .iter()
+        .map(|&(i, path)| storage.save_buffer(i, path));
+    let images = images.iter().map(|&(i, path)| storage.save_image(i, path));
+    let staged: Vec<_> = buffers.chain(images).collect::<Result<_>>()?;
+    staged.into_iter().try_for_each(Staged::commit)
+}

@@ -1,0 +1,68 @@
+//! Results on standard output, messages on standard error, and the exit status.
+
+use std::fmt::{self, Display};
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use shadelane::Diagnostics;
+
+/// A command line that makes no sense, whatever the files hold.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+/// A failure whose causes have been printed.
+#[derive(Debug)]
+pub struct Reported;
+
+impl Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Display for Reported {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the failures are above")
+    }
+}
+
+impl std::error::Error for Usage {}
+impl std::error::Error for Reported {}
+
+/// Prints a line of results. A reader that has gone away, as `head` does, is no error.
+pub fn print(line: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub fn say(message: impl Display) {
+    // With standard error closed, there is nowhere left to complain.
+    _ = writeln!(io::stderr(), "{message}");
+}
+
+pub fn warn(message: impl Display) {
+    say(format_args!("warning: {message}"));
+}
+
+pub fn show(diagnostics: &Diagnostics) {
+    if !diagnostics.is_empty() {
+        let in_color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        say(diagnostics.render(in_color));
+    }
+}
+
+/// Prints why a command failed, and gives its exit status.
+pub fn report(error: anyhow::Error) -> ExitCode {
+    if let Some(diagnostics) = error.downcast_ref() {
+        show(diagnostics);
+    } else if !error.is::<Reported>() {
+        say(format_args!("error: {error:#}"));
+    }
+    if let Some(shadelane::Error::TimedOut(_)) = error.downcast_ref() {
+        say("help: --time-limit SECONDS allows more time");
+    }
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}

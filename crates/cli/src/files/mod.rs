@@ -1,0 +1,12 @@
+//! The files that commands read and write, other than shaders.
+
+pub mod buffer;
+pub mod output;
+pub mod picture;
+
+use std::path::Path;
+
+fn extension(path: &Path) -> String {
+    let extension = path.extension().unwrap_or_default();
+    extension.to_string_lossy().to_ascii_lowercase()
+}

@@ -1,0 +1,148 @@
+//! Pictures in memory, and in PNG, JPEG and EXR files.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use image::codecs::jpeg::JpegEncoder;
+use image::codecs::openexr::OpenExrEncoder;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ColorType, DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader};
+use shadelane::{Alpha, Format, Layout};
+
+use super::extension;
+use super::output::Writer;
+use crate::console::Usage;
+use crate::memory::Memory;
+
+const MAX_SIDE: u32 = 65_535;
+const MAX_PIXELS: u64 = 1 << 28;
+const JPEG_QUALITY: u8 = 92;
+
+pub struct Picture {
+    pub words: Memory,
+    pub layout: Layout,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileType {
+    Png,
+    Jpeg,
+    Exr,
+}
+
+impl FileType {
+    pub fn of(path: &Path) -> Result<Self> {
+        Ok(match extension(path).as_str() {
+            "png" => Self::Png,
+            "jpg" | "jpeg" => Self::Jpeg,
+            "exr" => Self::Exr,
+            _ => bail!(Usage(format!(
+                "{} must end in .png, .jpg or .exr",
+                path.display()
+            ))),
+        })
+    }
+}
+
+fn check_size([width, height, layers]: [u32; 3]) -> Result<()> {
+    let pixels = (u64::from(width) * u64::from(height)).saturating_mul(layers.into());
+    ensure!(
+        width.max(height) <= MAX_SIDE && pixels <= MAX_PIXELS,
+        "a picture of {width}x{height} is past the limit of {MAX_SIDE} a side and {MAX_PIXELS} pixels"
+    );
+    Ok(())
+}
+
+impl Picture {
+    pub fn blank(layout: Layout) -> Result<Self> {
+        check_size([layout.width, layout.height, layout.layers])?;
+        let words = Memory::zeroed(layout.words()?)?;
+        Ok(Self { words, layout })
+    }
+
+    /// Reads a picture upright, with four channels of the file's own depth.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::decode(path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn decode(path: &Path) -> Result<Self> {
+        let reader = ImageReader::open(path)?.with_guessed_format()?;
+        let mut decoder = reader.into_decoder()?;
+        let (width, height) = decoder.dimensions();
+        check_size([width, height, 1])?;
+        let (color, orientation) = (decoder.color_type(), decoder.orientation()?);
+        if color == ColorType::Rgba8 && orientation == image::metadata::Orientation::NoTransforms {
+            let mut picture = Self::blank(Layout::new(Format::Rgba8, width, height))?;
+            decoder.read_image(picture.words.bytes_mut())?;
+            return Ok(picture);
+        }
+
+        let mut image = DynamicImage::from_decoder(decoder)?;
+        image.apply_orientation(orientation);
+        let layout = |format| Layout::new(format, image.width(), image.height());
+        if let Some(rgb) = image.as_rgb8() {
+            let mut picture = Self::blank(layout(Format::Rgba8))?;
+            for (word, &[r, g, b]) in picture.words.iter_mut().zip(rgb.as_chunks().0) {
+                *word = u32::from_le_bytes([r, g, b, 255]);
+            }
+            return Ok(picture);
+        }
+        let (layout, image) = match color.bytes_per_pixel() / color.channel_count() {
+            1 => (layout(Format::Rgba8), image.into_rgba8().into()),
+            2 => (layout(Format::Rgba16), image.into_rgba16().into()),
+            _ => (
+                layout(Format::Rgba32).with_alpha(Alpha::Premultiplied),
+                DynamicImage::from(image.into_rgba32f()),
+            ),
+        };
+        let mut picture = Self::blank(layout)?;
+        picture.words.bytes_mut().copy_from_slice(image.as_bytes());
+        Ok(picture)
+    }
+
+    /// A copy in another format, with `convert` applied to each channel.
+    pub fn converted(&self, format: Format, convert: impl Fn(f32) -> f32) -> Result<Self> {
+        let from = self.layout.format;
+        let mut copy = Self::blank(Layout {
+            format,
+            ..self.layout
+        })?;
+        let pixels = copy.words.chunks_exact_mut(format.words());
+        for (new, old) in pixels.zip(self.words.chunks_exact(from.words())) {
+            let color = from.decode(|word| old[word as usize]).map(&convert);
+            new.copy_from_slice(&format.encode(color)[..format.words()]);
+        }
+        Ok(copy)
+    }
+
+    /// Writes the channels as they are. Layers go one under another.
+    pub fn write(&self, file_type: FileType, out: &mut Writer) -> Result<()> {
+        let (format, color) = match (file_type, self.layout.format) {
+            (FileType::Exr, _) => (Format::Rgba32, ExtendedColorType::Rgba32F),
+            (FileType::Png, Format::Rgba16) => (Format::Rgba16, ExtendedColorType::Rgba16),
+            (FileType::Png | FileType::Jpeg, _) => (Format::Rgba8, ExtendedColorType::Rgba8),
+        };
+        if format != self.layout.format {
+            return self.converted(format, |c| c)?.write(file_type, out);
+        }
+        let (width, height) = (self.layout.width, self.layout.height * self.layout.layers);
+        let bytes = self.words.bytes();
+        match file_type {
+            FileType::Png => {
+                PngEncoder::new_with_quality(out, CompressionType::Fast, FilterType::Up)
+                    .write_image(bytes, width, height, color)?;
+            }
+            FileType::Jpeg => {
+                let view = image::ImageBuffer::<image::Rgba<u8>, _>::from_raw(width, height, bytes);
+                let view = view.expect("the layout fits the pixels");
+                JpegEncoder::new_with_quality(out, JPEG_QUALITY).encode_image(&view)?;
+            }
+            FileType::Exr => {
+                OpenExrEncoder::new(&mut *out).write_image(bytes, width, height, color)?;
+                out.flush()?;
+            }
+        }
+        Ok(())
+    }
+}

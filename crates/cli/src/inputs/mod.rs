@@ -1,0 +1,237 @@
+//! A shader's inputs: their arguments, their files, and binding them.
+
+mod paint;
+mod storage;
+
+use std::path::Path;
+use std::sync::atomic::AtomicU32;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use shadelane::interface::Dimension;
+use shadelane::{Buffer, Format, Instance, Layout, Shader, Stage, Texture};
+
+use crate::console;
+use crate::numbers::{Named, Numbers};
+use crate::source::SourceArguments;
+use paint::{LoadedPaint, PaintArgument};
+pub use storage::Storage;
+use storage::{BufferArgument, ImageArgument};
+
+/// The size of a render that has no input picture.
+const DEFAULT_SIZE: [u32; 2] = [1280, 720];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Inputs")]
+pub struct InputArguments {
+    /// Set a uniform: matrices by column, a bool as 0 or 1. CHILD.NAME sets a child effect's
+    #[arg(short = 'u', long = "uniform", value_name = "NAME=1,2.5,-3")]
+    uniforms: Vec<Named<Numbers>>,
+
+    /// Bind a child or sampler to FILE[,nearest|linear|mipmap][,clamp|repeat|mirror|decal], to
+    /// color:R,G,B,A, or to another effect's file
+    #[arg(short = 'i', long = "input", value_name = "NAME=PAINT")]
+    paints: Vec<Named<PaintArgument>>,
+
+    /// A colour filter's input, or a blender's source, written like the value of -i
+    #[arg(long, value_name = "PAINT")]
+    src: Option<PaintArgument>,
+
+    /// A blender's destination
+    #[arg(long, value_name = "PAINT")]
+    dst: Option<PaintArgument>,
+
+    /// Bind a block, by number or name, to an .npy file, a file of raw bytes, or zeros:BYTES
+    #[arg(short = 'b', long = "buffer", value_name = "BINDING=FILE")]
+    buffers: Vec<Named<BufferArgument>>,
+
+    /// Bind a storage image, by number or name, to a picture or to zeros:WxH
+    #[arg(long = "image", value_name = "BINDING=FILE")]
+    images: Vec<Named<ImageArgument>>,
+
+    /// The time in seconds, for iTime, u_time and the like
+    #[arg(
+        long,
+        value_name = "T",
+        default_value_t = 0.0,
+        allow_negative_numbers = true
+    )]
+    time: f64,
+}
+
+/// Where a paint goes.
+#[derive(Clone, Copy)]
+enum Slot<'a> {
+    Named(&'a str),
+    Source,
+    Destination,
+}
+
+/// The inputs, with their files read.
+pub struct Inputs<'a> {
+    arguments: &'a InputArguments,
+    paints: Vec<(Slot<'a>, LoadedPaint)>,
+    pub storage: Storage,
+}
+
+impl InputArguments {
+    /// Compiles the shader at `path`, while other threads decode its pictures.
+    pub fn load(&self, path: &Path, source: &SourceArguments) -> Result<(Shader, Inputs<'_>)> {
+        let file = source.read(path)?;
+        let named = self.paints.iter().map(|p| (Slot::Named(&p.name), &p.value));
+        let operands = [(Slot::Source, &self.src), (Slot::Destination, &self.dst)];
+        let operands = (operands.into_iter()).filter_map(|(slot, p)| Some((slot, p.as_ref()?)));
+        let wanted: Vec<_> = named.chain(operands).collect();
+
+        let mut paints = Vec::new();
+        let shader = match wanted.is_empty() {
+            true => file.compile(),
+            false => rayon::in_place_scope(|scope| {
+                let loaded = wanted.par_iter().map(|(slot, p)| Ok((*slot, p.load()?)));
+                scope.spawn(|_| loaded.collect_into_vec(&mut paints));
+                file.compile()
+            }),
+        }?;
+        console::show(shader.warnings());
+        let inputs = Inputs {
+            arguments: self,
+            paints: paints.into_iter().collect::<Result<_>>()?,
+            storage: Storage::load(&shader.instance(), &self.buffers, &self.images)?,
+        };
+        Ok((shader, inputs))
+    }
+}
+
+impl Inputs<'_> {
+    /// The size of the first input picture, if there is one.
+    pub fn default_size(&self) -> [u32; 2] {
+        let mut sizes = self.paints.iter().filter_map(|(_, paint)| paint.size());
+        let size = sizes.next().or_else(|| self.storage.first_image_size());
+        size.unwrap_or(DEFAULT_SIZE)
+    }
+
+    /// An instance of `shader` with every input bound, for a picture of this size.
+    pub fn bind(&mut self, shader: &Shader, size: [u32; 2]) -> Result<Instance<'_>> {
+        let mut instance = shader.instance();
+        // A child effect must be bound before its own children are.
+        let mut paints: Vec<_> = self.paints.iter().collect();
+        paints.sort_by_key(|(slot, _)| match slot {
+            Slot::Named(name) => name.matches('.').count(),
+            Slot::Source | Slot::Destination => 0,
+        });
+        for (slot, paint) in paints {
+            match *slot {
+                Slot::Source => instance.set_source(paint.paint()?)?,
+                Slot::Destination => instance.set_destination(paint.paint()?)?,
+                Slot::Named(path) => {
+                    let (owner, name) = owner_of(&mut instance, path);
+                    match owner.stage() {
+                        Stage::Shader | Stage::ColorFilter | Stage::Blender => {
+                            owner.set_child(name, paint.paint()?)?;
+                        }
+                        _ => owner.set_texture(name, paint.texture(owner.interface(), name)?)?,
+                    }
+                }
+            }
+        }
+        self.storage.bind(&mut instance)?;
+        for uniform in &self.arguments.uniforms {
+            let (owner, name) = owner_of(&mut instance, &uniform.name);
+            owner.set_uniform(name, &uniform.value.0)?;
+        }
+        instance.set_frame(size, self.arguments.time);
+        Ok(instance)
+    }
+
+    /// As [`Inputs::bind`], with a small picture for each sampler, image or child shader that has
+    /// none, so that the code for it shows.
+    pub fn bind_with_stand_ins(&mut self, shader: &Shader) -> Result<Instance<'_>> {
+        let (has_src, has_dst) = (self.arguments.src.is_some(), self.arguments.dst.is_some());
+        let mut instance = self.bind(shader, DEFAULT_SIZE)?;
+        let picture = |layers| {
+            static TEXELS: [AtomicU32; 6] = [const { AtomicU32::new(0) }; 6];
+            let layout = Layout::new(Format::Rgba8, 1, 1).with_layers(layers);
+            Texture::from_buffer(Buffer::shared(&TEXELS), layout)
+        };
+        let interface = shader.interface();
+        for child in interface.children.iter() {
+            if child.stage == Stage::Shader && instance.unbound().contains(&&*child.name) {
+                instance.set_child(&child.name, picture(1)?)?;
+            }
+        }
+        for texture in interface.textures.iter() {
+            let name = texture.name.as_str();
+            let picture = picture(if texture.dimension == Dimension::Cube {
+                6
+            } else {
+                1
+            })?;
+            match (instance.unbound().contains(&name), texture.is_image) {
+                (true, true) => instance.set_image(name, picture)?,
+                (true, false) => instance.set_texture(name, picture)?,
+                (false, _) => {}
+            }
+        }
+        if matches!(shader.stage(), Stage::ColorFilter | Stage::Blender) && !has_src {
+            instance.set_source(picture(1)?)?;
+        }
+        if shader.stage() == Stage::Blender && !has_dst {
+            instance.set_destination(picture(1)?)?;
+        }
+        Ok(instance)
+    }
+
+    /// As [`Inputs::bind`], with a warning for each kind of input that was left out.
+    pub fn bind_and_warn(&mut self, shader: &Shader, size: [u32; 2]) -> Result<Instance<'_>> {
+        let (has_src, has_dst) = (self.arguments.src.is_some(), self.arguments.dst.is_some());
+        let mut instance = self.bind(shader, size)?;
+        warn_of_gaps(&mut instance, "");
+        if matches!(shader.stage(), Stage::ColorFilter | Stage::Blender) && !has_src {
+            console::warn("with no --src, the source is transparent black");
+        }
+        if shader.stage() == Stage::Blender && !has_dst {
+            console::warn("with no --dst, the destination is transparent black");
+        }
+        Ok(instance)
+    }
+}
+
+/// Follows the child effects that `path` starts with, and gives the last and the rest of the path.
+fn owner_of<'i, 'a, 'p>(
+    instance: &'i mut Instance<'a>,
+    path: &'p str,
+) -> (&'i mut Instance<'a>, &'p str) {
+    match path.split_once('.') {
+        Some((child, rest)) if instance.child_mut(child).is_ok() => {
+            owner_of(instance.child_mut(child).expect("it was just found"), rest)
+        }
+        _ => (instance, path),
+    }
+}
+
+fn warn_of_gaps(instance: &mut Instance, prefix: &str) {
+    /// How many names a warning lists.
+    const LISTED: usize = 24;
+    let gaps = [
+        (
+            "these uniforms are not set, so they are zero",
+            instance.unset_uniforms(),
+        ),
+        ("nothing is bound to these inputs", instance.unbound()),
+    ];
+    for (problem, names) in gaps.iter().filter(|(_, names)| !names.is_empty()) {
+        let listed: Vec<_> = names
+            .iter()
+            .take(LISTED)
+            .map(|n| format!("{prefix}{n}"))
+            .collect();
+        let more = if names.len() > LISTED { ", ..." } else { "" };
+        console::warn(format_args!("{problem}: {}{more}", listed.join(", ")));
+    }
+    let children = instance.interface().children.clone();
+    for child in children.iter() {
+        if let Ok(effect) = instance.child_mut(&child.name) {
+            warn_of_gaps(effect, &format!("{prefix}{}.", child.name));
+        }
+    }
+}

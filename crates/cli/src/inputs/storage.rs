@@ -1,0 +1,225 @@
+//! The buffers and images that a shader may write, and that can be saved afterwards.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use shadelane::interface::{self, ScalarKind};
+use shadelane::{Binding, Buffer, Format, Instance, Layout, Texture};
+
+use super::paint::layered;
+use crate::files::buffer::{self, BufferFile};
+use crate::files::output::{self, Staged, Writer};
+use crate::files::picture::{FileType, Picture};
+use crate::numbers::{self, Named};
+
+#[derive(Clone)]
+pub enum BufferArgument {
+    Zeros(u64),
+    File(PathBuf),
+}
+
+#[derive(Clone)]
+pub enum ImageArgument {
+    Zeros([u32; 3]),
+    File(PathBuf),
+}
+
+impl FromStr for BufferArgument {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.strip_prefix("zeros:").map(str::parse) {
+            Some(bytes) => bytes.map(Self::Zeros).or(Err("expected zeros:BYTES")),
+            None => Ok(Self::File(text.into())),
+        }
+    }
+}
+
+impl FromStr for ImageArgument {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.strip_prefix("zeros:") {
+            Some(size) => numbers::extent(size).map(Self::Zeros),
+            None => Ok(Self::File(text.into())),
+        }
+    }
+}
+
+/// The contents of a block or image, by its name in the shader.
+struct Stored<T> {
+    name: String,
+    kind: ScalarKind,
+    contents: T,
+}
+
+pub struct Storage {
+    buffers: Vec<Stored<BufferFile>>,
+    images: Vec<Stored<Picture>>,
+}
+
+fn binding(text: &str) -> Binding<'_> {
+    text.parse().map_or(Binding::Name(text), Binding::Number)
+}
+
+impl Storage {
+    pub fn load(
+        shader: &Instance,
+        buffers: &[Named<BufferArgument>],
+        images: &[Named<ImageArgument>],
+    ) -> Result<Self> {
+        let buffer = |Named { name, value }: &Named<BufferArgument>| {
+            let block = shader.block(binding(name))?;
+            let mut kinds = block.fields.iter().map(|field| field.kind);
+            let first = kinds
+                .next()
+                .filter(|&first| kinds.all(|kind| kind == first));
+            Ok(Stored {
+                name: block.name.clone(),
+                kind: first.unwrap_or(ScalarKind::Uint),
+                contents: match value {
+                    BufferArgument::Zeros(bytes) => BufferFile::zeroed(*bytes)?,
+                    BufferArgument::File(path) => BufferFile::read(path)?,
+                },
+            })
+        };
+        let image = |Named { name, value }: &Named<ImageArgument>| {
+            let declared = shader.image(binding(name))?;
+            Ok(Stored {
+                name: declared.name.clone(),
+                kind: declared.kind,
+                contents: load_image(declared, value)?,
+            })
+        };
+        Ok(Self {
+            buffers: buffers.iter().map(buffer).collect::<Result<_>>()?,
+            images: images.iter().map(image).collect::<Result<_>>()?,
+        })
+    }
+
+    pub fn first_image_size(&self) -> Option<[u32; 2]> {
+        let layout = self.images.first()?.contents.layout;
+        Some([layout.width, layout.height])
+    }
+
+    pub fn bind<'a>(&'a mut self, instance: &mut Instance<'a>) -> Result<()> {
+        for Stored { name, contents, .. } in &mut self.buffers {
+            instance.set_buffer(name.as_str(), Buffer::writable(&mut contents.words)?)?;
+        }
+        for Stored { name, contents, .. } in &mut self.images {
+            let texels = Buffer::writable(&mut contents.words)?;
+            instance.set_image(
+                name.as_str(),
+                Texture::from_buffer(texels, contents.layout)?,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Checks that a buffer can be saved, and gives the index for [`Storage::save_buffer`].
+    pub fn find_buffer(&self, shader: &Instance, wanted: &str) -> Result<usize> {
+        let name = &shader.block(binding(wanted))?.name;
+        let index = self.buffers.iter().rposition(|stored| stored.name == *name);
+        index.with_context(|| {
+            format!("to be saved, `{name}` needs -b {wanted}=zeros:BYTES or a file")
+        })
+    }
+
+    pub fn find_image(&self, shader: &Instance, wanted: &str) -> Result<usize> {
+        let name = &shader.image(binding(wanted))?.name;
+        let index = self.images.iter().rposition(|stored| stored.name == *name);
+        index.with_context(|| {
+            format!("to be saved, `{name}` needs --image {wanted}=zeros:WxH or a file")
+        })
+    }
+
+    pub fn save_buffer(&self, index: usize, path: &Path) -> Result<Staged> {
+        let Stored { kind, contents, .. } = &self.buffers[index];
+        output::stage(path, |out| contents.write(path, *kind, out))
+    }
+
+    pub fn save_image(&self, index: usize, path: &Path) -> Result<Staged> {
+        let Stored { kind, contents, .. } = &self.images[index];
+        if buffer::is_npy(path) {
+            return output::stage(path, |out| write_image_array(contents, *kind, out));
+        }
+        let file_type = FileType::of(path)?;
+        output::stage(path, |out| {
+            match holds_wide_integers(contents.layout.format, *kind) {
+                true => {
+                    let level = |channel: f32| match kind {
+                        ScalarKind::Int => channel.to_bits() as i32 as f32 / 255.0,
+                        _ => channel.to_bits() as f32 / 255.0,
+                    };
+                    let levels = contents.converted(Format::Rgba32, level)?;
+                    levels.write(file_type, out)
+                }
+                false => contents.write(file_type, out),
+            }
+        })
+    }
+}
+
+/// The format that stores an image with this qualifier. Those with no match get 32 bits a channel.
+fn image_format(declared: &interface::Texture) -> Option<Format> {
+    Some(match declared.format.as_deref()? {
+        "rgba8" | "rgba8i" | "rgba8ui" => Format::Rgba8,
+        "rgba16" | "rgba16i" | "rgba16ui" => Format::Rgba16,
+        "rgba16f" => Format::Rgba16Float,
+        "r32f" | "r32i" | "r32ui" => Format::R32,
+        _ => Format::Rgba32,
+    })
+}
+
+/// Whether channels are 32-bit integers. In a picture file, those are levels from 0 to 255.
+fn holds_wide_integers(format: Format, kind: ScalarKind) -> bool {
+    kind != ScalarKind::Float && matches!(format, Format::Rgba32 | Format::R32)
+}
+
+fn load_image(declared: &interface::Texture, argument: &ImageArgument) -> Result<Picture> {
+    let format = image_format(declared);
+    let path = match argument {
+        ImageArgument::File(path) => path,
+        &ImageArgument::Zeros([width, height, layers]) => {
+            let layout = Layout::new(format.unwrap_or_default(), width, height);
+            return Picture::blank(layout.with_layers(layers));
+        }
+    };
+    let mut picture = Picture::read(path)?;
+    let shape = (declared.dimension, declared.is_array);
+    picture.layout = layered(picture.layout, shape, &declared.name)?;
+    match format.filter(|&format| format != picture.layout.format) {
+        Some(format) if holds_wide_integers(format, declared.kind) => {
+            picture.converted(format, |c| f32::from_bits((c * 255.0).round() as u32))
+        }
+        Some(format) => picture.converted(format, |channel| channel),
+        None => Ok(picture),
+    }
+}
+
+/// Writes an image as an array of rows, columns and channels, with the top row first.
+fn write_image_array(picture: &Picture, kind: ScalarKind, out: &mut Writer) -> Result<()> {
+    let Layout { format, .. } = picture.layout;
+    let sides = [
+        picture.layout.layers,
+        picture.layout.height,
+        picture.layout.width,
+        4,
+    ];
+    let sides = sides.map(u64::from);
+    let shape = &sides[usize::from(sides[0] == 1)..];
+    match format {
+        Format::Rgba8 => buffer::write_array(picture.words.bytes(), shape, out)?,
+        Format::Rgba16 => {
+            buffer::write_array::<u16>(bytemuck::cast_slice(&picture.words), shape, out)?
+        }
+        Format::Rgba16Float => {
+            write_image_array(&picture.converted(Format::Rgba32, |c| c)?, kind, out)?;
+        }
+        Format::Rgba32 => buffer::write_npy(&picture.words, kind, shape, out)?,
+        Format::R32 => buffer::write_npy(&picture.words, kind, &shape[..shape.len() - 1], out)?,
+    }
+    Ok(out.flush()?)
+}

@@ -1,0 +1,57 @@
+//! The `shadelane` command, a thin front on the library.
+
+mod commands;
+mod console;
+mod engine;
+mod files;
+mod inputs;
+mod memory;
+mod numbers;
+mod source;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{bench, check, compile, peak, render, run, test};
+
+const EXAMPLES: &str = "\
+Examples:
+  shadelane render effect.sksl -i photo=in.jpg -u amount=0.5 -o out.png
+  shadelane render shadertoy.glsl --size 1920x1080 --time 4 -o out.png
+  shadelane run scan.comp --groups 64 -b 0=in.npy -b 1=zeros:65536 --save 1=out.npy
+  shadelane check shaders/*.frag
+
+Exit status: 0 done; 1 the shader, an input or a test is at fault; 2 wrong usage.";
+
+/// Checks, renders, runs and tests SkSL, AGSL and GLSL shaders, with no GPU.
+#[derive(Parser)]
+#[command(name = "shadelane", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Arguments),
+    Render(render::Arguments),
+    Run(run::Arguments),
+    Bench(bench::Arguments),
+    Test(test::Arguments),
+    Compile(compile::Arguments),
+    Peak(peak::Arguments),
+}
+
+fn main() -> ExitCode {
+    let done = match Arguments::parse().command {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Render(arguments) => render::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
+        Command::Test(arguments) => test::run(&arguments),
+        Command::Compile(arguments) => compile::run(&arguments),
+        Command::Peak(arguments) => peak::run(&arguments),
+    };
+    done.map_or_else(console::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,224 @@
+//! Shader files: their language, their text and their includes.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
+use shadelane::{
+    Checked, CompileOptions, Included, Kind, Language, MAX_SOURCE_BYTES, Shader, Source, Version,
+};
+
+use crate::console::Usage;
+use crate::numbers::{Named, Numbers};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LanguageName {
+    #[value(alias = "agsl")]
+    Sksl,
+    Glsl,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum KindName {
+    Shader,
+    ColorFilter,
+    Blender,
+    Vertex,
+    Fragment,
+    Compute,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Source")]
+pub struct SourceArguments {
+    /// The language, if the file's extension does not tell it
+    #[arg(long, value_name = "NAME")]
+    lang: Option<LanguageName>,
+
+    /// The version of a file with no #version: 100 or 300 for SkSL; 100, 110, 300es, ... for GLSL
+    #[arg(long, value_name = "VERSION")]
+    std: Option<String>,
+
+    /// The kind of program [default: from the extension or the code]
+    #[arg(long)]
+    kind: Option<KindName>,
+
+    /// Define a GLSL macro
+    #[arg(short = 'D', long = "define", value_name = "NAME[=TEXT]")]
+    defines: Vec<String>,
+
+    /// A folder that #include may read, besides the shader's own
+    #[arg(short = 'I', long = "include", value_name = "FOLDER")]
+    folders: Vec<PathBuf>,
+
+    /// Set a specialisation constant; write a float with its point
+    #[arg(long = "constant", value_name = "ID=VALUE", value_parser = constant)]
+    constants: Vec<(u32, u32)>,
+}
+
+fn constant(text: &str) -> Result<(u32, u32), String> {
+    let Named::<Numbers> { name, value } = text.parse()?;
+    let id = name.parse().map_err(|_| "the id must be a whole number")?;
+    match value.0[..] {
+        [number] if text.contains('.') => Ok((id, (number as f32).to_bits())),
+        [number] => Ok((id, number as i64 as u32)),
+        _ => Err("expected one value".to_owned()),
+    }
+}
+
+/// A shader's text, and how to read it.
+pub struct SourceFile<'a> {
+    path: &'a Path,
+    text: String,
+    arguments: &'a SourceArguments,
+    language: Language,
+    kind: Option<Kind>,
+    version: Option<Version>,
+}
+
+/// The language and stage that a file's extension stands for.
+pub fn implied_by(path: &Path) -> Option<(Language, Option<Kind>)> {
+    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        "sksl" | "agsl" | "rts" | "rtcf" | "rtb" => Some((Language::Sksl, None)),
+        "glsl" => Some((Language::Glsl, None)),
+        "vert" => Some((Language::Glsl, Some(Kind::Vertex))),
+        "frag" => Some((Language::Glsl, Some(Kind::Fragment))),
+        "comp" => Some((Language::Glsl, Some(Kind::Compute))),
+        _ => None,
+    }
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let limit = MAX_SOURCE_BYTES as u64;
+    File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    if bytes.len() > MAX_SOURCE_BYTES {
+        bail!(
+            "{} is past the limit of {} MiB",
+            path.display(),
+            limit >> 20
+        );
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl SourceArguments {
+    pub fn read<'a>(&'a self, path: &'a Path) -> Result<SourceFile<'a>> {
+        let (name, implied) = (path.display(), implied_by(path));
+        let extension = path.extension().and_then(|extension| extension.to_str());
+        if let Some("geom" | "tesc" | "tese") = extension {
+            bail!("{name}: geometry and tessellation shaders are not supported");
+        }
+        let language = match (self.lang, implied) {
+            (Some(LanguageName::Sksl), _) => Language::Sksl,
+            (Some(LanguageName::Glsl), _) => Language::Glsl,
+            (None, Some((language, _))) => language,
+            (None, None) => bail!(Usage(format!(
+                "the extension of {name} does not tell its language; add --lang sksl or --lang glsl"
+            ))),
+        };
+        let kind = match self.kind.map(KindName::meaning) {
+            Some((own, kind)) if own == language => Some(kind),
+            Some(_) => bail!(Usage(format!(
+                "that --kind is not of the language of {name}"
+            ))),
+            None => implied.filter(|i| i.0 == language).and_then(|i| i.1),
+        };
+        let version = self.std.as_ref().map(|std| {
+            let unknown = || {
+                Usage(format!(
+                    "--std {std} is no version of the language of {name}"
+                ))
+            };
+            Version::parse(language, std).ok_or_else(unknown)
+        });
+        Ok(SourceFile {
+            version: version.transpose()?,
+            text: read_text(path)?,
+            path,
+            arguments: self,
+            language,
+            kind,
+        })
+    }
+}
+
+impl KindName {
+    fn meaning(self) -> (Language, Kind) {
+        match self {
+            KindName::Shader => (Language::Sksl, Kind::Shader),
+            KindName::ColorFilter => (Language::Sksl, Kind::ColorFilter),
+            KindName::Blender => (Language::Sksl, Kind::Blender),
+            KindName::Vertex => (Language::Glsl, Kind::Vertex),
+            KindName::Fragment => (Language::Glsl, Kind::Fragment),
+            KindName::Compute => (Language::Glsl, Kind::Compute),
+        }
+    }
+}
+
+impl SourceFile<'_> {
+    pub fn compile(&self) -> Result<Shader> {
+        Ok(self.with_options(false, Shader::compile)?)
+    }
+
+    /// A `library` needs no `main`.
+    pub fn check(&self, library: bool) -> Checked {
+        self.with_options(library, shadelane::check)
+    }
+
+    /// Gives `work` the source and the options that the library takes.
+    pub fn with_options<T>(
+        &self,
+        library: bool,
+        work: impl FnOnce(&[Source], &CompileOptions) -> T,
+    ) -> T {
+        let include = |wanted: &str, includer: &str| {
+            let included = self.include(wanted, Path::new(includer));
+            included.map_err(|error| format!("{error:#}"))
+        };
+        let defines: Vec<_> = (self.arguments.defines.iter())
+            .map(|define| define.split_once('=').unwrap_or((define, "1")))
+            .collect();
+        let options = CompileOptions {
+            language: self.language,
+            stage: self.kind,
+            version: self.version,
+            library,
+            include: Some(&include),
+            defines: &defines,
+            specialization: &self.arguments.constants,
+            ..CompileOptions::default()
+        };
+        let name = self.path.to_string_lossy();
+        work(&[Source::new(&name, &self.text)], &options)
+    }
+
+    /// Looks beside the includer and then in each `-I` folder, and never leaves the allowed ones.
+    fn include(&self, wanted: &str, includer: &Path) -> Result<Included> {
+        let given = || self.arguments.folders.iter().map(PathBuf::as_path);
+        let places = [folder_of(includer)].into_iter().chain(given());
+        let found = places.filter_map(|folder| folder.join(wanted).canonicalize().ok());
+        let allowed = [folder_of(self.path)].into_iter().chain(given());
+        let allowed: Vec<_> = allowed.filter_map(|f| f.canonicalize().ok()).collect();
+        let mut found = found.filter(|path| allowed.iter().any(|f| path.starts_with(f)));
+        let path = found.next().with_context(|| {
+            format!("`{wanted}` is not in the shader's folder, nor in one given with -I")
+        })?;
+        Ok(Included {
+            text: read_text(&path)?,
+            name: path.to_string_lossy().into_owned(),
+        })
+    }
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    let parent = file
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
+}

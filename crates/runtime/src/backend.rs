@@ -1,0 +1,92 @@
+//! The engines that can run a kernel.
+
+use std::fmt;
+use std::str::FromStr;
+
+use shadelane_ir::Module;
+use shadelane_ir::launch::Kernel;
+use shadelane_ir::reference::Reference;
+use shadelane_jit::Isa;
+use shadelane_opt::Passes;
+
+use crate::Error;
+
+/// What runs a shader. All give the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The fastest that this machine has.
+    #[default]
+    Auto,
+    /// Machine code for these vector instructions.
+    Jit(Isa),
+    /// The interpreter that defines what a shader means. It is slow.
+    Reference,
+}
+
+impl Backend {
+    /// Every back end, whether or not this machine can run it.
+    pub fn all() -> impl Iterator<Item = Backend> {
+        let jits = Isa::ALL.iter().copied().map(Backend::Jit);
+        [Backend::Auto]
+            .into_iter()
+            .chain(jits)
+            .chain([Backend::Reference])
+    }
+
+    pub fn is_available(self) -> bool {
+        match self {
+            Backend::Jit(isa) => isa.is_available(),
+            Backend::Auto | Backend::Reference => true,
+        }
+    }
+
+    /// The back end that this one stands for on this machine; never [`Backend::Auto`].
+    pub fn resolve(self) -> Backend {
+        match self {
+            Backend::Auto => Isa::detect().map_or(Backend::Reference, Backend::Jit),
+            chosen => chosen,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Backend::Auto => "auto",
+            Backend::Jit(isa) => isa.name(),
+            Backend::Reference => "reference",
+        }
+    }
+
+    pub(crate) fn compile(self, kernel: Module) -> Result<Box<dyn Kernel>, Error> {
+        match self {
+            Backend::Auto => self.resolve().compile(kernel),
+            Backend::Jit(isa) => {
+                let program = shadelane_jit::compile(kernel, isa, &mut Passes::default());
+                let loaded = program.map_err(Error::backend)?.load();
+                let refusal = |why| Error::Backend(format!("{self} code cannot run here: {why}"));
+                Ok(Box::new(loaded.map_err(refusal)?))
+            }
+            Backend::Reference => {
+                shadelane_opt::check_size(&kernel).map_err(Error::backend)?;
+                Ok(Box::new(Reference::new(kernel)))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::all().find(|b| b.name() == name).ok_or_else(|| {
+            let names: Vec<_> = Self::all().map(Self::name).collect();
+            Error::Backend(format!("the back ends are {}", names.join(", ")))
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! The caller's memory, as the 32-bit words that kernels read and write.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+use bytemuck::Pod;
+use shadelane_ir::launch::Words;
+
+use crate::Error;
+
+/// Words for a shader: borrowed with no copy, or owned.
+#[derive(Clone, Debug)]
+pub struct Buffer<'a>(Storage<'a>);
+
+#[derive(Clone, Debug)]
+enum Storage<'a> {
+    Borrowed(Words<'a>),
+    Owned(Arc<Vec<u32>>),
+}
+
+impl<'a> Buffer<'a> {
+    /// Data that a shader only reads. It is copied only if it is not whole, aligned words.
+    pub fn new<T: Pod>(data: &'a [T]) -> Self {
+        match bytemuck::try_cast_slice(data) {
+            Ok(words) => Self(Storage::Borrowed(Words::ReadOnly(words))),
+            Err(_) => Self::owned(bytemuck::pod_collect_to_vec(data)),
+        }
+    }
+
+    /// Data that a shader may write. It must be whole words, aligned to four bytes.
+    pub fn writable<T: Pod>(data: &'a mut [T]) -> Result<Self, Error> {
+        as_atomic(data).map(Self::shared)
+    }
+
+    /// Data that a shader may write while others hold it too.
+    pub fn shared(words: &'a [AtomicU32]) -> Self {
+        Self(Storage::Borrowed(Words::Writable(words)))
+    }
+
+    /// Data that a shader only reads, and that need not outlive anything.
+    pub fn owned(words: Vec<u32>) -> Self {
+        Self(Storage::Owned(Arc::new(words)))
+    }
+
+    pub(crate) fn words(&self) -> Words<'_> {
+        match &self.0 {
+            Storage::Borrowed(words) => *words,
+            Storage::Owned(words) => Words::ReadOnly(words),
+        }
+    }
+
+    pub(crate) fn is_writable(&self) -> bool {
+        matches!(self.words(), Words::Writable(_))
+    }
+
+    /// The words of this buffer's own copy, which is made on first use.
+    pub(crate) fn make_mut(&mut self) -> &mut [u32] {
+        if let Storage::Borrowed(words) = self.0 {
+            *self = Self::owned((0..words.len() as u32).map(|i| words.load(i)).collect());
+        }
+        match &mut self.0 {
+            Storage::Owned(words) => Arc::make_mut(words).as_mut_slice(),
+            Storage::Borrowed(_) => unreachable!("the words were just copied"),
+        }
+    }
+}
+
+/// Lets many threads write to one slice.
+#[expect(unsafe_code, reason = "`AtomicU32::from_mut_slice` is not stable")]
+pub(crate) fn as_atomic<T: Pod>(data: &mut [T]) -> Result<&[AtomicU32], Error> {
+    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
+    if size_of_val(data) == 0 {
+        return Ok(&[]);
+    }
+    let words: &mut [u32] = bytemuck::try_cast_slice_mut(data).map_err(|_| {
+        let rule = "memory that a shader writes must be whole 32-bit words, aligned to four bytes";
+        Error::Input(rule.to_owned())
+    })?;
+    // SAFETY: `AtomicU32` has the size and, as asserted, the alignment of `u32`. The exclusive
+    // borrow lasts as long as the result, so nothing else can touch the words.
+    Ok(unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU32]) })
+}

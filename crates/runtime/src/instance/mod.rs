@@ -1,0 +1,123 @@
+//! A program together with its inputs.
+
+mod children;
+mod resources;
+mod uniforms;
+
+use std::sync::Arc;
+
+use shadelane_ir::interface::{BlockKind, Interface};
+use shadelane_ir::launch::Words;
+use shadelane_ir::{Stage, Table, TextureId};
+
+use children::BoundPaint;
+pub use children::Paint;
+pub(crate) use children::stage_name;
+pub use resources::Binding;
+
+use crate::kernel::{Launch, Shape};
+use crate::program::Access;
+use crate::texture::BoundTexture;
+use crate::{Buffer, Program};
+
+/// A shader with its uniforms, textures, buffers and children, ready to run any number of times.
+///
+/// Changing a uniform, a size or the contents of a picture compiles nothing. A new sampler, pixel
+/// format or child effect compiles once, at the next run.
+#[derive(Clone, Debug)]
+pub struct Instance<'a> {
+    program: Arc<Program>,
+    uniforms: Vec<u32>,
+    origins: Vec<uniforms::Origin>,
+    blocks: Vec<Option<Buffer<'a>>>,
+    textures: Table<TextureId, Option<BoundTexture<'a>>>,
+    children: Vec<BoundPaint<'a>>,
+    /// The source and destination of a colour filter or blender that is rendered by itself.
+    operands: Vec<BoundPaint<'a>>,
+}
+
+impl<'a> Instance<'a> {
+    /// Uniforms start with their initialisers or as zero, and nothing is bound.
+    pub fn new(program: Arc<Program>) -> Self {
+        let interface = program.interface();
+        let (uniforms, origins) = uniforms::initial(program.module());
+        let operands = match program.stage() {
+            Stage::ColorFilter => 1,
+            Stage::Blender => 2,
+            _ => 0,
+        };
+        Self {
+            uniforms,
+            origins,
+            blocks: vec![None; interface.blocks.len()],
+            textures: Table::filled(None, interface.textures.len()),
+            children: vec![BoundPaint::Unbound; interface.children.len()],
+            operands: vec![BoundPaint::Unbound; operands],
+            program,
+        }
+    }
+
+    /// The uniforms, blocks, textures, children and varyings that the shader declares.
+    pub fn interface(&self) -> &Interface {
+        self.program.interface()
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.program.stage()
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The names of the samplers, images, blocks and children that the shader uses, and that have
+    /// nothing bound.
+    pub fn unbound(&self) -> Vec<&str> {
+        let (interface, usage) = (self.interface(), &self.program.usage);
+        let textures = interface.textures.entries().filter_map(|(id, texture)| {
+            let is_missing = self.textures[id].is_none() && usage.textures[id] != Access::Unused;
+            is_missing.then_some(&texture.name)
+        });
+        let blocks = interface.blocks.iter().zip(&self.blocks);
+        let blocks = blocks.filter_map(|(block, buffer)| {
+            let is_missing = buffer.is_none() && usage.memories[block.memory] != Access::Unused;
+            is_missing.then_some(&block.name)
+        });
+        let children = interface.children.iter().zip(&self.children);
+        let children = children.filter_map(|(child, paint)| {
+            matches!(paint, BoundPaint::Unbound).then_some(&child.name)
+        });
+        let names = textures.chain(blocks).chain(children);
+        names.map(String::as_str).collect()
+    }
+
+    /// Adds this instance to a launch, in the order that `kernel::link` takes it out.
+    pub(crate) fn describe<'s>(&'s self, launch: &mut Launch<'s>) {
+        launch.programs.push(&self.program);
+        launch.shapes.push(Shape::Effect(self.program.id));
+        launch.words.push(Words::ReadOnly(&self.uniforms));
+        for (block, buffer) in self.interface().blocks.iter().zip(&self.blocks) {
+            let nothing = match block.kind {
+                BlockKind::Uniform => Words::ReadOnly(&[]),
+                BlockKind::Storage | BlockKind::AtomicCounters => Words::Writable(&[]),
+            };
+            let words = buffer.as_ref().map_or(nothing, Buffer::words);
+            launch.words.push(words);
+        }
+        for texture in self.textures.iter() {
+            match texture {
+                Some(texture) => launch.add_texture(texture),
+                None => launch.shapes.push(Shape::Unbound),
+            }
+        }
+        for child in &self.children {
+            child.describe(launch);
+        }
+    }
+
+    pub(crate) fn describe_operands<'s>(&'s self, launch: &mut Launch<'s>) {
+        for operand in &self.operands {
+            operand.describe(launch);
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! GLSL samplers, images and buffers.
+
+use std::fmt;
+
+use shadelane_ir::TextureId;
+use shadelane_ir::interface::{self, BlockKind};
+
+use crate::error::require;
+use crate::program::Access;
+use crate::texture::BoundTexture;
+use crate::{Buffer, Error, Instance, Texture};
+
+/// Picks a block or an image: by its `binding` number, which is 0 if it has none, or by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding<'n> {
+    Number(u32),
+    Name(&'n str),
+}
+
+impl From<u32> for Binding<'_> {
+    fn from(number: u32) -> Self {
+        Binding::Number(number)
+    }
+}
+
+impl<'n> From<&'n str> for Binding<'n> {
+    fn from(name: &'n str) -> Self {
+        Binding::Name(name)
+    }
+}
+
+impl fmt::Display for Binding<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Binding::Number(number) => number.fmt(f),
+            Binding::Name(name) => name.fmt(f),
+        }
+    }
+}
+
+/// A block or image that a [`Binding`] may pick.
+#[derive(Clone, Copy)]
+struct Candidate<'i> {
+    index: usize,
+    name: &'i str,
+    number: Option<u32>,
+}
+
+impl fmt::Display for Candidate<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (binding {})", self.name, self.number.unwrap_or(0))
+    }
+}
+
+impl Binding<'_> {
+    fn pick<'i>(
+        self,
+        what: &str,
+        candidates: impl Iterator<Item = Candidate<'i>> + Clone,
+    ) -> Result<usize, Error> {
+        let mut matches = candidates.clone().filter(|candidate| match self {
+            Binding::Number(number) => candidate.number.unwrap_or(0) == number,
+            Binding::Name(name) => candidate.name == name,
+        });
+        match (matches.next(), matches.next()) {
+            (Some(only), None) => Ok(only.index),
+            (Some(first), Some(second)) => Err(Error::Input(format!(
+                "binding {self} is ambiguous: give a name, such as `{}` or `{}`",
+                first.name, second.name
+            ))),
+            (None, _) => Err(Error::unknown(what, self, candidates)),
+        }
+    }
+}
+
+impl<'a> Instance<'a> {
+    /// Binds a sampler. Until then it reads (0, 0, 0, 1).
+    pub fn set_texture(&mut self, name: &str, texture: Texture<'a>) -> Result<(), Error> {
+        let samplers = self.texture_candidates(false);
+        let index = Binding::Name(name).pick("sampler", samplers)?;
+        self.bind_texture(index.into(), texture)
+    }
+
+    /// Binds a storage image. One that the shader writes needs a writable buffer.
+    pub fn set_image<'n>(
+        &mut self,
+        binding: impl Into<Binding<'n>>,
+        image: Texture<'a>,
+    ) -> Result<(), Error> {
+        self.bind_texture(self.image_id(binding.into())?, image)
+    }
+
+    /// The declaration of a storage image.
+    pub fn image<'n>(&self, binding: impl Into<Binding<'n>>) -> Result<&interface::Texture, Error> {
+        Ok(&self.interface().textures[self.image_id(binding.into())?])
+    }
+
+    /// The declaration of a uniform block, a storage block or a binding of atomic counters.
+    pub fn block<'n>(
+        &self,
+        binding: impl Into<Binding<'n>>,
+    ) -> Result<&interface::BufferBlock, Error> {
+        Ok(&self.interface().blocks[self.block_index(binding.into())?])
+    }
+
+    /// Binds a uniform block, a storage block or a binding of atomic counters. One that the shader
+    /// writes needs a writable buffer. Until then it reads as zero, and stores are dropped.
+    pub fn set_buffer<'n>(
+        &mut self,
+        binding: impl Into<Binding<'n>>,
+        buffer: Buffer<'a>,
+    ) -> Result<(), Error> {
+        let index = self.block_index(binding.into())?;
+        let block = &self.interface().blocks[index];
+        require!(
+            buffer.is_writable() || self.program.usage.memories[block.memory] != Access::Written,
+            "the shader writes to `{}`, so its buffer must be writable",
+            block.name
+        );
+        // The last member's padding may be left out, as it is in a C struct.
+        let ends = block.fields.iter().filter_map(|field| field.words().max());
+        let (given, needed) = (buffer.words().len(), || ends.max().map_or(0, |end| end + 1));
+        if block.kind == BlockKind::Uniform && given < block.len as usize {
+            let needed = needed() as usize;
+            require!(
+                given >= needed,
+                "the uniform block `{}` needs {} bytes, but its buffer has {}",
+                block.name,
+                needed * 4,
+                given * 4
+            );
+        }
+        self.blocks[index] = Some(buffer);
+        Ok(())
+    }
+
+    fn block_index(&self, binding: Binding) -> Result<usize, Error> {
+        let blocks = self.interface().blocks.iter().enumerate();
+        let candidates = blocks.map(|(index, block)| Candidate {
+            index,
+            name: &block.name,
+            number: block.binding,
+        });
+        binding.pick("buffer", candidates)
+    }
+
+    fn image_id(&self, binding: Binding) -> Result<TextureId, Error> {
+        Ok(binding.pick("image", self.texture_candidates(true))?.into())
+    }
+
+    fn texture_candidates(&self, images: bool) -> impl Iterator<Item = Candidate<'_>> + Clone {
+        let textures = self.interface().textures.iter().enumerate();
+        let wanted = textures.filter(move |(_, texture)| texture.is_image == images);
+        wanted.map(|(index, texture)| Candidate {
+            index,
+            name: &texture.name,
+            number: texture.binding,
+        })
+    }
+
+    fn bind_texture(&mut self, id: TextureId, texture: Texture<'a>) -> Result<(), Error> {
+        let declared = &self.interface().textures[id];
+        let access = self.program.usage.textures[id];
+        let bound = BoundTexture::for_glsl(texture, declared, access != Access::Unused)?;
+        require!(
+            bound.texels.is_writable() || access != Access::Written,
+            "the shader writes to `{}`, so its buffer must be writable",
+            declared.name
+        );
+        self.textures[id] = Some(bound);
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! Rewrites a program of any stage, with its inputs' shapes, into a kernel.
+//!
+//! The kernel's entry point makes the shader's inputs from the global id, calls the shader, and
+//! stores its results. Texture accesses and children become calls of ordinary functions.
+
+pub mod batch;
+mod child;
+mod code;
+mod cube;
+mod dispatch;
+mod filter;
+mod link;
+pub mod picture;
+mod pixel;
+mod texture;
+pub mod triangle;
+
+use shadelane_ir::launch::Words;
+use shadelane_ir::{Input, MemoryId, Module, Space, Stage, Value};
+use smallvec::SmallVec;
+
+use crate::texture::{BoundTexture, TextureShape};
+use crate::{Format, Program};
+use code::Code;
+use link::Linker;
+
+/// A fact that decides what code a kernel has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Each pixel of a picture. The flag says whether to divide colours by their alpha.
+    Picture(Format, bool),
+    /// The pixels of one triangle.
+    Triangle(Format),
+    Dispatch,
+    Batch,
+    /// A batch's input, with this many words for each invocation.
+    Array(u32),
+    /// The program with this id. Its textures and children follow.
+    Effect(u64),
+    Texture(TextureShape),
+    Color,
+    Unbound,
+}
+
+/// What one run needs: the shapes and programs that make its kernel, and the words of that kernel's
+/// bound memories. Each list is in the order of a walk over the inputs, and is kept on the stack.
+#[derive(Default)]
+pub struct Launch<'a> {
+    pub shapes: SmallVec<[Shape; 24]>,
+    pub programs: SmallVec<[&'a Program; 8]>,
+    pub words: SmallVec<[Words<'a>; 32]>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(entry: Shape, words: &[Words<'a>]) -> Self {
+        let mut launch = Self::default();
+        launch.shapes.push(entry);
+        launch.words.extend_from_slice(words);
+        launch
+    }
+
+    pub fn add_texture(&mut self, texture: &'a BoundTexture) {
+        self.shapes.push(Shape::Texture(texture.shape));
+        self.words.push(Words::ReadOnly(&texture.descriptor));
+        self.words.push(texture.texels.words());
+    }
+}
+
+/// The kernel of a launch. Its bound memories come first, in the order of the launch's words.
+pub fn build(launch: &Launch) -> Module {
+    let shader = launch.programs[0].module();
+    let mut entry = Entry {
+        linker: Linker::new(launch),
+        code: Code::new("kernel"),
+        inputs: Vec::new(),
+        shader,
+    };
+    match entry.linker.next_shape() {
+        Shape::Picture(format, unpremultiplies) => {
+            picture::build(&mut entry, format, unpremultiplies);
+        }
+        Shape::Triangle(format) => triangle::build(&mut entry, format),
+        Shape::Dispatch => dispatch::build(&mut entry),
+        Shape::Batch => batch::build(&mut entry),
+        other => unreachable!("a launch cannot start with {other:?}"),
+    }
+    let mut kernel = entry.linker.finish();
+    kernel.entry = kernel.functions.push(entry.code.finish(&[]));
+    kernel.inputs = entry.inputs;
+    kernel.stage = Stage::Compute {
+        local_size: shader.local_size(),
+    };
+    kernel.debug = shader.debug.clone();
+    debug_assert_eq!(shadelane_ir::verify(&kernel), Ok(()));
+    kernel
+}
+
+/// A kernel's entry point, being written.
+struct Entry<'a> {
+    linker: Linker<'a>,
+    code: Code,
+    inputs: Vec<Input>,
+    shader: &'a Module,
+}
+
+impl Entry<'_> {
+    fn input(&mut self, input: Input) -> Value {
+        self.inputs.push(input);
+        self.code.param()
+    }
+
+    fn position(&mut self) -> [Value; 2] {
+        [0, 1].map(|axis| self.input(Input::GlobalId(axis)))
+    }
+
+    fn parameters(&mut self, len: u32) -> MemoryId {
+        self.linker.bind("launch", Space::Uniform, len)
+    }
+
+    fn buffer(&mut self, name: &str, writable: bool) -> MemoryId {
+        self.linker.bind(name, Space::Buffer { writable }, 0)
+    }
+}

@@ -1,0 +1,414 @@
+//! GLSL's texture and image functions, each as a function of the kernel.
+
+use shadelane_ir::interface::{self, Dimension};
+use shadelane_ir::{Call, Function, Level, Op, TextureAction, TextureOp, Value};
+
+use super::code::Code;
+use super::cube::Face;
+use super::filter::{Axis, Coordinate, MipLevel, Place, Reader, Source, Tie, inside};
+use super::pixel;
+use crate::texture::descriptor;
+use crate::{Compare, Filter, Wrap};
+
+/// The function that does `op`, with the operands and results of `call`.
+pub fn access(
+    op: TextureOp,
+    call: &Call,
+    declared: &interface::Texture,
+    source: Option<Source>,
+) -> Function {
+    let c = Code::new(format!("{}.{:?}", declared.name, op.action).to_lowercase());
+    let args = c.params(call.args.len());
+    let mut results = match source {
+        Some(source) => {
+            let access = Access {
+                reader: Reader::new(&c, source, declared.kind),
+                operands: Operands::split(op, declared, &args),
+                op,
+                declared,
+            };
+            access.build()
+        }
+        None => unbound(&c, op, declared),
+    };
+    results.truncate(call.results.len());
+    c.finish(&results)
+}
+
+fn unbound(c: &Code, op: TextureOp, declared: &interface::Texture) -> Vec<Value> {
+    let (zero, one) = (c.constant(0), pixel::one(c, declared.kind));
+    match op.action {
+        TextureAction::Size | TextureAction::Levels => vec![c.constant(1); 4],
+        TextureAction::Gather(3) if !op.compares => vec![one; 4],
+        TextureAction::Sample | TextureAction::Fetch if !declared.is_image => {
+            vec![zero, zero, zero, one]
+        }
+        _ => vec![zero; 4],
+    }
+}
+
+/// The operands of a [`TextureOp`]. Those that it lacks are empty.
+struct Operands<'a> {
+    coordinates: &'a [Value],
+    layer: Option<Value>,
+    reference: Option<Value>,
+    level: &'a [Value],
+    offset: &'a [Value],
+    data: &'a [Value],
+}
+
+impl<'a> Operands<'a> {
+    fn split(op: TextureOp, declared: &interface::Texture, mut args: &'a [Value]) -> Self {
+        let mut take = |count: usize| args.split_off(..count).expect("the op has its operands");
+        let dimensions = declared.dimension.coordinates();
+        let has_place = !matches!(op.action, TextureAction::Size | TextureAction::Levels);
+        // An image counts a cube array's faces and layers as one coordinate.
+        let is_cube_image = declared.is_image && declared.dimension == Dimension::Cube;
+        let has_layer = declared.is_array && has_place && !is_cube_image;
+        let has_layer = has_layer && op.action != TextureAction::QueryLevel;
+        Self {
+            coordinates: take(if has_place { dimensions } else { 0 }),
+            layer: take(usize::from(has_layer)).first().copied(),
+            reference: take(usize::from(op.compares)).first().copied(),
+            level: take(match op.level {
+                Level::Base | Level::Implicit => 0,
+                Level::Bias | Level::Explicit => 1,
+                Level::Gradients => 2 * dimensions,
+            }),
+            offset: take(if op.offset { dimensions } else { 0 }),
+            data: args,
+        }
+    }
+}
+
+/// Where a sample lies, whatever the level.
+struct Site<'c> {
+    coordinates: Vec<Coordinate>,
+    /// For a cube array, the layer of the cube's first face.
+    layer: Option<Value>,
+    face: Option<Face<'c>>,
+}
+
+struct Access<'c> {
+    reader: Reader<'c>,
+    operands: Operands<'c>,
+    op: TextureOp,
+    declared: &'c interface::Texture,
+}
+
+impl<'c> Access<'c> {
+    fn build(&self) -> Vec<Value> {
+        let (c, reader, data) = (self.reader.code, &self.reader, self.operands.data);
+        let texels = reader.source.texels;
+        match self.op.action {
+            TextureAction::Sample => self.sample(),
+            TextureAction::Gather(channel) => self.gather(channel),
+            TextureAction::Size => self.size(),
+            TextureAction::Levels => vec![reader.describe(descriptor::LEVELS)],
+            TextureAction::QueryLevel => self.query_level(),
+            TextureAction::Fetch => self.at_texel(4, |index| {
+                let raw = reader.codec.unpack(&reader.codec.load(texels, index));
+                self.mask_channels(reader.codec.normalize(&raw))
+            }),
+            TextureAction::Write => self.at_texel(0, |index| {
+                let channels = self.mask_channels(data.to_vec());
+                reader.codec.store(texels, index, &channels);
+                Vec::new()
+            }),
+            TextureAction::Atomic(atomic) => self.at_texel(1, |index| {
+                let args = [index, data[0], data[data.len() - 1]];
+                vec![c.builder().atomic(atomic, texels, args)]
+            }),
+        }
+    }
+
+    fn is_cube(&self) -> bool {
+        self.declared.dimension == Dimension::Cube
+    }
+
+    fn level(&self, number: Value) -> MipLevel {
+        let is_volume = self.declared.dimension == Dimension::D3;
+        self.reader.level(number, is_volume)
+    }
+
+    /// The level that an integer operand names.
+    fn named_level(&self) -> MipLevel {
+        match self.operands.level {
+            &[number] if self.reader.source.shape.has_levels => self.level(number),
+            _ => self.reader.base_level(),
+        }
+    }
+
+    fn size(&self) -> Vec<Value> {
+        let (c, size) = (self.reader.code, self.named_level().size);
+        match self.declared.dimension {
+            Dimension::D1 => vec![size[0], size[2]],
+            Dimension::Cube => vec![size[0], size[1], c.op(Op::UDiv, &[size[2], c.constant(6)])],
+            _ => size.to_vec(),
+        }
+    }
+
+    /// Puts (0, 0, 1) in the channels that an image's format qualifier lacks.
+    fn mask_channels(&self, mut channels: Vec<Value>) -> Vec<Value> {
+        let present = match self.declared.format.as_deref() {
+            Some("r11f_g11f_b10f") => 3,
+            Some(format) if format.starts_with("rgb") => 4,
+            Some(format) if format.starts_with("rg") => 2,
+            Some(_) => 1,
+            None => 4,
+        };
+        let zero = self.reader.code.constant(0);
+        channels[present..]
+            .copy_from_slice(&[zero, zero, zero, self.reader.codec.one()][present..]);
+        channels
+    }
+
+    /// Does `access` to the texel at the integer operands. Outside, it gives `results` zeros.
+    fn at_texel(&self, results: usize, access: impl FnOnce(Value) -> Vec<Value>) -> Vec<Value> {
+        let (c, operands) = (self.reader.code, &self.operands);
+        let level = self.named_level();
+        let mut at = [None, None, operands.layer];
+        for (axis, &coordinate) in operands.coordinates.iter().enumerate() {
+            let offset = operands.offset.get(axis);
+            at[axis] = Some(offset.map_or(coordinate, |&offset| c.iadd(coordinate, offset)));
+        }
+        let bounds = at.into_iter().zip(level.size).chain([(
+            operands.level.first().copied(),
+            self.reader.describe(descriptor::LEVELS),
+        )]);
+        let tests = bounds.filter_map(|(index, bound)| Some(c.ult(index?, bound)));
+        let is_inside = tests.reduce(|a, b| c.both(a, b)).expect("there is an x");
+        let index = self.reader.index(&level, at);
+        c.choose(is_inside, || access(index), || vec![c.constant(0); results])
+    }
+
+    fn site(&self) -> Site<'c> {
+        let (c, operands) = (self.reader.code, &self.operands);
+        let faces = if self.is_cube() { 6.0 } else { 1.0 };
+        let layer = operands.layer.map(|layer| {
+            let layers = c.float_of(self.reader.describe(descriptor::SIZE + 2));
+            let first = c.fmul(c.op(Op::RoundEven, &[layer]), faces);
+            c.int_of(c.clamp(first, 0.0, c.fsub(layers, faces)))
+        });
+        if self.is_cube() {
+            let direction = vector(operands.coordinates);
+            let face = Face::of(c, direction);
+            let places = face.project(direction);
+            return Site {
+                coordinates: places.map(|p| Coordinate::Normalized(p, None)).to_vec(),
+                layer,
+                face: Some(face),
+            };
+        }
+        let coordinate = |(axis, &place): (usize, &Value)| {
+            let offset = operands.offset.get(axis).map(|&offset| c.float_of(offset));
+            match self.declared.dimension {
+                Dimension::Rect => Coordinate::Texels(offset.map_or(place, |o| c.fadd(place, o))),
+                _ => Coordinate::Normalized(place, offset),
+            }
+        };
+        let coordinates = operands.coordinates.iter().enumerate().map(coordinate);
+        Site {
+            coordinates: coordinates.collect(),
+            layer,
+            face: None,
+        }
+    }
+
+    /// The level of detail, before any clamp.
+    fn detail(&self, site: &Site) -> Value {
+        let (c, operands) = (self.reader.code, &self.operands);
+        let steps: Vec<Value> = match self.op.level {
+            Level::Explicit => return operands.level[0],
+            Level::Base if self.op.action != TextureAction::QueryLevel => return c.constant(0.0),
+            Level::Gradients => operands.level.to_vec(),
+            _ => [Op::Ddx, Op::Ddy]
+                .iter()
+                .flat_map(|&op| operands.coordinates.iter().map(move |&v| c.op(op, &[v])))
+                .collect(),
+        };
+        let squared_length = |step: &[Value]| {
+            let step = match &site.face {
+                Some(face) => face
+                    .project_step(vector(operands.coordinates), vector(step))
+                    .to_vec(),
+                None => step.to_vec(),
+            };
+            let in_texels = |(part, axis)| match self.declared.dimension {
+                Dimension::Rect => part,
+                _ => c.fmul(
+                    part,
+                    c.float_of(self.reader.describe(descriptor::SIZE + axis)),
+                ),
+            };
+            let mut parts = step.into_iter().zip(0..).map(in_texels);
+            let first = parts.next().expect("there is an x");
+            parts.fold(c.fmul(first, first), |sum, part| c.fma(part, part, sum))
+        };
+        let (across, down) = steps.split_at(operands.coordinates.len());
+        let longest = c.fmax(squared_length(across), squared_length(down));
+        let doubled = c.op(Op::Log2, &[longest]);
+        match self.op.level {
+            Level::Bias => c.fma(doubled, 0.5, operands.level[0]),
+            _ => c.fmul(doubled, 0.5),
+        }
+    }
+
+    /// The level that a minifying sample reads, with a fraction if it reads two.
+    fn chosen_level(&self, detail: Value, between: Filter) -> Value {
+        let c = self.reader.code;
+        let last = c.fsub(c.float_of(self.reader.describe(descriptor::LEVELS)), 1.0);
+        match between {
+            Filter::Nearest => c.clamp(c.ceil(c.fsub(detail, 0.5)), 0.0, last),
+            Filter::Linear => c.clamp(detail, 0.0, last),
+        }
+    }
+
+    fn query_level(&self) -> Vec<Value> {
+        let detail = self.detail(&self.site());
+        let chosen = match self.reader.source.shape.sampler.mipmap {
+            Some(between) => self.chosen_level(detail, between),
+            None => self.reader.code.constant(0.0),
+        };
+        vec![chosen, detail]
+    }
+
+    fn sample(&self) -> Vec<Value> {
+        let (c, sampler) = (self.reader.code, self.reader.source.shape.sampler);
+        let site = self.site();
+        let at_base = |filter| self.filter(&site, &self.reader.base_level(), filter);
+        let needs_detail = sampler.mipmap.is_some() || sampler.minify != sampler.magnify;
+        let raw = if self.op.level == Level::Base || !needs_detail {
+            at_base(sampler.magnify)
+        } else {
+            let detail = self.detail(&site);
+            let minified = || match sampler.mipmap {
+                Some(between) => self.across_levels(&site, detail, between),
+                None => at_base(sampler.minify),
+            };
+            match sampler.minify == sampler.magnify {
+                true => minified(),
+                false => c.choose(c.flt(0.0, detail), minified, || at_base(sampler.magnify)),
+            }
+        };
+        match self.op.compares {
+            true => raw,
+            false => self.reader.codec.normalize(&raw),
+        }
+    }
+
+    fn across_levels(&self, site: &Site, detail: Value, between: Filter) -> Vec<Value> {
+        let (c, sampler) = (self.reader.code, self.reader.source.shape.sampler);
+        let at = |number| self.filter(site, &self.level(number), sampler.minify);
+        let chosen = self.chosen_level(detail, between);
+        let number = c.int_of(chosen);
+        let first = at(number);
+        match between {
+            Filter::Nearest => first,
+            Filter::Linear => {
+                let weight = c.fsub(chosen, c.floor(chosen));
+                c.mix_lazily(&first, weight, || at(c.iadd(number, 1)))
+            }
+        }
+    }
+
+    /// The raw channels, or the comparison, filtered within one level.
+    fn filter(&self, site: &Site, level: &MipLevel, filter: Filter) -> Vec<Value> {
+        let axis = |(axis, &place)| match site.face {
+            Some(_) => self.face_axis(level, place, filter),
+            None => self.reader.axis(level, axis, place, filter, Tie::Upper),
+        };
+        let axes: Vec<_> = site.coordinates.iter().enumerate().map(axis).collect();
+        let read = |place| self.read(site, level, place, filter);
+        self.reader.blend(&axes, site.layer, &read)
+    }
+
+    /// The taps on a cube's face. A linear one may lie just off it.
+    fn face_axis(&self, level: &MipLevel, place: Coordinate, filter: Filter) -> Axis {
+        let (c, reader) = (self.reader.code, &self.reader);
+        let side = c.float_of(level.size[0]);
+        match filter {
+            Filter::Nearest => Axis {
+                first: reader.wrap(Wrap::Clamp, reader.in_texels(place, side, 0.0), side),
+                second: None,
+            },
+            Filter::Linear => {
+                let place = reader.in_texels(place, side, -0.5);
+                reader.unwrapped(c.clamp(place, -0.5, c.fsub(side, 0.5)))
+            }
+        }
+    }
+
+    fn read(&self, site: &Site, level: &MipLevel, mut place: Place, filter: Filter) -> Vec<Value> {
+        let c = self.reader.code;
+        if let (Some(face), [Some(x), Some(y), cube]) = (&site.face, place.at) {
+            let on_face = vec![x, y, face.number()];
+            let at = match filter {
+                Filter::Nearest => on_face,
+                Filter::Linear => {
+                    let is_on_face = c.ult(c.umax(x, y), level.size[0]);
+                    c.choose(
+                        is_on_face,
+                        || on_face,
+                        || self.over_edge(face, level, [x, y]),
+                    )
+                }
+            };
+            let layer = cube.map_or(at[2], |cube| c.iadd(cube, at[2]));
+            place.at = [at[0], at[1], layer].map(Some);
+        }
+        let raw = self.reader.texel(level, place);
+        let Some(reference) = self.operands.reference else {
+            return raw;
+        };
+        let depth = self.reader.codec.normalize(&raw)[0];
+        let passes = match self.reader.source.shape.sampler.compare {
+            Compare::Less => c.flt(reference, depth),
+            Compare::LessOrEqual => c.fle(reference, depth),
+            Compare::Greater => c.flt(depth, reference),
+            Compare::GreaterOrEqual => c.fle(depth, reference),
+            Compare::Equal => c.feq(reference, depth),
+            Compare::NotEqual => c.fne(reference, depth),
+        };
+        vec![c.select(passes, 1.0, 0.0)]
+    }
+
+    /// The x, y and face of the texel that stands where one just off `face` would.
+    fn over_edge(&self, face: &Face, level: &MipLevel, texel: [Value; 2]) -> Vec<Value> {
+        let c = self.reader.code;
+        let side = c.float_of(level.size[0]);
+        let step = c.fdiv(2.0, side);
+        let centre = texel.map(|index| c.fma(c.fadd(c.float_of(index), 0.5), step, -1.0));
+        let direction = face.direction(centre);
+        let neighbour = Face::of(c, direction);
+        let [x, y] = (neighbour.project(direction))
+            .map(|place| self.reader.wrap(Wrap::Clamp, c.fmul(place, side), side));
+        vec![x.index, y.index, neighbour.number()]
+    }
+
+    fn gather(&self, channel: u8) -> Vec<Value> {
+        let (c, reader) = (self.reader.code, &self.reader);
+        let (site, level) = (self.site(), reader.base_level());
+        let taps = [0, 1].map(|axis| {
+            let side = c.float_of(level.size[axis]);
+            let first = c.floor(reader.in_texels(site.coordinates[axis], side, -0.5));
+            [first, c.fadd(first, 1.0)].map(|index| match site.face {
+                Some(_) => inside(c.int_of(c.clamp(index, -1.0, side))),
+                None => reader.wrap(reader.source.shape.sampler.wrap[axis], index, side),
+            })
+        });
+        let corner = |(x, y): (usize, usize)| {
+            let place = Place::in_layer(site.layer).with(c, 0, taps[0][x]);
+            let raw = self.read(&site, &level, place.with(c, 1, taps[1][y]), Filter::Linear);
+            match self.op.compares {
+                true => raw[0],
+                false => reader.codec.normalize(&raw)[usize::from(channel)],
+            }
+        };
+        [(0, 1), (1, 1), (1, 0), (0, 0)].map(corner).to_vec()
+    }
+}
+
+fn vector(values: &[Value]) -> [Value; 3] {
+    [values[0], values[1], values[2]]
+}

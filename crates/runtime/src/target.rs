@@ -1,0 +1,95 @@
+//! The pixels that a render writes.
+
+use std::sync::atomic::AtomicU32;
+
+use bytemuck::Pod;
+
+use crate::buffer::as_atomic;
+use crate::error::require;
+use crate::{Error, Layout, MAX_SIDE};
+
+/// A rectangle of pixels. `y` counts rows in memory order: from the top, in an upright picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rect {
+    pub x: u32,
+    pub y: u32,
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Rect {
+    pub fn new(x: u32, y: u32, width: u32, height: u32) -> Self {
+        Self {
+            x,
+            y,
+            width,
+            height,
+        }
+    }
+
+    fn fits_in(&self, [width, height]: [u32; 2]) -> bool {
+        self.x.saturating_add(self.width) <= width && self.y.saturating_add(self.height) <= height
+    }
+}
+
+/// The caller's pixels, and the part of a picture to draw in them.
+#[derive(Clone, Copy, Debug)]
+pub struct Target<'a> {
+    pub(crate) words: &'a [AtomicU32],
+    pub(crate) layout: Layout,
+    /// The pixels to write, within the buffer.
+    pub(crate) clip: Rect,
+    /// Where the buffer's first pixel lies in the whole picture.
+    pub(crate) origin: [u32; 2],
+    pub(crate) picture: [u32; 2],
+}
+
+impl<'a> Target<'a> {
+    /// A whole picture. `pixels` must be aligned to four bytes.
+    pub fn new<T: Pod>(pixels: &'a mut [T], layout: Layout) -> Result<Self, Error> {
+        Self::shared(as_atomic(pixels)?, layout)
+    }
+
+    /// A whole picture in words that others hold too.
+    pub fn shared(words: &'a [AtomicU32], layout: Layout) -> Result<Self, Error> {
+        layout.check_fits(layout.words()?, words.len())?;
+        require!(layout.layers == 1, "a target has one layer");
+        Ok(Self {
+            words,
+            layout,
+            clip: Rect::new(0, 0, layout.width, layout.height),
+            origin: [0, 0],
+            picture: [layout.width, layout.height],
+        })
+    }
+
+    /// Draws only this part of the buffer, and leaves the rest as it is.
+    pub fn clipped_to(self, clip: Rect) -> Result<Self, Error> {
+        let Layout { width, height, .. } = self.layout;
+        require!(
+            clip.fits_in([width, height]),
+            "{clip:?} is not inside the {width}x{height} target"
+        );
+        Ok(Self { clip, ..self })
+    }
+
+    /// Makes the buffer the tile at `origin` of a picture of size `picture`. It gets the bits that
+    /// a render of the whole picture would put there.
+    pub fn as_tile(self, origin: [u32; 2], picture: [u32; 2]) -> Result<Self, Error> {
+        let tile = Rect::new(origin[0], origin[1], self.layout.width, self.layout.height);
+        let [width, height] = picture;
+        require!(
+            width.max(height) <= MAX_SIDE,
+            "a picture of {width}x{height} has a side past the limit of {MAX_SIDE}"
+        );
+        require!(
+            tile.fits_in(picture),
+            "{tile:?} is not inside the {width}x{height} picture"
+        );
+        Ok(Self {
+            origin,
+            picture,
+            ..self
+        })
+    }
+}

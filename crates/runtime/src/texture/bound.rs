@@ -1,0 +1,180 @@
+//! A texture made ready for one use: what shapes its code, and the words that the code reads.
+
+use shadelane_ir::interface::{self, Dimension, ScalarKind};
+
+use super::{Texture, mipmap};
+use crate::error::require;
+use crate::{Alpha, Buffer, Error, Filter, Format, Layout, MAX_SIDE, RowOrder, Sampler};
+
+/// The words that tell a kernel where a texture's texels are. Strides are signed, in words.
+pub(crate) mod descriptor {
+    /// Width, height and layers.
+    pub const SIZE: u32 = 0;
+    pub const LEVELS: u32 = 3;
+    pub const ROW_STRIDE: u32 = 4;
+    pub const LAYER_STRIDE: u32 = 5;
+    /// The row stride of a level that is one texel wide.
+    pub const ROW_STRIDE_PER_TEXEL: u32 = 6;
+    /// The border colour, as a texel.
+    pub const BORDER: u32 = 7;
+    /// For each level, the word of the texel at the origin.
+    pub const STARTS: u32 = 11;
+    pub const LEN: u32 = STARTS + super::MAX_SIDE.ilog2() + 1;
+}
+
+/// All that a kernel's code knows of a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TextureShape {
+    pub format: Format,
+    pub sampler: Sampler,
+    pub has_levels: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct BoundTexture<'a> {
+    pub shape: TextureShape,
+    pub descriptor: [u32; descriptor::LEN as usize],
+    pub texels: Buffer<'a>,
+}
+
+impl<'a> BoundTexture<'a> {
+    /// For an SkSL child shader, which filters premultiplied colours at the base level.
+    pub fn for_child(mut texture: Texture<'a>) -> Result<Self, Error> {
+        require!(
+            texture.layout.layers == 1,
+            "a child's picture has one layer"
+        );
+        texture.levels = 1;
+        if texture.layout.alpha == Alpha::Straight {
+            texture = premultiplied(texture)?;
+        }
+        Self::new(texture, false, false)
+    }
+
+    /// For a GLSL sampler or image. Mipmaps are made only if it `is_used`.
+    pub fn for_glsl(
+        mut texture: Texture<'a>,
+        declared: &interface::Texture,
+        is_used: bool,
+    ) -> Result<Self, Error> {
+        check_layers(&texture.layout, declared)?;
+        let is_integer = declared.kind != ScalarKind::Float;
+        require!(
+            !(is_integer && texture.layout.format == Format::Rgba16Float),
+            "`{}` is a {}, which cannot read 16-bit floats",
+            declared.name,
+            declared.type_name
+        );
+        let sampler = &mut texture.sampler;
+        if is_integer {
+            (sampler.magnify, sampler.minify) = (Filter::Nearest, Filter::Nearest);
+            sampler.mipmap = sampler.mipmap.and(Some(Filter::Nearest));
+        }
+        let is_volume = declared.dimension == Dimension::D3;
+        if declared.is_image || matches!(declared.dimension, Dimension::Rect | Dimension::Buffer) {
+            texture.levels = 1;
+        } else if sampler.mipmap.is_some() && texture.levels == 1 && is_used && !is_integer {
+            texture = mipmap::generate(&texture, is_volume)?;
+        }
+        // A cube's faces are upside down in GLSL, so their top rows come first either way.
+        let flips =
+            texture.layout.rows == RowOrder::Picture && declared.dimension != Dimension::Cube;
+        Self::new(texture, flips, is_volume)
+    }
+
+    fn new(mut texture: Texture<'a>, flips: bool, is_volume: bool) -> Result<Self, Error> {
+        let layout = texture.layout;
+        let signed = |stride: u32| if flips { stride.wrapping_neg() } else { stride };
+        let mut words = [0; descriptor::LEN as usize];
+        let mut put = |at: u32, values: &[u32]| {
+            words[at as usize..][..values.len()].copy_from_slice(values);
+        };
+        put(descriptor::SIZE, &layout.size());
+        put(descriptor::LEVELS, &[texture.levels]);
+        put(descriptor::ROW_STRIDE, &[signed(layout.row_words())]);
+        let layer_stride = layout.row_words().wrapping_mul(layout.height);
+        put(descriptor::LAYER_STRIDE, &[layer_stride]);
+        let texel_words = layout.format.words() as u32;
+        put(descriptor::ROW_STRIDE_PER_TEXEL, &[signed(texel_words)]);
+        put(descriptor::BORDER, &layout.format.encode(texture.border));
+
+        let mut end = 0;
+        for level in 0..texture.levels {
+            let sized = match level {
+                0 => layout,
+                _ => mipmap::level_layout(&layout, level, is_volume),
+            };
+            let start = end as u32;
+            end += sized.words()?;
+            layout.check_fits(end, texture.texels.words().len())?;
+            let first_row = if flips { sized.height - 1 } else { 0 };
+            put(
+                descriptor::STARTS + level,
+                &[start + sized.index(0, first_row, 0)],
+            );
+        }
+
+        let has_levels = texture.levels > 1;
+        texture.sampler.mipmap = texture.sampler.mipmap.filter(|_| has_levels);
+        Ok(Self {
+            shape: TextureShape {
+                format: layout.format,
+                sampler: texture.sampler,
+                has_levels,
+            },
+            descriptor: words,
+            texels: texture.texels,
+        })
+    }
+}
+
+fn check_layers(layout: &Layout, declared: &interface::Texture) -> Result<(), Error> {
+    let (name, type_name) = (&declared.name, &declared.type_name);
+    let layers = layout.layers;
+    let (fits, needs) = match (declared.dimension, declared.is_array) {
+        (Dimension::Cube, is_array) => (
+            layout.width == layout.height && (layers == 6 || is_array && layers.is_multiple_of(6)),
+            "six square faces to a cube",
+        ),
+        (Dimension::D3, _) | (_, true) => (true, ""),
+        (_, false) => (layers == 1, "one layer"),
+    };
+    require!(
+        fits,
+        "`{name}` is a {type_name}, which needs {needs}, but the texture is {}x{}x{layers}",
+        layout.width,
+        layout.height
+    );
+    Ok(())
+}
+
+/// The texture with its colours multiplied by their alpha. An opaque one is not copied.
+fn premultiplied(texture: Texture) -> Result<Texture, Error> {
+    let (layout, source) = (texture.layout, texture.texels.words());
+    let format = layout.format;
+    let color_at = |x, y| format.decode(|word| source.load(layout.index(x, y, 0) + word));
+    let row_is_opaque = |y| match format {
+        Format::Rgba8 => {
+            let start = layout.index(0, y, 0);
+            (start..start + layout.width).fold(!0, |all, i| all & source.load(i)) >> 24 == 255
+        }
+        _ => (0..layout.width).all(|x| color_at(x, y)[3] == 1.0),
+    };
+    if (0..layout.height).all(row_is_opaque) {
+        return Ok(texture);
+    }
+    let tight = layout.with_stride(layout.width);
+    let mut words = vec![0; tight.words()?];
+    mipmap::for_each_row(&mut words, &tight, |row, y, _| {
+        for (texel, x) in row.chunks_exact_mut(format.words()).zip(0..) {
+            let [r, g, b, a] = color_at(x, y);
+            let encoded = format.encode([r * a, g * a, b * a, a]);
+            texel.iter_mut().zip(encoded).for_each(|(to, w)| *to = w);
+        }
+    });
+    Ok(Texture {
+        texels: Buffer::owned(words),
+        layout: tight,
+        ..texture
+    })
+}

@@ -1,0 +1,128 @@
+//! Pictures that a shader reads, and how it filters them.
+
+mod bound;
+mod mipmap;
+
+use bytemuck::Pod;
+
+pub(crate) use bound::{BoundTexture, TextureShape, descriptor};
+
+use crate::error::require;
+use crate::{Buffer, Error, Layout};
+
+/// How a sample between texels is made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Filter {
+    Nearest,
+    #[default]
+    Linear,
+}
+
+/// What lies outside a texture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    /// The nearest texel.
+    #[default]
+    Clamp,
+    Repeat,
+    Mirror,
+    /// The texture's border colour, which is transparent black unless set.
+    Decal,
+}
+
+/// When a shadow sampler gives 1: the reference is on the left, and the texel on the right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Compare {
+    Less,
+    #[default]
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}
+
+/// How a texture is sampled. The default is linear and clamped, with no mipmaps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Sampler {
+    pub magnify: Filter,
+    pub minify: Filter,
+    /// The filter between mipmap levels, or `None` to read the base level alone. Levels that the
+    /// texture lacks are made when it is bound.
+    pub mipmap: Option<Filter>,
+    /// For x, y and z.
+    pub wrap: [Wrap; 3],
+    pub compare: Compare,
+}
+
+impl Sampler {
+    pub fn new(filter: Filter, wrap: Wrap) -> Self {
+        Self {
+            magnify: filter,
+            minify: filter,
+            wrap: [wrap; 3],
+            ..Self::default()
+        }
+    }
+
+    pub fn with_mipmaps(self, between_levels: Filter) -> Self {
+        let mipmap = Some(between_levels);
+        Self { mipmap, ..self }
+    }
+}
+
+/// Pixels for a sampler, a storage image or an SkSL child shader.
+#[derive(Clone, Debug)]
+pub struct Texture<'a> {
+    texels: Buffer<'a>,
+    layout: Layout,
+    levels: u32,
+    sampler: Sampler,
+    border: [f32; 4],
+}
+
+impl<'a> Texture<'a> {
+    /// Pixels that a shader only reads.
+    pub fn new<T: Pod>(pixels: &'a [T], layout: Layout) -> Result<Self, Error> {
+        Self::from_buffer(Buffer::new(pixels), layout)
+    }
+
+    /// Pixels that are owned, or that a shader may write.
+    pub fn from_buffer(texels: Buffer<'a>, layout: Layout) -> Result<Self, Error> {
+        layout.check_fits(layout.words()?, texels.words().len())?;
+        Ok(Self {
+            texels,
+            layout,
+            levels: 1,
+            sampler: Sampler::default(),
+            border: [0.0; 4],
+        })
+    }
+
+    pub fn with_sampler(self, sampler: Sampler) -> Self {
+        Self { sampler, ..self }
+    }
+
+    /// Sets the colour that [`Wrap::Decal`] gives.
+    pub fn with_border(self, border: [f32; 4]) -> Self {
+        Self { border, ..self }
+    }
+
+    /// Says that the buffer holds this many mipmap levels, largest first, with no gaps.
+    pub fn with_levels(self, levels: u32) -> Result<Self, Error> {
+        let most = mipmap::level_count(&self.layout, true);
+        require!(
+            (1..=most).contains(&levels),
+            "a texture of this size has from 1 to {most} levels, not {levels}"
+        );
+        require!(
+            levels == 1 || self.layout.stride == self.layout.width,
+            "a texture with mipmap levels cannot have gaps between its rows"
+        );
+        Ok(Self { levels, ..self })
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+}

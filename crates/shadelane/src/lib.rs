@@ -1,0 +1,100 @@
+//! Runs SkSL, AGSL and GLSL shaders on the CPU.
+//!
+//! Compile a [`Shader`] once. Make an [`Instance`] of it, set its inputs, and run it any number of
+//! times, from any thread, on your own memory.
+//!
+//! # Rendering
+//!
+//! ```
+//! use shadelane::{Format, Layout, RunOptions, Shader, Target};
+//!
+//! let shader = Shader::sksl(
+//!     "uniform float blue;
+//!      half4 main(float2 xy) { return half4(xy / 64, blue, 1); }",
+//! )?;
+//! let mut instance = shader.instance();
+//! instance.set_uniform("blue", &[1.0])?;
+//!
+//! let mut pixels = vec![0u32; 64 * 64];
+//! let target = Target::new(&mut pixels, Layout::new(Format::Rgba8, 64, 64))?;
+//! instance.render(&target, &RunOptions::default())?;
+//! assert_eq!(pixels[63].to_le_bytes(), [253, 2, 255, 255]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Filtering a picture
+//!
+//! ```
+//! use shadelane::{Filter, Format, Layout, RunOptions, Sampler, Shader, Target, Texture, Wrap};
+//!
+//! let shader = Shader::sksl(
+//!     "uniform shader photo;
+//!      half4 main(float2 xy) { return photo.eval(xy + float2(0.5, 0)); }",
+//! )?;
+//! let photo = [[0.0, 0.0, 0.0, 1.0], [1.0, 0.5, 0.0, 1.0f32]];
+//! let layout = Layout::new(Format::Rgba32, 2, 1);
+//! let sampler = Sampler::new(Filter::Linear, Wrap::Repeat);
+//! let mut instance = shader.instance();
+//! instance.set_child("photo", Texture::new(&photo, layout)?.with_sampler(sampler))?;
+//!
+//! let mut pixels = [[0f32; 4]; 2];
+//! instance.render(&Target::new(&mut pixels, layout)?, &RunOptions::default())?;
+//! assert_eq!(pixels, [[0.5, 0.25, 0.0, 1.0]; 2]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Compute
+//!
+//! ```
+//! use shadelane::{Buffer, RunOptions, Shader};
+//!
+//! let shader = Shader::glsl(
+//!     "#version 430
+//!      layout(local_size_x = 4) in;
+//!      layout(binding = 0) buffer Numbers { float numbers[]; };
+//!      void main() { numbers[gl_GlobalInvocationID.x] *= 2.0; }",
+//! )?;
+//! let mut numbers = [1.0, 2.0, 3.0, 4.0f32];
+//! let mut instance = shader.instance();
+//! instance.set_buffer(0, Buffer::writable(&mut numbers)?)?;
+//! instance.dispatch([1, 1, 1], &RunOptions::default())?;
+//! assert_eq!(numbers, [2.0, 4.0, 6.0, 8.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Vertices
+//!
+//! ```
+//! use shadelane::{Batch, RunOptions, Shader};
+//!
+//! let shader = Shader::glsl(
+//!     "#version 330
+//!      in vec2 corner;
+//!      void main() { gl_Position = vec4(corner * 2.0, gl_VertexID, 1.0); }",
+//! )?;
+//! let corners = [[1.0, 2.0], [3.0, 4.0f32]];
+//! let batch = Batch::new(2).with_input("corner", &corners);
+//! let outputs = shader.instance().run_batch(&batch, &RunOptions::default())?;
+//! assert_eq!(outputs.get::<[f32; 4]>("gl_Position")?[1], [6.0, 8.0, 1.0, 1.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod diagnostics;
+mod listing;
+mod shader;
+pub mod shader_test;
+
+pub use diagnostics::{Diagnostic, Diagnostics};
+pub use listing::Listing;
+pub use shadelane_front::limits::SOURCE_BYTES as MAX_SOURCE_BYTES;
+pub use shadelane_front::{
+    Include, Included, Language, Options as CompileOptions, Severity, Source, Stage as Kind,
+    Version,
+};
+pub use shadelane_ir::{Stage, interface};
+pub use shadelane_jit::Isa;
+pub use shadelane_runtime::{
+    Alpha, Backend, Batch, Binding, Buffer, Compare, Error, Filter, Format, Instance, Layout,
+    MAX_SIDE, Outputs, Paint, Rect, RowOrder, RunOptions, Sampler, Target, Texture, Wrap,
+};
+pub use shader::{Checked, Shader, check};

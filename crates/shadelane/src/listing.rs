@@ -1,0 +1,67 @@
+//! A shader as the compiler's later stages see it.
+
+use shadelane_ir::{Module, Op};
+use shadelane_opt::Passes;
+
+use crate::{Error, Instance, Isa, Layout, Shader};
+
+/// A compiled form of a shader, as text.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Listing {
+    pub text: String,
+    /// Counts, by name.
+    pub stats: Vec<(&'static str, usize)>,
+    /// If they were asked for: each pass's name, and the program after it.
+    pub passes: Vec<(&'static str, String)>,
+}
+
+impl Listing {
+    /// The optimised IR.
+    pub fn ir(shader: &Shader, with_passes: bool) -> Result<Self, Error> {
+        let mut module = shader.module().clone();
+        let mut passes = passes(&module, with_passes, "the front end");
+        shadelane_opt::optimize(&mut module, &Default::default(), &mut passes)
+            .map_err(Error::backend)?;
+        let (mut instructions, mut memory_accesses) = (0, 0);
+        module.entry().walk_insts(|_, inst| {
+            instructions += 1;
+            memory_accesses += usize::from(matches!(inst.op, Op::Load | Op::Store | Op::Atomic));
+        });
+        Ok(Self {
+            text: module.to_string(),
+            stats: vec![
+                ("instructions", instructions),
+                ("memory_accesses", memory_accesses),
+            ],
+            passes: passes.dumps().to_vec(),
+        })
+    }
+
+    /// The machine code that an instance would run, for any instruction set. For a shader that
+    /// renders, `layout` gives the target's format and alpha.
+    pub fn assembly(
+        instance: &Instance,
+        layout: &Layout,
+        isa: Isa,
+        with_passes: bool,
+    ) -> Result<Self, Error> {
+        let kernel = instance.kernel(layout)?;
+        let mut passes = passes(&kernel, with_passes, "linking");
+        let program = shadelane_jit::compile(kernel, isa, &mut passes).map_err(Error::backend)?;
+        Ok(Self {
+            text: program.listing(),
+            stats: vec![("bytes", program.code().len())],
+            passes: passes.dumps().to_vec(),
+        })
+    }
+}
+
+fn passes(input: &Module, records: bool, origin: &'static str) -> Passes {
+    let mut passes = match records {
+        true => Passes::recording(),
+        false => Passes::default(),
+    };
+    passes.record(origin, input);
+    passes
+}

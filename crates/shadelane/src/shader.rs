@@ -1,0 +1,130 @@
+//! From source text to a shader that can run.
+
+use std::sync::Arc;
+
+use shadelane_front::{self as front, Outcome};
+use shadelane_ir::interface::Interface;
+use shadelane_ir::{Module, Span, Stage};
+use shadelane_runtime::{Instance, Program};
+
+use crate::{CompileOptions, Diagnostics, Language, Source};
+
+/// A compiled shader of any stage. Clones share it, and the machine code made for it.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    program: Arc<Program>,
+    warnings: Diagnostics,
+}
+
+impl Shader {
+    /// Compiles an SkSL or AGSL shader, colour filter or blender.
+    pub fn sksl(text: &str) -> Result<Self, Diagnostics> {
+        Self::from_text(text, Language::Sksl)
+    }
+
+    /// Compiles GLSL. Its stage follows from what it uses.
+    pub fn glsl(text: &str) -> Result<Self, Diagnostics> {
+        Self::from_text(text, Language::Glsl)
+    }
+
+    /// Compiles the units of one stage, and links them.
+    pub fn compile(units: &[Source], options: &CompileOptions) -> Result<Self, Diagnostics> {
+        let (module, diagnostics) = split(front::compile(units, options));
+        match module {
+            Some(module) => Self::new(module, diagnostics),
+            None => Err(diagnostics),
+        }
+    }
+
+    /// Compiles a GLSL vertex shader and fragment shader, and checks that they fit each other.
+    pub fn link(
+        vertex: &[Source],
+        fragment: &[Source],
+        options: &CompileOptions,
+    ) -> Result<[Self; 2], Diagnostics> {
+        match split(front::link(vertex, fragment, options)) {
+            (Some([vertex, fragment]), warnings) => Ok([
+                Self::new(vertex, warnings.clone())?,
+                Self::new(fragment, warnings)?,
+            ]),
+            (None, errors) => Err(errors),
+        }
+    }
+
+    /// A set of inputs for this shader, with nothing set yet.
+    pub fn instance<'a>(&self) -> Instance<'a> {
+        Instance::new(Arc::clone(&self.program))
+    }
+
+    /// The uniforms, blocks, textures, children and varyings that it declares.
+    pub fn interface(&self) -> &Interface {
+        &self.module().interface
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.module().stage
+    }
+
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+
+    pub(crate) fn module(&self) -> &Module {
+        self.program.module()
+    }
+
+    fn from_text(text: &str, language: Language) -> Result<Self, Diagnostics> {
+        let options = CompileOptions {
+            language,
+            ..CompileOptions::default()
+        };
+        Self::compile(&[Source::new("shader", text)], &options)
+    }
+
+    fn new(mut module: Module, mut diagnostics: Diagnostics) -> Result<Self, Diagnostics> {
+        shadelane_opt::settle(&mut module);
+        if let Err(too_large) = shadelane_opt::check_size(&module) {
+            let error = front::Diagnostic::error(Span::default(), too_large.to_string());
+            diagnostics.list.push(error);
+            return Err(diagnostics);
+        }
+        Ok(Self {
+            program: Arc::new(Program::new(module)),
+            warnings: diagnostics,
+        })
+    }
+}
+
+/// What [`check`] found.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    /// `None` if there is an error.
+    pub interface: Option<Interface>,
+    pub diagnostics: Diagnostics,
+}
+
+/// Checks a shader without making code for it.
+///
+/// ```
+/// use shadelane::{CompileOptions, Source};
+///
+/// let source = Source::new("red.sksl", "half4 main(float2 xy) {\n    return red;\n}");
+/// let checked = shadelane::check(&[source], &CompileOptions::default());
+/// assert!(checked.interface.is_none());
+/// assert_eq!(checked.diagnostics.iter().next().unwrap().line, 2);
+/// ```
+pub fn check(units: &[Source], options: &CompileOptions) -> Checked {
+    let (interface, diagnostics) = split(front::check(units, options));
+    Checked {
+        interface,
+        diagnostics,
+    }
+}
+
+fn split<T>(outcome: Outcome<T>) -> (Option<T>, Diagnostics) {
+    let diagnostics = Diagnostics {
+        sources: Arc::new(outcome.sources),
+        list: outcome.diagnostics,
+    };
+    (outcome.value, diagnostics)
+}
