@@ -31,6 +31,10 @@ pub struct Outcome<T> {
 pub fn check(units: &[Source], options: &Options) -> Outcome<Interface> {
     Front::run(options, |front| {
         let program = front.stage(units, options.stage, options.library)?;
+        // Only lowering knows which calls are reached, and how large the program comes out.
+        if program.entry.is_some() {
+            return Some(front.lower(&program)?.interface);
+        }
         let resources = Resources::new(&front.tree, &program, &front.sources);
         let interface = resources.map(|resources| resources.interface);
         front.report(interface)

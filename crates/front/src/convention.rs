@@ -39,6 +39,14 @@ const TRANSITION: &[Declaration] = &[
     ("ratio", "float ratio;"),
 ];
 
+/// What glslViewer and the Book of Shaders' editor give a source that names it.
+const VIEWER: &[Declaration] = &[
+    ("u_time", "uniform float u_time;"),
+    ("u_resolution", "uniform vec2 u_resolution;"),
+    ("u_mouse", "uniform vec2 u_mouse;"),
+    ("v_texcoord", "in vec2 v_texcoord;"),
+];
+
 /// The stage of GLSL whose caller names none, from the built-in names in it.
 pub(crate) fn guess_stage(names: &Names) -> Stage {
     let has_any = |spellings: &[&str]| spellings.iter().any(|name| names.find(name).is_some());
@@ -89,6 +97,25 @@ fn uniform_names(tokens: &[Token], names: &Names) -> Vec<Name> {
     let statements = tokens.split(|token| token.kind == TokenKind::Semicolon);
     let declarations = statements.flat_map(|run| run.iter().skip_while(move |t| t.name != uniform));
     declarations.map(|token| token.name).collect()
+}
+
+/// Whether a name first appears anywhere but in a declaration.
+fn is_undeclared(name: &str, tokens: &[Token], names: &Names) -> bool {
+    let first = |name| tokens.iter().position(|token| token.name == name);
+    let Some((previous, earlier)) = names
+        .find(name)
+        .and_then(first)
+        .and_then(|at| tokens[..at].split_last())
+    else {
+        return false;
+    };
+    let count = |kind| earlier.iter().filter(|token| token.kind == kind).count();
+    match previous.kind {
+        TokenKind::Identifier => &names[previous.name] == "return",
+        TokenKind::Comma => count(TokenKind::LeftParen) > count(TokenKind::RightParen),
+        TokenKind::Dot => false,
+        _ => true,
+    }
 }
 
 /// The text that goes before a source, and the text that goes after it.
@@ -162,6 +189,18 @@ impl Front<'_> {
         if convention != Convention::Plain {
             tokens = self.wrap(&tokens, convention, &dialect)?;
         }
+        if may_wrap && dialect.is_lenient {
+            let is_missing =
+                |(name, _): &&Declaration| is_undeclared(name, &tokens, &self.tree.names);
+            let missing: String = VIEWER
+                .iter()
+                .filter(is_missing)
+                .map(|&(_, text)| text)
+                .collect();
+            if !missing.is_empty() {
+                tokens = self.after_declarations(&missing, &tokens)?;
+            }
+        }
         Some((tokens, dialect, convention))
     }
 
@@ -197,10 +236,16 @@ impl Front<'_> {
                 .is_some_and(|name| uniforms.contains(&name))
         };
         let [before, after] = wrapping(convention, dialect, has_uniform);
-        let mut all = self.read("<declarations>", &before, Origin::Prelude)?;
+        let mut all = self.after_declarations(&before, tokens)?;
         all.pop();
-        all.extend(&tokens[..tokens.len() - 1]);
         all.extend(self.read("<main>", &after, Origin::Prelude)?);
+        Some(all)
+    }
+
+    fn after_declarations(&mut self, text: &str, tokens: &[Token]) -> Option<Vec<Token>> {
+        let mut all = self.read("<declarations>", text, Origin::Prelude)?;
+        all.pop();
+        all.extend(tokens);
         Some(all)
     }
 

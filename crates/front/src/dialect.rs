@@ -227,6 +227,8 @@ pub struct Dialect {
     pub is_compatibility: bool,
     /// Whether the source names no version, and so may use what any version has.
     pub is_lenient: bool,
+    /// Whether it has `#pragma STDGL invariant(all)`.
+    pub has_invariant_outputs: bool,
 }
 
 impl Dialect {
@@ -237,6 +239,7 @@ impl Dialect {
             extensions: Extensions::NONE,
             is_compatibility: false,
             is_lenient: false,
+            has_invariant_outputs: false,
         }
     }
 

@@ -64,7 +64,7 @@ pub(super) fn report(
         .note(a.span, "the other declaration");
 }
 
-/// Makes `first` stand for `other` too, with all that either says.
+/// Gives each of two declarations all that the other says, if they agree.
 pub(super) fn merge(
     tree: &mut Tree,
     first: VariableId,
@@ -72,12 +72,16 @@ pub(super) fn merge(
     dialect: &Dialect,
     diagnostics: &mut Diagnostics,
 ) {
-    let (a, b) = (&tree[first], tree[other].clone());
-    if let Some(difference) = difference(tree, a, &b, dialect) {
-        return report(tree, a, &b, &difference, diagnostics);
+    let (a, b) = (tree[first].clone(), tree[other].clone());
+    if let Some(difference) = difference(tree, &a, &b, dialect) {
+        return report(tree, &a, &b, &difference, diagnostics);
     }
-    let ty = joint_type(tree, a, &b).unwrap_or(a.ty);
-    let a = &mut tree.variables[first];
+    let ty = joint_type(tree, &a, &b).unwrap_or(a.ty);
+    absorb(&mut tree.variables[first], &b, ty);
+    absorb(&mut tree.variables[other], &a, ty);
+}
+
+fn absorb(a: &mut Variable, b: &Variable, ty: Type) {
     a.ty = ty;
     a.is_implicitly_sized &= b.is_implicitly_sized;
     a.is_read |= b.is_read;

@@ -6,13 +6,15 @@ use shadelane_ir::Table;
 use super::agree::same_type;
 use super::{Entry, Program};
 use crate::source::Span;
-use crate::tree::{Function, FunctionId, Tree, Unit, VariableId};
-use crate::{Diagnostics, Language};
+use crate::tree::{Function, FunctionId, Storage, Tree, Unit, VariableId};
+use crate::types::{Scalar, Type};
+use crate::{Diagnostics, Dialect, Language, features};
 
 /// The definition of each function that its own unit only declares.
 pub(super) fn find_definitions(
     tree: &Tree,
     units: &[Unit],
+    dialect: &Dialect,
     diagnostics: &mut Diagnostics,
 ) -> FxHashMap<FunctionId, FunctionId> {
     let all = || units.iter().flat_map(|unit| unit.functions.iter().copied());
@@ -24,7 +26,9 @@ pub(super) fn find_definitions(
         )
     };
     let mut by_signature = FxHashMap::default();
+    let mut by_name = FxHashMap::<_, Vec<_>>::default();
     for id in all().filter(|&id| tree[id].body.is_some()) {
+        by_name.entry(tree[id].name).or_default().push(id);
         if let Some(other) = by_signature.insert(signature(&tree[id]), id) {
             let message = format!("`{}` is defined in two units", &tree[tree[id].name]);
             diagnostics
@@ -35,6 +39,9 @@ pub(super) fn find_definitions(
     let mut definitions = FxHashMap::default();
     for id in all().filter(|&id| tree[id].body.is_none()) {
         let Some(&definition) = by_signature.get(&signature(&tree[id])) else {
+            let overloads = by_name.get(&tree[id].name).map_or(&[][..], Vec::as_slice);
+            definitions
+                .extend(closest(tree, &tree[id], overloads, dialect).map(|found| (id, found)));
             continue;
         };
         if !fits(tree, &tree[id], &tree[definition]) {
@@ -49,6 +56,46 @@ pub(super) fn find_definitions(
         definitions.insert(id, definition);
     }
     definitions
+}
+
+/// Drivers join a prototype with no definition of its own to the one overload that takes its
+/// arguments with the fewest conversions.
+fn closest(
+    tree: &Tree,
+    prototype: &Function,
+    overloads: &[FunctionId],
+    dialect: &Dialect,
+) -> Option<FunctionId> {
+    let converts = |from: Type, to: Type| {
+        let is_allowed = match (from.scalar()?, to.scalar()?) {
+            (Scalar::Int | Scalar::Uint, Scalar::Float) => dialect.has(features::INT_TO_FLOAT),
+            (Scalar::Int, Scalar::Uint) => dialect.has(features::INT_TO_UINT),
+            _ => false,
+        };
+        (is_allowed && from.basic()?.has_shape_of(to.basic()?)).then_some(1)
+    };
+    let cost = |(&from, &to): (&VariableId, &VariableId)| {
+        let (from, to) = (&tree[from], &tree[to]);
+        match from.qualifiers.storage {
+            storage if storage != to.qualifiers.storage => None,
+            _ if same_type(tree, from.ty, to.ty) => Some(0),
+            Storage::InParameter => converts(from.ty, to.ty),
+            _ => None,
+        }
+    };
+    let total = |&id: &FunctionId| {
+        let (given, taken) = (&tree[prototype.parameters], &tree[tree[id].parameters]);
+        let may_fit =
+            given.len() == taken.len() && same_type(tree, prototype.result, tree[id].result);
+        let costs = may_fit.then(|| given.iter().zip(taken).map(cost))?;
+        Some((costs.sum::<Option<u32>>()?, id))
+    };
+    let mut ranked: Vec<_> = overloads.iter().filter_map(total).collect();
+    ranked.sort();
+    match ranked[..] {
+        [(best, _), (next, _), ..] if best == next => None,
+        _ => ranked.first().map(|&(_, id)| id),
+    }
 }
 
 fn fits(tree: &Tree, a: &Function, b: &Function) -> bool {
@@ -95,35 +142,23 @@ enum Visit {
     Done,
 }
 
-/// Checks that all the entry point reaches is defined, and that nothing reaches itself.
-pub(super) fn check_calls(tree: &Tree, program: &Program, diagnostics: &mut Diagnostics) {
-    let Some(Entry::Main(entry) | Entry::Function(entry)) = program.entry else {
-        return;
-    };
+/// Finds the cycles that pass through several units. The checker has found the others.
+pub(super) fn check_recursion(tree: &Tree, program: &Program, diagnostics: &mut Diagnostics) {
     let mut visits = Table::<FunctionId, _>::filled(Visit::NotYet, tree.functions.len());
-    let mut roots = vec![entry];
-    // A global's initialiser may call anything, so a cycle across units is refused wherever it is.
-    roots.extend(program.definitions.values());
-    for root in roots {
+    for &root in program.definitions.values() {
         let mut path = vec![(root, tree[root].calls.iter())];
         while let Some((caller, calls)) = path.last_mut() {
-            visits[*caller] = Visit::Open;
-            let Some(&(callee, span)) = calls.next() else {
+            let is_done = std::mem::replace(&mut visits[*caller], Visit::Open) == Visit::Done;
+            let Some(&(callee, span)) = calls.next().filter(|_| !is_done) else {
                 visits[*caller] = Visit::Done;
                 path.pop();
                 continue;
             };
             let callee = program.function(callee);
-            let name = &tree[tree[callee].name];
-            match visits[callee] {
-                Visit::NotYet if tree[callee].body.is_none() && root == entry => {
-                    visits[callee] = Visit::Done;
-                    let error = diagnostics.error(span, format!("`{name}` is never defined"));
-                    error.note(tree[callee].span, "it is declared here");
-                }
-                Visit::NotYet => path.push((callee, tree[callee].calls.iter())),
-                Visit::Open => drop(diagnostics.error(span, format!("`{name}` calls itself"))),
-                Visit::Done => {}
+            if visits[callee] == Visit::Open {
+                diagnostics.error(span, format!("`{}` calls itself", &tree[tree[callee].name]));
+            } else {
+                path.push((callee, tree[callee].calls.iter()));
             }
         }
     }

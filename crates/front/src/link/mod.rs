@@ -118,14 +118,16 @@ pub(crate) fn join_units(
         check_frag_coord(tree, &units, diagnostics);
         join_globals(tree, &units, &mut program, diagnostics);
         check_colors(tree, &program, diagnostics);
-        program.definitions = functions::find_definitions(tree, &units, diagnostics);
+        program.definitions =
+            functions::find_definitions(tree, &units, &program.dialect, diagnostics);
+        functions::check_recursion(tree, &program, diagnostics);
     }
     if !goal.is_library {
         for error in units.iter().flat_map(|unit| &unit.link_errors) {
             diagnostics.push(error.clone());
         }
         program.entry = functions::find_entry(tree, &units, goal.entry, diagnostics);
-        functions::check_calls(tree, &program, diagnostics);
+
         join_local_sizes(&units, &mut program, diagnostics);
         locations::check_stage(tree, &program, diagnostics);
     }

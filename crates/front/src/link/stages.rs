@@ -18,10 +18,11 @@ pub(crate) fn join_stages(
 ) {
     let versions = [vertex.dialect.version, fragment.dialect.version];
     check_versions(versions[0], versions[1], diagnostics);
-    let dialect = match versions[0].number() > versions[1].number() {
+    let mut dialect = match versions[0].number() > versions[1].number() {
         true => vertex.dialect,
         false => fragment.dialect,
     };
+    dialect.has_invariant_outputs = vertex.dialect.has_invariant_outputs;
     join_uniforms(tree, [vertex, fragment], &dialect, diagnostics);
     join_varyings(tree, vertex, fragment, &dialect, diagnostics);
 
@@ -34,7 +35,7 @@ pub(crate) fn join_stages(
             "the vertex shader never writes `gl_Position`",
         );
     }
-    if dialect.version == Version::Es(100) {
+    if dialect.version == Version::Es(100) && !dialect.has_invariant_outputs {
         check_invariant_builtins(tree, vertex, fragment, diagnostics);
     }
 }
@@ -57,13 +58,8 @@ fn join_uniforms(
         let first = *firsts.entry(key(tree, &tree[id])).or_insert(id);
         if first == id {
             distinct.push(id);
-            continue;
-        }
-        // Each stage keeps its own declaration, and learns what the other says.
-        let errors = diagnostics.error_count();
-        agree::merge(tree, first, id, dialect, diagnostics);
-        if diagnostics.error_count() == errors {
-            agree::merge(tree, id, first, dialect, diagnostics);
+        } else {
+            agree::merge(tree, first, id, dialect, diagnostics);
         }
     }
     locations::check_uniforms(tree, distinct.iter().map(|&id| &tree[id]), diagnostics);
@@ -145,6 +141,8 @@ fn varying_difference(
     input: &Variable,
     dialect: &Dialect,
 ) -> Difference {
+    let invariance_must_match =
+        !dialect.has(Since::glsl(420, 300)) && !dialect.has_invariant_outputs;
     let qualifier_difference = |a: &Qualifiers, b: &Qualifiers| {
         let flag_differs = |flag| a.flags.has(flag) != b.flags.has(flag);
         let interpolation_differs =
@@ -152,7 +150,7 @@ fn varying_difference(
         differs(flag_differs(Flags::SAMPLE), "`sample`")
             .or_else(|| {
                 differs(
-                    flag_differs(Flags::INVARIANT) && !dialect.has(Since::glsl(420, 300)),
+                    flag_differs(Flags::INVARIANT) && invariance_must_match,
                     "`invariant`",
                 )
             })

@@ -143,7 +143,8 @@ impl Lowering<'_> {
                 }
                 outs.push((place, parameter.ty));
             } else {
-                values.extend(self.expression(arg)?);
+                let given = self.expression(arg)?;
+                values.extend(self.converted(given, tree[arg].ty, parameter.ty));
             }
             if tree.types.contents(parameter.ty).has_opaque {
                 let known = (start..values.len()).map(|at| Some((at, self.known(values[at])?)));
@@ -171,7 +172,9 @@ impl Lowering<'_> {
 
     fn converted(&mut self, values: Scalars, from: Type, to: Type) -> Scalars {
         match to {
-            Type::Basic(to) => scalar::construct(&mut self.math(), to, &[operand(from, values)]),
+            Type::Basic(basic) if from != to => {
+                scalar::construct(&mut self.math(), basic, &[operand(from, values)])
+            }
             _ => values,
         }
     }

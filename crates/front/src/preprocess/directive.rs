@@ -231,6 +231,7 @@ impl Preprocessor<'_, '_> {
             ["STDGL", "invariant", "(", "all", ")"] if forbids_invariance => {
                 self.error(span, "a fragment shader cannot make its outputs invariant");
             }
+            ["STDGL", "invariant", "(", "all", ")"] => self.dialect.has_invariant_outputs = true,
             _ => {}
         }
     }

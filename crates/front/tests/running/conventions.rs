@@ -59,3 +59,10 @@ fn a_transition_gets_its_ratio_and_the_defaults_in_its_comments() {
         ]
     );
 }
+
+#[test]
+fn a_source_with_no_version_gets_the_viewers_names_that_it_lacks() {
+    let text = "uniform float other, u_mouse; void main() { gl_FragColor = vec4(v_texcoord, u_time, u_mouse); }";
+    assert_eq!(color(&module(text, &glsl())), bits(&[3.5, 1.5, 2.0, 2.0]));
+    assert_refused(&format!("#version 110\n{text}"), &glsl(), "2: ");
+}

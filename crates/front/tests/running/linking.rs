@@ -132,3 +132,35 @@ fn the_fixed_function_colour_is_clamped_at_the_vertex() {
         [0.0, 0.5, 1.0, 1.0]
     );
 }
+
+#[test]
+fn a_prototype_joins_the_closest_overload() {
+    let module = settled(accepted(units([
+        "float f(int a, int b); float test() { return f(3, 4); }",
+        "float f(float a, float b) { return 0.; } float f(float a, int b) { return a / 2. + b; }",
+    ])));
+    assert_eq!(floats(&module, &[]), [5.5]);
+}
+
+#[test]
+fn a_call_that_a_constant_rules_out_needs_no_definition() {
+    assert_eq!(
+        value(
+            "void missing();",
+            "if (sqrt(4.) != 2.) missing(); float r = one;"
+        ),
+        1.0
+    );
+}
+
+#[test]
+fn an_invariant_input_needs_an_invariant_output() {
+    let input = "invariant varying float a;";
+    let output = "varying float a; void f() { a = 1.; }";
+    assert!(refusal(stages("120", output, input)).contains("differ in `invariant`"));
+    accepted(stages(
+        "120",
+        &format!("#pragma STDGL invariant(all)\n{output}"),
+        input,
+    ));
+}
