@@ -143,6 +143,11 @@ impl Allocator<'_> {
     #[inline]
     fn hold(&mut self, var: Var, register: u8) {
         let class = self.class(var);
+        debug_assert_eq!(
+            self.registers[var.index()],
+            NO_REGISTER,
+            "{var:?} is held twice"
+        );
         self.holders[class][register as usize] = var;
         self.free[class] &= !(1 << register);
         self.registers[var.index()] = register;

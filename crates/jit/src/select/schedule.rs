@@ -35,7 +35,7 @@ impl Scheduler {
         }
     }
 
-    /// Splits a run of instructions. A barrier always ends a chunk.
+    /// Splits a run of instructions. One that waits for every vector always starts a chunk.
     pub(super) fn chunks<'r>(&mut self, choices: &Choices, run: &'r [Value]) -> Vec<&'r [Value]> {
         let weight = |value: Value| match choices.function.insts[value].ty {
             _ if choices.uniformity.is_uniform(value) => 0,
@@ -43,9 +43,10 @@ impl Scheduler {
             Type::Void => 0,
             _ => 1,
         };
-        let is_barrier = |value: &Value| choices.function.insts[*value].op == Op::Barrier;
+        let waits =
+            |value: Value| matches!(choices.function.insts[value].op, Op::Barrier | Op::Any);
         let mut chunks = Vec::new();
-        for mut rest in run.split(is_barrier) {
+        for mut rest in run.chunk_by(|_, &next| !waits(next)) {
             let mut live = 0;
             self.live.clear();
             for &value in rest {

@@ -1,0 +1,262 @@
+//! Control flow, memory and work groups: each kernel gives the reference's words on each JIT.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
+use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
+use shadelane_ir::reference::Reference;
+use shadelane_ir::{Module, text};
+use shadelane_jit::{Isa, compile};
+use shadelane_opt::Passes;
+
+const WORDS: u32 = 4000;
+
+/// A kernel that reads `m0` and writes `m1`. `%i` numbers the invocations of a 100-wide grid.
+fn kernel(size: [u32; 3], memories: &str, body: &str) -> Module {
+    let [width, height, depth] = size;
+    let text = format!(
+        "stage compute {width} {height} {depth}
+        inputs global_id.0, global_id.1, local_id.0, local_id.1, group_id.0
+        memory m0 \"in\" readonly word 0
+        memory m1 \"out\" writable word 0
+        {memories}
+        function f0 \"main\" (%x, %y, %lx, %ly, %group) -> () {{
+            %row = imul %y, 100
+            %i = iadd %row, %x
+            {body}
+        }}"
+    );
+    text::parse(&text).unwrap()
+}
+
+fn jits(module: &Module) -> impl Iterator<Item = (Isa, impl Kernel)> {
+    let available = Isa::ALL.into_iter().filter(|isa| isa.is_available());
+    available.map(|isa| {
+        let program = compile(module.clone(), isa, &mut Passes::default()).unwrap();
+        (isa, program.load().unwrap())
+    })
+}
+
+fn run(kernel: &dyn Kernel, job: &Job, watch: &Watch) -> Result<Vec<u32>, Stopped> {
+    let input: Vec<u32> = (0..WORDS)
+        .map(|i| i.wrapping_mul(2_654_435_761) >> 20)
+        .collect();
+    let output: Vec<AtomicU32> = (0..WORDS).map(|_| AtomicU32::new(7)).collect();
+    kernel.run(
+        job,
+        &[Words::ReadOnly(&input), Words::Writable(&output)],
+        watch,
+    )?;
+    Ok(output
+        .iter()
+        .map(|word| word.load(Ordering::Relaxed))
+        .collect())
+}
+
+fn check(size: [u32; 3], memories: &str, body: &str) {
+    let module = kernel(size, memories, body);
+    let job = match size {
+        [1, 1, 1] => Job {
+            x: 3..94,
+            y: 1..12,
+            z: 0..1,
+        },
+        [width, height, _] => Job {
+            x: 0..width * (100 / width).max(1),
+            y: 0..height,
+            z: 0..1,
+        },
+    };
+    let expected = run(&Reference::new(module.clone()), &job, &Watch::default()).unwrap();
+    assert!(
+        expected.iter().any(|&word| word != 7),
+        "nothing was written"
+    );
+    for (isa, jit) in jits(&module) {
+        let got = run(&jit, &job, &Watch::default()).unwrap();
+        let wrong = got
+            .iter()
+            .zip(&expected)
+            .enumerate()
+            .find(|(_, (a, b))| a != b);
+        assert_eq!(wrong, None, "{isa:?} with {size:?}:\n{body}");
+    }
+}
+
+#[test]
+fn breaks_cross_nested_divergent_loops() {
+    let body = "%v = load m0 %i
+        %r = block L0 {
+            %outer = loop L1 (%a = 0, %sum = %v) {
+                %done:bool = ule 300, %a
+                if %done {
+                    break L1 %sum
+                }
+                %limit = and %sum, 3
+                %inner = loop L2 (%b = 0, %t = %sum) {
+                    %over:bool = ult %limit, %b
+                    if %over {
+                        break L2 %t
+                    }
+                    %low = and %t, 511
+                    %hit:bool = ieq %low, 5
+                    if %hit {
+                        %marked = udiv %t, %limit
+                        break L0 %marked
+                    }
+                    %b1 = iadd %b, 1
+                    %t1 = imul %t, 31
+                    %t2 = iadd %t1, %a
+                    yield %b1, %t2
+                }
+                %a1 = iadd %a, 1
+                yield %a1, %inner
+            }
+            yield %outer
+        }
+        store m1 %i, %r";
+    check([1; 3], "", body);
+}
+
+#[test]
+fn every_kind_of_index_is_bounds_checked() {
+    let indices = [
+        "iadd %i, 3500",
+        "isub %i, 300",
+        "imul %i, 2",
+        "imul %i, 3",
+        "shl %i, 2",
+        "imul %i, 9",
+        "xor %i, 5",
+        "isub 700, %i",
+        "xor %i, 0x80000000",
+        "umax %i, 0x0",
+        "umin %i, 2000",
+    ];
+    for index in indices {
+        let load = format!("%k = {index}\n%v = load m0 %k\nstore m1 %i, %v");
+        check([1; 3], "", &load);
+        check(
+            [1; 3],
+            "",
+            &format!("%k = {index}\nstore m1 %k, %i\nstore m1 3999, 1"),
+        );
+    }
+    check(
+        [1; 3],
+        "",
+        "%k = imul %y, 500\n%v = load m0 %k\nstore m1 %i, %v",
+    );
+}
+
+#[test]
+fn private_arrays_take_any_index() {
+    for len in [5, 40] {
+        let body = format!(
+            "%v = load m0 %i
+            %k = urem %v, {len}
+            %u = urem %y, {len}
+            store m2 %k, %v
+            %odd = and %v, 1
+            %c:bool = ine %odd, 0
+            if %c {{
+                store m2 %u, %x
+            }}
+            %j = urem %x, {len}
+            %a = load m2 %j
+            %b = load m2 %u
+            %r = iadd %a, %b
+            store m1 %i, %r"
+        );
+        check(
+            [1; 3],
+            &format!("memory m2 \"a\" private word {len}"),
+            &body,
+        );
+    }
+}
+
+#[test]
+fn derivatives_and_discards_follow_quads() {
+    let body = "%v = load m0 %i
+        %f = stof %v
+        %faint:bool = ult %v, 900
+        if %faint {
+            discard
+        }
+        %across = ddx %f
+        %c:bool = ult %v, 3000
+        %r = if %c {
+            %down = ddy %f
+            %both = fadd %across, %down
+            yield %both
+        } else {
+            yield %across
+        }
+        store m1 %i, %r";
+    check([1; 3], "", body);
+}
+
+#[test]
+fn barriers_order_shared_memory_for_any_group_size() {
+    for [width, height] in [[100, 1], [64, 4], [8, 8], [5, 7], [16, 16], [3, 1]] {
+        let size = width * height;
+        let body = format!(
+            "%above = imul %ly, {width}
+            %l = iadd %above, %lx
+            %v = load m0 %i
+            %r = loop L0 (%step = 1, %sum = %v) {{
+                %most = umax %v, 2000
+                %limit = ushr %most, 7
+                %done:bool = ule %limit, %step
+                if %done {{
+                    break L0 %sum
+                }}
+                store m2 %l, %sum
+                barrier
+                %far = iadd %l, %step
+                %other = urem %far, {size}
+                %seen = load m2 %other
+                barrier
+                %more = iadd %sum, %seen
+                %next = iadd %step, 3
+                yield %next, %more
+            }}
+            %total = iadd %r, %group
+            store m1 %i, %total"
+        );
+        check(
+            [width, height, 1],
+            &format!("memory m2 \"s\" shared word {size}"),
+            &body,
+        );
+    }
+}
+
+#[test]
+fn atomics_count_every_lane() {
+    let body = "%v = load m0 %i
+        %bin = and %v, 3
+        %a = atomic.add m2 %bin, %v, 0
+        barrier
+        %sum = load m2 %bin
+        %b = atomic.umax m1 %bin, %sum, 0
+        %c = atomic.add m1 9, %v, 0";
+    check([48, 2, 1], "memory m2 \"s\" shared word 4", body);
+}
+
+#[test]
+fn an_endless_loop_stops_when_cancelled() {
+    let body = "loop L0 () {\n%c:bool = ine %i, 104\nif %c {\nbreak L0\n}\n}\nstore m1 %i, 1";
+    let job = Job {
+        x: 0..64,
+        y: 0..4,
+        z: 0..1,
+    };
+    let watch = Watch {
+        deadline: None,
+        cancelled: Some(&AtomicBool::new(true)),
+    };
+    for (_, jit) in jits(&kernel([1; 3], "", body)) {
+        assert_eq!(run(&jit, &job, &watch), Err(Stopped::Cancelled));
+    }
+}
