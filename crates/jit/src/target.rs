@@ -12,11 +12,13 @@ use crate::x86;
 pub enum Isa {
     /// x86-64 with AVX-512 F, DQ and BW, and BMI2.
     Avx512,
+    /// x86-64 with AVX2, FMA and BMI2.
+    Avx2,
 }
 
 impl Isa {
     /// Best first.
-    pub const ALL: [Isa; 1] = [Isa::Avx512];
+    pub const ALL: [Isa; 2] = [Isa::Avx512, Isa::Avx2];
 
     /// The best that this CPU runs.
     pub fn detect() -> Option<Isa> {
@@ -27,30 +29,34 @@ impl Isa {
     pub fn is_available(self) -> bool {
         match self {
             Isa::Avx512 => x86::avx512::is_available(),
+            Isa::Avx2 => x86::avx2::is_available(),
         }
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Isa::Avx512 => "avx512",
+            Isa::Avx2 => "avx2",
         }
     }
 
     pub(crate) fn target(self) -> &'static Target {
         match self {
             Isa::Avx512 => &x86::avx512::TARGET,
+            Isa::Avx2 => &x86::avx2::TARGET,
         }
     }
 
     pub(crate) fn assemble(self, code: &Code, allocation: &Allocation) -> Assembly {
         match self {
             Isa::Avx512 => emit(code, allocation, x86::X86::<x86::avx512::Avx512>::new(code)),
+            Isa::Avx2 => emit(code, allocation, x86::X86::<x86::avx2::Avx2>::new(code)),
         }
     }
 
     pub(crate) fn disassemble(self, assembly: &Assembly) -> String {
         match self {
-            Isa::Avx512 => x86::listing(assembly),
+            Isa::Avx512 | Isa::Avx2 => x86::listing(assembly),
         }
     }
 }

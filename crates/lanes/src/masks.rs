@@ -11,7 +11,7 @@
 use std::ops::Range;
 
 use shadelane_ir::{
-    Block, Exit, Function, If, Label, Loop, Module, Node, Op, Region, Table, Type, Value, math,
+    Block, Exit, Function, If, Label, Loop, Module, Node, Op, Region, Table, Type, Value,
 };
 use shadelane_opt::{Uniformity, op_cost, region_cost};
 
@@ -253,7 +253,7 @@ impl<'a> Masker<'a, '_> {
                 out.write(&inst, mask)
             }
             op if op.is_trace() => Value(0),
-            op => math::expand(&mut **out, op, inst.args()).unwrap_or_else(|| out.emit(inst)),
+            op => (out.expand(op, inst.args())).unwrap_or_else(|| out.emit(inst)),
         }
     }
 

@@ -16,6 +16,8 @@ pub struct Machine {
     pub registers: u32,
     /// Whether loading a window and permuting it is faster than a gather.
     pub permutes: bool,
+    /// Whether it has instructions for `Scale`, `Exponent` and `Mantissa`.
+    pub has_exponent_ops: bool,
 }
 
 /// The invocations that one pass through a lowered kernel runs.
@@ -35,6 +37,7 @@ pub struct Shape {
     pub(crate) group: Option<[u32; 3]>,
     pub(crate) quads: bool,
     pub(crate) permutes: bool,
+    pub(crate) has_exponent_ops: bool,
 }
 
 /// What the choice rests on. Costs count an op in a loop several times.
@@ -76,6 +79,7 @@ impl Shape {
             group: None,
             quads: kernel.needs_quads(),
             permutes: machine.permutes,
+            has_exponent_ops: machine.has_exponent_ops,
         };
         if kernel.needs_groups() {
             return shape.for_groups(kernel.local_size());

@@ -59,10 +59,18 @@ impl<'a> Writer<'a> {
         self.spread(value) < Spread::Varying
     }
 
+    /// Writes an op in simpler ones, unless the machine has it.
+    pub(crate) fn expand(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        match self.shape.has_exponent_ops {
+            true => math::expand(&mut self.emitter, op, args),
+            false => math::expand_without_exponent_ops(&mut self.emitter, op, args),
+        }
+    }
+
     /// `a op constant`, for an op that may be composite.
     pub(crate) fn by(&mut self, op: Op, a: Value, constant: u32) -> Value {
         let constant = self.word(constant);
-        let expansion = math::expand(&mut self.emitter, op, &[a, constant]);
+        let expansion = self.expand(op, &[a, constant]);
         expansion.unwrap_or_else(|| self.op(op, &[a, constant]))
     }
 

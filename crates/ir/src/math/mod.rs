@@ -6,11 +6,14 @@
 
 mod bits;
 mod exponential;
+mod parts;
 mod trigonometry;
 
 use crate::Op;
 
 const SIGN: u32 = 0x8000_0000;
+/// Adding it rounds a float to a whole number, which is then in the low bits.
+const ROUNDER: f32 = 12_582_912.0;
 
 /// Something that applies simple ops: to numbers, or by emitting instructions.
 pub trait Arithmetic {
@@ -74,6 +77,16 @@ pub fn expand<A: Arithmetic>(arithmetic: &mut A, op: Op, args: &[A::Value]) -> O
         Op::ReverseBits => m.reverse_bits(a),
         _ => unreachable!("{op:?} is composite, and needs an expansion"),
     })
+}
+
+/// Like [`expand`], for a machine that also lacks `Scale`, `Exponent` and `Mantissa`.
+pub fn expand_without_exponent_ops<A: Arithmetic>(
+    arithmetic: &mut A,
+    op: Op,
+    args: &[A::Value],
+) -> Option<A::Value> {
+    parts::expand(arithmetic, op, args)
+        .or_else(|| expand(&mut parts::WithoutExponentOps(arithmetic), op, args))
 }
 
 /// The value of a composite op's expansion.

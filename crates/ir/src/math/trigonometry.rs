@@ -2,13 +2,11 @@
 
 use std::f32::consts::{FRAC_1_PI, FRAC_2_PI, FRAC_PI_2, PI};
 
-use super::{Arithmetic, Maths};
+use super::{Arithmetic, Maths, ROUNDER};
 use crate::Op;
 
 /// What the nearest float leaves out of pi.
 const PI_REST: f32 = -8.742278e-8;
-/// Adding it rounds a float to a whole number, which is then in the low bits.
-const ROUNDER: f32 = 12_582_912.0;
 
 const SIN: [f32; 4] = [-0.1666666, 0.008333068, -0.00019809665, 2.605777e-6];
 const TAN: [f32; 6] = [

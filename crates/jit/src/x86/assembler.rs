@@ -1,5 +1,6 @@
 //! The bytes of x86-64 instructions: prefixes, operands and jumps.
 
+use super::vector::Width;
 use crate::emit::{Assembly, ConstantPool};
 
 pub(super) const RAX: u8 = 0;
@@ -120,6 +121,7 @@ impl Condition {
 }
 
 pub(crate) struct Assembler {
+    pub(super) width: Width,
     code: Vec<u8>,
     constants: ConstantPool,
     labels: Vec<u32>,
@@ -128,8 +130,9 @@ pub(crate) struct Assembler {
 }
 
 impl Assembler {
-    pub(super) fn new(labels: usize, instructions: usize) -> Self {
+    pub(super) fn new(width: Width, labels: usize, instructions: usize) -> Self {
         Self {
+            width,
             code: Vec::with_capacity(instructions * 10 + 1024),
             constants: ConstantPool::default(),
             labels: vec![0; labels],

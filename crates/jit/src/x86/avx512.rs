@@ -4,6 +4,7 @@ use shadelane_ir::Op;
 use shadelane_lanes::Machine;
 
 use super::assembler::{Address, Assembler, Gate, Opcode, RAX, RSP, Rm};
+use super::vector::*;
 use super::{SCALAR_REGISTERS, Vectors, register, shared_constraints};
 use crate::machine::{Action, Class, Instruction, Place};
 use crate::target::{Constraints, Target};
@@ -14,6 +15,7 @@ pub(crate) static TARGET: Target = Target {
         max_vectors: 8,
         registers: 31,
         permutes: true,
+        has_exponent_ops: true,
     },
     registers: [0x7FFF_FFFF, 0b0111_1110, SCALAR_REGISTERS],
     has_mask_registers: true,
@@ -33,33 +35,17 @@ pub(crate) fn is_available() -> bool {
     false
 }
 
-const TEMPORARY: u8 = 31;
+const TEMPORARY: u8 = Width::Zmm.temporary();
 /// `k0` cannot gate an instruction.
 const GATE: u8 = 7;
 
-const VMOVUPS: Opcode = Opcode::new(0x00_000F_10);
-const VMOVUPS_STORE: Opcode = Opcode::new(0x00_000F_11);
 const VMOVSS_STORE: Opcode = Opcode::new(0xF3_000F_11);
-const VMOVD_OUT: Opcode = Opcode::new(0x66_000F_7E);
-const VBROADCASTSS: Opcode = Opcode::new(0x66_0F38_18);
 const VPBROADCASTD_SCALAR: Opcode = Opcode::new(0x66_0F38_7C);
 const VBLENDMPS: Opcode = Opcode::new(0x66_0F38_65);
-const VMINPS: Opcode = Opcode::new(0x00_000F_5D);
-const VMAXPS: Opcode = Opcode::new(0x00_000F_5F);
 const VRANGEPS: Opcode = Opcode::new(0x66_0F3A_50);
-const VRNDSCALEPS: Opcode = Opcode::new(0x66_0F3A_08);
 const VGETMANTPS: Opcode = Opcode::new(0x66_0F3A_26);
-const VCMPPS: Opcode = Opcode::new(0x00_000F_C2);
-const VPCMPD: Opcode = Opcode::new(0x66_0F3A_1F);
-const VPCMPUD: Opcode = Opcode::new(0x66_0F3A_1E);
-const VCVTTPS2DQ: Opcode = Opcode::new(0xF3_000F_5B);
 const VCVTTPS2UDQ: Opcode = Opcode::new(0x00_000F_78);
-const VPMULUDQ: Opcode = Opcode::new(0x66_000F_F4).wide();
-const VPSHUFD: Opcode = Opcode::new(0x66_000F_70);
-const VPSHUFB: Opcode = Opcode::new(0x66_0F38_00);
-const VPSHIFTD: Opcode = Opcode::new(0x66_000F_72);
 const VPERMT2D: Opcode = Opcode::new(0x66_0F38_7E);
-const VPGATHERDD: Opcode = Opcode::new(0x66_0F38_90);
 const KMOVW: Opcode = Opcode::new(0x00_000F_90);
 const KMOVW_STORE: Opcode = Opcode::new(0x00_000F_91);
 const KMOVW_IN: Opcode = Opcode::new(0x00_000F_92);
@@ -72,42 +58,8 @@ const KXNORW: Opcode = Opcode::new(0x00_000F_46);
 const KXORW: Opcode = Opcode::new(0x00_000F_47);
 const KORTESTW: Opcode = Opcode::new(0x00_000F_98);
 
-/// The sizes of an instruction on a whole vector whose memory operand is one word.
-const ONE_WORD: (u8, u32) = (2, 2);
 /// The sizes of an instruction on the lowest lane.
 const LOW_LANE: (u8, u32) = (0, 2);
-
-/// The opcode of an op that is one instruction with no immediate.
-fn opcode(op: Op) -> Opcode {
-    Opcode::new(match op {
-        Op::FAdd => 0x00_000F_58,
-        Op::FSub => 0x00_000F_5C,
-        Op::FMul => 0x00_000F_59,
-        Op::FDiv => 0x00_000F_5E,
-        Op::Sqrt => 0x00_000F_51,
-        Op::Scale => 0x66_0F38_2C,
-        Op::Exponent => 0x66_0F38_42,
-        Op::SToF => 0x00_000F_5B,
-        Op::UToF => 0xF2_000F_7A,
-        Op::FToSInRange => 0xF3_000F_5B,
-        Op::IAdd => 0x66_000F_FE,
-        Op::ISub => 0x66_000F_FA,
-        Op::IMul => 0x66_0F38_40,
-        Op::IAbs => 0x66_0F38_1E,
-        Op::SMin => 0x66_0F38_39,
-        Op::SMax => 0x66_0F38_3D,
-        Op::UMin => 0x66_0F38_3B,
-        Op::UMax => 0x66_0F38_3F,
-        Op::And => 0x66_000F_DB,
-        Op::Or => 0x66_000F_EB,
-        Op::Xor => 0x66_000F_EF,
-        Op::Shl => 0x66_0F38_47,
-        Op::SShr => 0x66_0F38_46,
-        Op::UShr => 0x66_0F38_45,
-        Op::Permute => 0x66_0F38_36,
-        _ => unreachable!("{op:?} is not one instruction"),
-    })
-}
 
 fn constraints(instruction: &Instruction) -> Constraints {
     let plain = Constraints::PLAIN;
@@ -141,7 +93,7 @@ fn constraints(instruction: &Instruction) -> Constraints {
 pub(crate) struct Avx512;
 
 impl Vectors for Avx512 {
-    const SCRATCH: [u8; 2] = [TEMPORARY, 0];
+    const WIDTH: Width = Width::Zmm;
     const PRESERVED_SIZE: i32 = 32 * 64;
 
     fn load(asm: &mut Assembler, class: Class, to: u8, from: Place) {
@@ -211,29 +163,6 @@ impl Vectors for Avx512 {
                 asm.binary_op(op, gate(2, Gate::Merge), to, a, operands[1]);
             }
             Action::Keep => asm.load_vector(gate(0, Gate::Zero), to, operands[1]),
-            Action::Fma {
-                negates_product,
-                negates_addend,
-            } => {
-                let kind = 4 * u8::from(negates_product) + 2 * u8::from(negates_addend);
-                asm.fused(kind, to, [a, operands[1], operands[2]]);
-            }
-            Action::Lesser => asm.three(VMINPS, Gate::All, to, a, operands[1]),
-            Action::Greater => asm.three(VMAXPS, Gate::All, to, a, operands[1]),
-            Action::Shift(op) => {
-                let number = match op {
-                    Op::UShr => 2,
-                    Op::SShr => 4,
-                    _ => 6,
-                };
-                asm.three(VPSHIFTD, Gate::All, number, Place::Register(to), a);
-                asm.bytes(&[imm as u8]);
-            }
-            Action::Byte => {
-                let picks = [0, 4, 8, 12].map(|lane| 0x8080_8000 | (lane + imm / 8));
-                let picks = Rm::Memory(asm.constant(picks, 16));
-                asm.evex(VPSHUFB, Gate::All, to, register(a), picks);
-            }
             Action::Compare { op, negated } => {
                 asm.compare_lanes(op, negated, gate(2, Gate::Merge), to, [a, operands[1]]);
             }
@@ -246,23 +175,10 @@ impl Vectors for Avx512 {
                 Place::Frame(offset) => asm.load_vector(Gate::All, to, Place::Splat(offset)),
                 _ => asm.load_vector(Gate::All, to, a),
             },
-            Action::FirstLane => {
-                asm.evex_sized(
-                    VMOVD_OUT,
-                    Gate::All,
-                    [register(a), 0],
-                    Rm::Register(to),
-                    LOW_LANE,
-                );
-            }
             Action::FlagToMask => {
                 asm.load_scalar(RAX, a);
                 asm.legacy(false, &[0xF7], 3, Rm::Register(RAX));
                 asm.vex(KMOVW_IN, false, to, 0, Rm::Register(RAX));
-            }
-            Action::LoadOne(_) => {
-                let word = Rm::Memory(asm.checked_element(operands, imm));
-                asm.evex_sized(VBROADCASTSS, Gate::All, [to, 0], word, ONE_WORD);
             }
             Action::LoadRow => {
                 let row = Rm::Memory(asm.element(a, operands[1], imm));
@@ -297,65 +213,19 @@ impl Vectors for Avx512 {
                 Self::load(asm, Class::Mask, GATE, operands[2]);
                 asm.load_vector(Gate::All, to, Place::Constant(0));
                 let words = Rm::Memory(Address::at(register(a), 0).indexed(register(operands[1])));
-                asm.evex_sized(VPGATHERDD, Gate::Merge(GATE), [to, 0], words, ONE_WORD);
+                asm.on_words(VPGATHERDD, Gate::Merge(GATE), to, 0, words);
             }
-            _ => unreachable!("{action:?} is not a vector instruction"),
+            _ => asm.plain_instruction(action, to, operands, imm),
         }
     }
 }
 
 impl Assembler {
-    #[inline]
-    fn lanes(&mut self, place: Place) -> Rm {
-        match (place, self.word(place)) {
-            (Place::Splat(_) | Place::Constant(_), Rm::Memory(word)) => Rm::Broadcast(word),
-            (_, whole) => whole,
-        }
-    }
-
-    fn load_vector(&mut self, gate: Gate, to: u8, from: Place) {
-        match (gate, from) {
-            (Gate::All, Place::Register(from)) if from == to => {}
-            (Gate::All, Place::Constant(0)) => {
-                self.evex(opcode(Op::Xor), gate, to, to, Rm::Register(to))
-            }
-            _ => match self.lanes(from) {
-                Rm::Broadcast(word) => {
-                    self.evex_sized(VBROADCASTSS, gate, [to, 0], Rm::Memory(word), ONE_WORD);
-                }
-                whole => self.evex(VMOVUPS, gate, to, 0, whole),
-            },
-        }
-    }
-
-    #[inline]
-    fn two(&mut self, opcode: Opcode, gate: Gate, to: u8, a: Place) {
-        let a = self.lanes(a);
-        self.evex(opcode, gate, to, 0, a);
-    }
-
-    /// `a` must be a register.
-    #[inline]
-    fn three(&mut self, opcode: Opcode, gate: Gate, to: u8, a: Place, b: Place) {
-        let b = self.lanes(b);
-        self.evex(opcode, gate, to, register(a), b);
-    }
-
-    #[inline]
-    fn binary_op(&mut self, op: Op, gate: Gate, to: u8, a: Place, b: Place) {
-        match op == Op::Permute || !matches!(a, Place::Register(_)) {
-            true => self.three(opcode(op), gate, to, b, a),
-            false => self.three(opcode(op), gate, to, a, b),
-        }
-    }
-
     fn vector_op(&mut self, op: Op, to: u8, operands: &[Place]) {
         let (all, a, b) = (Gate::All, operands[0], operands[operands.len() - 1]);
         let temporary = Place::Register(TEMPORARY);
         match op {
             Op::Select => self.three(VBLENDMPS, Gate::Merge(register(a)), to, b, operands[1]),
-            Op::FNeg => self.binary_op(Op::Xor, all, to, a, Place::Constant(1 << 31)),
-            Op::FAbs => self.binary_op(Op::And, all, to, a, Place::Constant(u32::MAX >> 1)),
             Op::FMin | Op::FMax => {
                 let (a, b) = if matches!(a, Place::Register(_)) {
                     (a, b)
@@ -364,12 +234,6 @@ impl Assembler {
                 };
                 self.three(VRANGEPS, all, to, a, b);
                 self.bytes(&[0b0100 | u8::from(op == Op::FMax)]);
-            }
-            Op::RoundEven | Op::Floor | Op::Ceil | Op::Trunc => {
-                let modes = [Op::RoundEven, Op::Floor, Op::Ceil, Op::Trunc];
-                let mode = modes.iter().position(|&mode| mode == op).unwrap_or(0);
-                self.two(VRNDSCALEPS, all, to, a);
-                self.bytes(&[0b1000 | mode as u8]);
             }
             Op::Mantissa => {
                 self.two(VGETMANTPS, all, to, a);
@@ -387,79 +251,16 @@ impl Assembler {
                 self.three(VMAXPS, all, TEMPORARY, a, Place::Constant(0));
                 self.two(VCVTTPS2UDQ, all, to, temporary);
             }
-            Op::Shl | Op::SShr | Op::UShr => {
-                self.binary_op(Op::And, all, TEMPORARY, b, Place::Constant(31));
-                self.binary_op(op, all, to, a, temporary);
-            }
             Op::UMulHigh => self.high_product(to, a, b),
-            _ if op.arity() == 1 => self.two(opcode(op), all, to, a),
-            _ => self.binary_op(op, all, to, a, b),
+            _ => self.plain_op(op, to, a, b),
         }
     }
 
-    /// Multiplies the odd lanes and the even lanes apart, into 64 bits each.
     fn high_product(&mut self, to: u8, a: Place, b: Place) {
-        let (all, temporary) = (Gate::All, Place::Register(TEMPORARY));
-        let odd_lanes = |asm: &mut Self, gate, to, from| {
-            asm.two(VPSHUFD, gate, to, from);
-            asm.bytes(&[0b11_11_01_01]);
-        };
-        odd_lanes(self, all, to, a);
-        odd_lanes(self, all, TEMPORARY, b);
-        self.three(VPMULUDQ, all, to, Place::Register(to), temporary);
-        self.three(VPMULUDQ, all, TEMPORARY, a, b);
+        self.long_products(to, a, b);
         let even = self.word(Place::Constant(0x5555));
         self.vex(KMOVW, false, GATE, 0, even);
-        odd_lanes(self, Gate::Merge(GATE), to, temporary);
-    }
-
-    /// `kind` is added to the opcode of a plain fused multiply-add.
-    fn fused(&mut self, kind: u8, to: u8, mut operands: [Place; 3]) {
-        let result = Place::Register(to);
-        let is_memory = |place: &Place| !matches!(place, Place::Register(_));
-        // The result starts as one of the operands: for free, if that has to be loaded anyway.
-        let first = operands.iter().position(|&place| place == result);
-        let first = first.or(operands.iter().position(is_memory)).unwrap_or(2);
-        self.load_vector(Gate::All, to, operands[first]);
-        operands[first] = result;
-        if operands.iter().filter(|place| is_memory(place)).count() == 2 {
-            let spare = (first + 1) % 3;
-            self.load_vector(Gate::All, TEMPORARY, operands[spare]);
-            operands[spare] = Place::Register(TEMPORARY);
-        }
-        let [a, b, c] = operands;
-        let factor = if first == 0 { b } else { a };
-        let (order, second, third) = match first {
-            2 if is_memory(&a) => (0xB8, b, a),
-            2 => (0xB8, a, b),
-            _ if is_memory(&factor) => (0x98, c, factor),
-            _ => (0xA8, factor, c),
-        };
-        let opcode = Opcode::new(0x66_0F38_00 | u32::from(order + kind));
-        self.three(opcode, Gate::All, to, second, third);
-    }
-
-    fn compare_lanes(&mut self, op: Op, negated: bool, gate: Gate, to: u8, [a, b]: [Place; 2]) {
-        // Each predicate, and the one for swapped operands. Bit 2 negates any of them.
-        let (opcode, predicate, swapped) = match op {
-            Op::FEq => (VCMPPS, 0, 0),
-            Op::FNe => (VCMPPS, 4, 4),
-            Op::FLt => (VCMPPS, 1, 14),
-            Op::FLe => (VCMPPS, 2, 13),
-            Op::IEq => (VPCMPD, 0, 0),
-            Op::INe => (VPCMPD, 4, 4),
-            Op::SLt => (VPCMPD, 1, 6),
-            Op::SLe => (VPCMPD, 2, 5),
-            Op::ULt => (VPCMPUD, 1, 6),
-            Op::ULe => (VPCMPUD, 2, 5),
-            _ => unreachable!("{op:?} does not compare"),
-        };
-        let (a, b, predicate) = match a {
-            Place::Register(_) => (a, b, predicate),
-            _ => (b, a, swapped),
-        };
-        self.three(opcode, gate, to, a, b);
-        self.bytes(&[predicate ^ (u8::from(negated) * 4)]);
+        self.odd_lanes(Gate::Merge(GATE), to, Place::Register(TEMPORARY));
     }
 
     fn masks(&mut self, opcode: Opcode, to: u8, a: u8, b: u8) {

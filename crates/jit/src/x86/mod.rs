@@ -8,15 +8,18 @@
 )]
 
 mod assembler;
+pub(crate) mod avx2;
 pub(crate) mod avx512;
 mod listing;
 mod scalar;
+mod vector;
 
 use std::marker::PhantomData;
 
 use assembler::{Address, Assembler, Condition, Opcode, Rm};
 use assembler::{CONSTANT_BIAS, FRAME_BIAS, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP};
 use scalar::Alu;
+use vector::Width;
 
 use crate::emit::{Assembly, Encoder};
 use crate::frame;
@@ -38,8 +41,7 @@ const RET: [u8; 1] = [0xC3];
 
 /// One vector instruction set.
 pub(crate) trait Vectors {
-    /// The encoder's own vector register and mask register.
-    const SCRATCH: [u8; 2];
+    const WIDTH: Width;
     /// The stack that `preserve` needs, in bytes: a multiple of 16.
     const PRESERVED_SIZE: i32;
 
@@ -100,7 +102,7 @@ pub(crate) struct X86<V> {
 
 impl<V: Vectors> X86<V> {
     pub(crate) fn new(code: &Code) -> Self {
-        let mut asm = Assembler::new(code.labels.len(), code.instructions.len());
+        let mut asm = Assembler::new(V::WIDTH, code.labels.len(), code.instructions.len());
         CALLEE_SAVED
             .iter()
             .for_each(|&saved| asm.short(0x50, saved));
@@ -228,7 +230,7 @@ impl<V: Vectors> X86<V> {
 }
 
 impl<V: Vectors> Encoder for X86<V> {
-    const SCRATCH: [u8; 3] = [V::SCRATCH[0], V::SCRATCH[1], RDX];
+    const SCRATCH: [u8; 3] = [V::WIDTH.temporary(), 0, RDX];
 
     fn new_label(&mut self) -> u32 {
         self.asm.new_label()
