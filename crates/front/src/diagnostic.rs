@@ -3,7 +3,7 @@
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::limits;
-use crate::source::{SourceMap, Span};
+use crate::source::{Location, SourceMap, Span, join};
 
 /// Whether a [`Diagnostic`] stops the compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,13 +60,7 @@ impl Diagnostic {
             Severity::Warning => Level::WARNING,
         };
         let mut group = Group::with_title(level.primary_title(&self.message));
-        group = group.elements(snippet(sources, self.span, AnnotationKind::Primary, None));
-        for (span, text) in &self.notes {
-            group = match snippet(sources, *span, AnnotationKind::Context, Some(text)) {
-                Some(snippet) => group.element(snippet),
-                None => group,
-            };
-        }
+        group = group.elements(self.snippets(sources));
         group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
         let renderer = if in_color {
             Renderer::styled()
@@ -75,23 +69,61 @@ impl Diagnostic {
         };
         renderer.render(&[group])
     }
+
+    /// The fault with the notes that lie near it, and then each other note apart.
+    fn snippets<'a>(&'a self, sources: &'a SourceMap) -> Vec<Snippet<'a, Annotation<'a>>> {
+        const NEAR_LINES: u32 = 40;
+        let mark = |span, label| {
+            Some(Mark {
+                span,
+                location: sources.locate(span)?,
+                label,
+            })
+        };
+        let notes = self
+            .notes
+            .iter()
+            .filter_map(|(span, text)| mark(*span, Some(text.as_str())));
+        let mut groups: Vec<Vec<Mark>> = Vec::new();
+        for mark in mark(self.span, None).into_iter().chain(notes) {
+            let is_near = |group: &&mut Vec<Mark>| {
+                let first = group[0].location;
+                first.file == mark.location.file
+                    && first.line.abs_diff(mark.location.line) <= NEAR_LINES
+            };
+            match groups.iter_mut().find(is_near) {
+                Some(group) => group.push(mark),
+                None => groups.push(vec![mark]),
+            }
+        }
+        groups.iter().map(|marks| snippet(sources, marks)).collect()
+    }
 }
 
-/// The first line of a span, marked.
-fn snippet<'a>(
-    sources: &'a SourceMap,
+/// A place to underline. The fault itself has no label.
+struct Mark<'a> {
     span: Span,
-    kind: AnnotationKind,
+    location: Location,
     label: Option<&'a str>,
-) -> Option<Snippet<'a, Annotation<'a>>> {
-    let location = sources.locate(span)?;
-    let line = sources.line_span(location.file, location.line);
-    let offset = |at: u32| (at.clamp(line.start, line.end) - line.start) as usize;
-    let annotation = kind.span(offset(span.start)..offset(span.end));
-    let snippet = Snippet::source(sources.text(line))
-        .path(&sources.file(location.file).name)
-        .line_start(location.line as usize);
-    Some(snippet.annotation(annotation.label(label)))
+}
+
+/// The lines of one or more marks in one file. Each is underlined on its first line only.
+fn snippet<'a>(sources: &'a SourceMap, marks: &[Mark<'a>]) -> Snippet<'a, Annotation<'a>> {
+    let file = marks[0].location.file;
+    let line_of = |mark: &Mark| sources.line_span(file, mark.location.line);
+    let lines = marks.iter().map(line_of).fold(line_of(&marks[0]), join);
+    let annotation = |mark: &Mark<'a>| {
+        let offset = |at: u32| (at.min(line_of(mark).end) - lines.start) as usize;
+        let kind = mark
+            .label
+            .map_or(AnnotationKind::Primary, |_| AnnotationKind::Context);
+        kind.span(offset(mark.span.start)..offset(mark.span.end))
+            .label(mark.label)
+    };
+    Snippet::source(sources.text(lines))
+        .path(&sources.file(file).name)
+        .line_start(sources.line(lines) as usize)
+        .annotations(marks.iter().map(annotation))
 }
 
 /// The diagnostics of one run. Past [`limits::ERRORS`] of one severity, the rest are dropped.

@@ -268,11 +268,17 @@ impl Dialect {
             || self.is_lenient && in_any_glsl
     }
 
-    /// Whether it has the fixed-function state and the other things that GLSL 1.40 dropped.
+    /// Whether it has the fixed-function state and the other things that the core profile dropped.
     pub fn has_compatibility(&self) -> bool {
-        matches!(self.version, Version::Desktop(..140))
+        matches!(self.version, Version::Desktop(..=140))
             || self.is_compatibility
             || self.extensions.contains(Extension::Compatibility)
+    }
+
+    /// Whether it has `attribute`, `varying`, `gl_FragColor` and `gl_FragData`.
+    pub fn has_legacy_storage(&self) -> bool {
+        matches!(self.version, Version::Es(100) | Version::Desktop(..420))
+            || self.has_compatibility()
     }
 
     /// What to write to get a feature that this dialect lacks, if anything will do.

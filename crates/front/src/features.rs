@@ -48,6 +48,7 @@ pub const IN_AND_OUT: Since = MODERN.or(&[
     SeparateShaderObjects,
 ]);
 pub const UNIFORM_BLOCKS: Since = glsl(140, 300).or(&[UniformBufferObject]);
+pub const INSTANCE_NAMES: Since = glsl(150, 300);
 pub const STORAGE_BLOCKS: Since = glsl(430, 310).or(&[ShaderStorageBufferObject]);
 pub const VARYING_BLOCKS: Since = glsl(150, NEVER).or(&[EsShaderIoBlocks, OesShaderIoBlocks]);
 pub const VARYING_STRUCTS: Since = glsl(150, 300);

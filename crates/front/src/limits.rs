@@ -13,10 +13,13 @@ pub const TYPE_SCALARS: u32 = 1 << 24;
 pub const TYPE_NESTING: u32 = 32;
 
 /// Scalars in the values of all constant expressions together.
-pub const CONSTANT_SCALARS: usize = 1 << 24;
+pub const CONSTANT_SCALARS: usize = 1 << 22;
 
-/// The members of a struct or block, the parameters of a function, and the overloads of a name.
-pub const LIST: usize = 1024;
+/// The members of a struct or block, and the parameters of a function.
+pub const MEMBERS: usize = 1024;
+
+/// Functions of one name.
+pub const OVERLOADS: usize = 256;
 
 /// Invocations in a work group.
 pub const WORK_GROUP: u32 = 1024;

@@ -60,7 +60,7 @@ pub fn classify(spelling: &str, dialect: &Dialect) -> Word {
     match meaning {
         Some((word, since)) if dialect.has(since) => match word {
             Word::Modifier(Modifier::Attribute | Modifier::Varying)
-                if matches!(dialect.version, Version::Es(300..)) =>
+                if !dialect.has_legacy_storage() =>
             {
                 Word::Reserved
             }

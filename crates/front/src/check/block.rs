@@ -33,8 +33,15 @@ impl Checker<'_> {
         if &self.tree[block.identifier.name] == "gl_PerVertex" && storage == Storage::Output {
             return self.redeclare_per_vertex(block, &members);
         }
+        // Drivers let a block share its name with its own instance or member.
+        let mut own_names = block
+            .members
+            .iter()
+            .flat_map(|members| &members.declarators)
+            .chain(&block.instance);
+        let is_shared = own_names.any(|one| one.identifier.name == block.identifier.name);
         let is_new = self.scopes.find(block.identifier.name) != Some(Symbol::Block);
-        if is_new && !self.dialect.is_lenient {
+        if is_new && !is_shared && !self.dialect.is_lenient {
             self.declare(block.identifier, Symbol::Block);
         }
         if let Some(earlier) = self
@@ -58,12 +65,13 @@ impl Checker<'_> {
         };
         if let Some(instance) = &block.instance {
             identifier = instance.identifier;
+            self.require(
+                features::INSTANCE_NAMES,
+                "instance names for blocks",
+                identifier.span,
+            );
             ty = self.with_dimensions(ty, &instance.dimensions);
-            let may_omit_first = self.has(features::IMPLICIT_ARRAY_SIZE);
-            let mut checked = instance.dimensions.iter().skip(may_omit_first.into());
-            if let Some(dimension) = checked.find(|dimension| dimension.length.is_none()) {
-                self.error(dimension.span, "this array needs a length");
-            }
+            self.check_block_array(&instance.dimensions);
         }
         let id = self.tree.variables.push(Variable::new(
             identifier.name,
@@ -78,6 +86,20 @@ impl Checker<'_> {
             for (index, name) in names.into_iter().enumerate() {
                 self.declare(name, Symbol::Member(id, index as u32));
             }
+        }
+    }
+
+    fn check_block_array(&mut self, dimensions: &[ast::Dimension]) {
+        if let Some(dimension) = dimensions
+            .iter()
+            .find(|dimension| dimension.length.is_none())
+        {
+            self.error(dimension.span, "an array of blocks needs a length");
+        } else if let (Some(second), true) = (dimensions.get(1), self.dialect.is_es()) {
+            self.error(
+                second.span,
+                "in GLSL ES an array of blocks has one dimension",
+            );
         }
     }
 

@@ -1,7 +1,7 @@
 //! The table of GLSL's built-in variables and constants.
 
 use super::interface::COUNTER_BINDINGS;
-use crate::dialect::{Dialect, Extension, NEVER, Since, Stage, Version};
+use crate::dialect::{Dialect, Extension, NEVER, Since, Stage};
 use crate::features::{ATOMIC_COUNTERS, COMPUTE, IMAGES, MODERN, STORAGE_BLOCKS, VULKAN};
 use crate::limits;
 use crate::tree::BuiltinVariable::{self, *};
@@ -71,11 +71,6 @@ const fn state(ty: &'static str, names: &'static str) -> Row {
     row(None, Uniform, ty, names).legacy()
 }
 
-fn has_color_outputs(dialect: &Dialect) -> bool {
-    matches!(dialect.version, Version::Es(100) | Version::Desktop(..420))
-        || dialect.has_compatibility()
-}
-
 const DESKTOP: Since = Since::glsl(110, NEVER);
 const CLIP_DISTANCES: Since = Since::glsl(130, NEVER);
 const INSTANCES: Since = Since::glsl(140, 300).or(&[Extension::DrawInstanced]);
@@ -85,10 +80,10 @@ pub(super) const VARIABLES: &[Row] = &[
     fragment(Input, "vec4", "gl_FragCoord").means(FragCoord),
     fragment(Output, "vec4", "gl_FragColor")
         .means(FragColor)
-        .only(has_color_outputs),
+        .only(Dialect::has_legacy_storage),
     fragment(Output, "vec4[8]", "gl_FragData")
         .means(FragData)
-        .only(has_color_outputs),
+        .only(Dialect::has_legacy_storage),
     fragment(Output, "float", "gl_FragDepth")
         .means(FragDepth)
         .since(Since::glsl(110, 300)),
@@ -96,7 +91,9 @@ pub(super) const VARIABLES: &[Row] = &[
         .means(FragDepth)
         .since(NONE.or(&[Extension::EsFragDepth])),
     fragment(Input, "bool", "gl_FrontFacing").means(FrontFacing),
-    fragment(Input, "vec2", "gl_PointCoord").means(PointCoord),
+    fragment(Input, "vec2", "gl_PointCoord")
+        .means(PointCoord)
+        .since(Since::glsl(120, 100)),
     fragment(Input, "bool", "gl_HelperInvocation")
         .means(HelperInvocation)
         .since(Since::glsl(450, 310)),

@@ -168,13 +168,19 @@ impl Checker<'_> {
             != (new.flags & conventions, new.layout.depth);
         let problem = if !is_allowed {
             "cannot be declared again like this"
-        } else if new.storage != old.storage && !(is_unsized && written.storage.is_none()) {
+        } else if new.storage != old.storage {
             "must keep its storage qualifier"
+        } else if self.interface.per_vertex.is_some() {
+            "was already declared in `gl_PerVertex`"
         } else if was_redeclared && differs {
             "was declared with another layout before"
-        } else if variable.is_read && !was_redeclared && !is_unsized {
+        } else if variable.is_read
+            && !was_redeclared
+            && variable.builtin != Some(BuiltinVariable::Plain)
+        {
             "must be declared before it is used"
         } else {
+            self.check_storage(&new, ty, identifier.span);
             return self.amend_builtin(id, identifier.span, new, ty);
         };
         self.error(
@@ -203,7 +209,9 @@ impl Checker<'_> {
     /// `out gl_PerVertex { ... };`
     pub(super) fn redeclare_per_vertex(&mut self, block: &ast::Block, members: &[Member]) {
         let span = block.identifier.span;
-        let is_taken = |&id: &VariableId| is_per_vertex(&self.tree[self.tree[id].name]);
+        let is_taken = |&id: &VariableId| {
+            self.tree[id].is_read && is_per_vertex(&self.tree[self.tree[id].name])
+        };
         if self.interface.per_vertex.is_some() || self.builtin_variables.values().any(is_taken) {
             self.error(
                 span,

@@ -130,7 +130,9 @@ impl Checker<'_> {
         let types: SmallVec<[Type; 6]> = arguments.iter().map(|&id| self.ty(id)).collect();
         self.candidates.clear();
         let dialect = overloads_of(spelling, self.dialect);
-        builtin::overloads(spelling, &dialect, &types, &mut self.candidates);
+        if declared.is_empty() || !self.own_functions_hide_builtins() {
+            builtin::overloads(spelling, &dialect, &types, &mut self.candidates);
+        }
         let builtins = self
             .candidates
             .iter()
@@ -308,7 +310,17 @@ impl Checker<'_> {
             }
             _ => return,
         };
-        if self.memory_flags(first).has(forbidden) {
+        let format = self
+            .root(first)
+            .and_then(|image| self.tree[image].qualifiers.layout.format);
+        if name.starts_with("imageAtomic")
+            && format.is_some_and(|format| !self.tree[format].starts_with("r32"))
+        {
+            self.error(
+                span,
+                format!("`{name}` needs an image of format `r32i` or `r32ui`"),
+            );
+        } else if self.memory_flags(first).has(forbidden) {
             self.error(
                 span,
                 format!("`{name}` cannot take an image that is {what}"),
@@ -329,7 +341,8 @@ impl Checker<'_> {
             .get(&callee.name)
             .cloned()
             .unwrap_or_default();
-        let is_builtin = builtin::exists(spelling, &self.dialect);
+        let is_hidden = !declared.is_empty() && self.own_functions_hide_builtins();
+        let is_builtin = builtin::exists(spelling, &self.dialect) && !is_hidden;
         if declared.is_empty() && !is_builtin {
             self.unknown(callee, Role::Function);
         } else if arguments.iter().any(|&id| self.is_poison(id))
@@ -347,7 +360,9 @@ impl Checker<'_> {
                 .take(8)
                 .map(|&id| self.signature(id))
                 .collect();
-            forms.extend(builtin::signatures(spelling, &self.dialect, &types));
+            if is_builtin {
+                forms.extend(builtin::signatures(spelling, &self.dialect, &types));
+            }
             let help =
                 (!forms.is_empty()).then(|| format!("there is {}", forms.join("\n     and ")));
             self.error(span, message).help = help;

@@ -18,13 +18,17 @@ impl Checker<'_> {
                 if !self.require_or(features::ARRAY_VALUES, "array constructors", span, instead) {
                     return self.poison(span);
                 }
-                match arguments[..] {
-                    [array] if self.is_sksl() && self.cost(array, ty).is_some() => array,
-                    _ => self.construct_from_parts(ty, arguments, span),
-                }
+                self.construct_aggregate(ty, arguments, span)
             }
-            Type::Struct(_) => self.construct_from_parts(ty, arguments, span),
+            Type::Struct(_) => self.construct_aggregate(ty, arguments, span),
             _ => self.fail(span, format!("`{}` has no constructor", self.spell(ty))),
+        }
+    }
+
+    fn construct_aggregate(&mut self, ty: Type, arguments: Arguments, span: Span) -> ExprId {
+        match arguments[..] {
+            [whole] if self.is_sksl() && self.cost(whole, ty).is_some() => whole,
+            _ => self.construct_from_parts(ty, arguments, span),
         }
     }
 
@@ -143,9 +147,7 @@ impl Checker<'_> {
         if parts.iter().any(|&part| self.is_poison(part)) {
             return self.poison(span);
         }
-        if self.is_sksl() && self.contents(ty).has_array {
-            self.check_copy(ty, "constructors of structs that hold arrays", span);
-        }
+
         let list = self.list(&parts);
         self.add(ExprKind::Construct(list), ty, span)
     }

@@ -4,7 +4,7 @@ use shadelane_ir::interface::ScalarKind;
 
 use super::Checker;
 use crate::features;
-use crate::tree::{ExprId, ExprKind, UnaryOp};
+use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::types::{Scalar, Type};
 
 /// How far a conversion is from none at all. Any narrowing is worse than all widening.
@@ -175,6 +175,18 @@ impl Checker<'_> {
         }
     }
 
+    fn may_have_wrapped(&self, id: ExprId) -> bool {
+        let is_small = |id| {
+            self.integer(id)
+                .is_some_and(|value| i16::try_from(value).is_ok())
+        };
+        match self.tree[id].kind {
+            ExprKind::Binary(BinaryOp::ShiftLeft, ..) => true,
+            ExprKind::Binary(_, left, right) => !(is_small(left) && is_small(right)),
+            _ => false,
+        }
+    }
+
     /// Skia refuses a constant that does not fit the integer type that it is given.
     pub(super) fn check_range(&mut self, id: ExprId, to: Scalar) -> bool {
         let (lowest, highest): (f64, f64) = match to {
@@ -183,8 +195,8 @@ impl Checker<'_> {
             Scalar::Int => (i32::MIN.into(), i32::MAX.into()),
             Scalar::Short => (i16::MIN.into(), i16::MAX.into()),
             Scalar::Ushort => (0.0, u16::MAX.into()),
-            // Arithmetic on large literals has wrapped, and is no longer what was written.
-            Scalar::Uint if matches!(self.tree[id].kind, ExprKind::Binary(..)) => return true,
+            // Skia does not fold what passes the range of an `int`, and these may have.
+            Scalar::Uint if self.may_have_wrapped(id) => return true,
             Scalar::Uint => (0.0, u32::MAX.into()),
             _ => return true,
         };

@@ -12,7 +12,7 @@ use crate::tree::{
     Flags, Function, FunctionId, Item, Qualifiers, StmtKind, Storage, Variable, VariableId,
 };
 use crate::types::Type;
-use crate::{builtin, features};
+use crate::{builtin, features, limits};
 
 /// What is known of the function being checked.
 #[derive(Default)]
@@ -56,7 +56,12 @@ impl Checker<'_> {
         if !self.scopes.is_global() && !self.functions_have_own_names() {
             self.error(span, "a function must be declared outside all others");
         }
-        if !self.check_count(written.parameters.len(), "parameters", span) {
+        if !self.check_count(
+            written.parameters.len(),
+            limits::MEMBERS,
+            "parameters",
+            span,
+        ) {
             return;
         }
         let (result, result_qualifiers) = self.result(written);
@@ -108,9 +113,7 @@ impl Checker<'_> {
             let message = format!("a function cannot return `{}`", self.spell(ty));
             self.error(span, message).help = ty.is_array().then(|| instead.to_owned());
             ty = Type::Error;
-        } else if ty.is_array()
-            || contents.has_array && self.dialect.version != Version::Desktop(110)
-        {
+        } else if self.counts_as_array(ty) {
             self.require_or(
                 features::ARRAY_VALUES,
                 "functions that return arrays",
@@ -213,14 +216,20 @@ impl Checker<'_> {
         let is_same = |id: &FunctionId| types(&self.tree[*id]).eq(types(&function));
         let (earlier, count) = (overloads.iter().copied().find(is_same), overloads.len());
         let Some(id) = earlier.filter(|_| !types(&function).any(|ty| ty == Type::Error)) else {
-            if count == 0 && !self.functions_have_own_names() {
+            let is_type = matches!(self.scopes.find(function.name), Some(Symbol::Type(_)));
+            if count == 0 && (is_type || !self.functions_have_own_names()) {
                 self.declare(written.identifier, Symbol::Function);
             } else {
                 self.check_name(written.identifier);
             }
             let id = self.tree.functions.push(function);
             self.unit.functions.push(id);
-            if self.check_count(count + 1, "overloads", written.identifier.span) {
+            if self.check_count(
+                count + 1,
+                limits::OVERLOADS,
+                "overloads",
+                written.identifier.span,
+            ) {
                 self.overloads
                     .entry(written.identifier.name)
                     .or_default()
@@ -235,10 +244,18 @@ impl Checker<'_> {
         };
         let [old, new] =
             [earlier, &function].map(|one| self.tree[one.parameters].iter().map(qualifiers));
+        let [old_result, new_result] = [earlier.result_qualifiers, function.result_qualifiers];
+        let is_late_es = matches!(self.dialect.version, Version::Es(300..));
         let results = [earlier.result, function.result];
         let (span, problem) = match &written.body {
             _ if results[0] != results[1] && !results.contains(&Type::Error) => {
                 (function.header, "was declared with another result")
+            }
+            _ if old_result.flags != new_result.flags && self.is_sksl() => {
+                (function.header, "was declared with other qualifiers")
+            }
+            _ if old_result.precision != new_result.precision && is_late_es => {
+                (function.header, "was declared with another precision")
             }
             _ if old.ne(new) => (
                 function.header,

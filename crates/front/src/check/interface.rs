@@ -88,7 +88,8 @@ impl Checker<'_> {
         let version = self.dialect.version;
         match storage {
             Storage::Input => {
-                self.is_interpolated(storage) && !matches!(version, Version::Es(300..))
+                let is_late = matches!(version, Version::Es(300..) | Version::Desktop(430..));
+                self.is_interpolated(storage) && (!is_late || self.dialect.is_lenient)
             }
             Storage::Output => self.is_interpolated(storage) || version != Version::Desktop(120),
             _ => false,

@@ -31,7 +31,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ast::{self, Ast};
 use crate::builtin::Overload;
-use crate::dialect::{Dialect, Since};
+use crate::dialect::{Dialect, Since, Stage};
 use crate::names::Name;
 use crate::source::Span;
 use crate::token::Token;
@@ -94,6 +94,9 @@ pub fn check_unit(
         candidates: Vec::new(),
         words: Vec::new(),
     };
+    if dialect.stage == Stage::Compute {
+        checker.require(features::COMPUTE, "compute shaders", Span::default());
+    }
     for declaration in &ast.declarations {
         checker.declaration(declaration);
     }

@@ -2,10 +2,10 @@
 
 use super::Checker;
 use super::place::Access;
-use crate::features;
 use crate::source::{Span, join};
 use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::types::{Basic, Scalar, Type};
+use crate::{Version, features};
 
 /// The scalars that each operand is converted to, if it is basic, and the result.
 struct Typing {
@@ -142,6 +142,12 @@ impl Checker<'_> {
         ty != Type::Void && !contents.has_opaque && !contents.has_unsized_array && !is_block
     }
 
+    /// Whether the rules against whole arrays cover a type. GLSL 1.10 lets a struct hide one.
+    pub(super) fn counts_as_array(&self, ty: Type) -> bool {
+        ty.is_array()
+            || self.contents(ty).has_array && self.dialect.version != Version::Desktop(110)
+    }
+
     /// The rules for an operator whose operands have the right types.
     fn check_operator(&mut self, op: BinaryOp, left: ExprId, right: ExprId, span: Span) {
         use BinaryOp::*;
@@ -156,7 +162,7 @@ impl Checker<'_> {
             let what = format!("`{}`", op.spelling());
             self.require_or(features::INTEGER_OPERATORS, &what, span, instead);
         }
-        if matches!(op, Equal | NotEqual) && self.contents(self.ty(left)).has_array {
+        if matches!(op, Equal | NotEqual) && self.counts_as_array(self.ty(left)) {
             let instead = "compare the elements in a loop";
             self.require_or(
                 features::ARRAY_VALUES,

@@ -2,12 +2,12 @@
 
 use super::Checker;
 use crate::ast::Identifier;
+use crate::builtin;
 use crate::dialect::{Dialect, Version};
 use crate::names::Name;
 use crate::source::Span;
 use crate::tree::{Precision, VariableId};
 use crate::types::Type;
-use crate::{builtin, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Symbol {
@@ -124,7 +124,17 @@ impl Checker<'_> {
         self.check_name(identifier);
         let spelling = &self.tree.names[name];
         let is_global = self.scopes.is_global();
-        let earlier = self.scopes.find_here(name).map(|binding| binding.span);
+        let is_global_type = is_global && matches!(symbol, Symbol::Type(_));
+        let function = self
+            .overloads
+            .get(&name)
+            .filter(|_| is_global_type)
+            .map(|ids| self.tree[ids[0]].span);
+        let earlier = self
+            .scopes
+            .find_here(name)
+            .map(|binding| binding.span)
+            .or(function);
         if let Some(earlier) = earlier {
             let message = format!("`{spelling}` is declared twice in one scope");
             self.error(span, message)
@@ -158,11 +168,22 @@ impl Checker<'_> {
         self.dialect.version == Version::Desktop(110) || self.dialect.is_lenient
     }
 
+    /// Whether declaring a function hides every built-in function of its name.
+    pub(super) fn own_functions_hide_builtins(&self) -> bool {
+        matches!(self.dialect.version, Version::Desktop(..130))
+    }
+
     /// Whether a list of `what` may be this long. If not, reports it.
-    pub(super) fn check_count(&mut self, count: usize, what: &str, span: Span) -> bool {
-        if count > limits::LIST {
-            self.error(span, format!("there are more than {} {what}", limits::LIST));
+    pub(super) fn check_count(
+        &mut self,
+        count: usize,
+        limit: usize,
+        what: &str,
+        span: Span,
+    ) -> bool {
+        if count > limit {
+            self.error(span, format!("there are more than {limit} {what}"));
         }
-        count <= limits::LIST
+        count <= limit
     }
 }

@@ -86,16 +86,17 @@ impl Checker<'_> {
 
     /// The names that would do in a role.
     fn known(&self, role: Role) -> Vec<&str> {
+        const NEAREST: usize = 1000;
         let fits = |symbol| match symbol {
             Symbol::Variable(_) | Symbol::Member(..) => role == Role::Value,
             Symbol::Type(_) => role != Role::Value,
             Symbol::Function | Symbol::Block => false,
         };
-        let bindings = self.scopes.bindings().iter().rev();
+        let bindings = self.scopes.bindings().iter().rev().take(NEAREST);
         let declared = bindings.filter(|binding| fits(binding.symbol));
         let mut known: Vec<_> = declared.map(|binding| &self.tree[binding.name]).collect();
         if role == Role::Function {
-            let functions = self.unit.functions.iter();
+            let functions = self.unit.functions.iter().rev().take(NEAREST);
             known.extend(functions.map(|&id| &self.tree[self.tree[id].name]));
             builtin::names(&self.dialect).for_each(|name| known.push(name));
         }
@@ -113,6 +114,14 @@ impl Checker<'_> {
 /// What to write for a name that comes from another shading language or version.
 fn habit(spelling: &str, dialect: &Dialect) -> Option<&'static str> {
     Some(match (spelling, dialect.is_sksl()) {
+        ("gl_PrimitiveID" | "gl_Layer" | "gl_ViewportIndex" | "gl_CullDistance", false) => {
+            "primitives, layers and culling are not supported"
+        }
+        (
+            "gl_SampleID" | "gl_SamplePosition" | "gl_SampleMask" | "gl_SampleMaskIn"
+            | "gl_NumSamples",
+            false,
+        ) => "multisampling is not supported",
         ("lerp", _) => "write `mix`",
         ("frac", _) => "write `fract`",
         ("atan2", _) => "write `atan(y, x)`",

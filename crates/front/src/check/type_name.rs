@@ -21,8 +21,16 @@ impl Checker<'_> {
             &BaseType::Named(name) => self.named_type(Identifier { name, span }),
             BaseType::Struct(identifier, members) => self.define_struct(*identifier, members, span),
         };
-        if let Some(first) = name.dimensions.first() {
-            self.require(features::ARRAY_TYPES, "a length after the type", first.span);
+        if let Some(first) = name
+            .dimensions
+            .first()
+            .filter(|_| !self.has(features::ARRAY_TYPES))
+        {
+            let message = format!(
+                "{} puts an array's length after its name",
+                self.dialect.version
+            );
+            self.diagnostics.warning(first.span, message);
         }
         self.with_dimensions(base, &name.dimensions)
     }
@@ -189,6 +197,8 @@ impl Checker<'_> {
             self.members(variables, qualifiers, may_nest, &mut members);
         }
         for member in &mut members {
+            let Member { name, span, .. } = *member;
+            self.check_name(Identifier { name, span });
             let is_allowed = match self.tree.types.innermost(member.ty) {
                 Type::Child(_) | Type::AtomicCounter => false,
                 _ => !self.contents(member.ty).has_unsized_array,
@@ -229,7 +239,7 @@ impl Checker<'_> {
         qualifiers.precision = precision;
         for declarator in &variables.declarators {
             let Identifier { name, span } = declarator.identifier;
-            if !self.check_count(members.len() + 1, "members", span) {
+            if !self.check_count(members.len() + 1, limits::MEMBERS, "members", span) {
                 return;
             }
             let ty = self.declared_type(base, declarator);

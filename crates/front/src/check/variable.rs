@@ -76,6 +76,7 @@ impl Checker<'_> {
             None => self.check_uninitialized(&mut variable),
         }
         if self.tree.types.innermost(variable.ty) == Type::AtomicCounter {
+            self.check_lengths(variable.ty, false, span);
             let count = self.tree.types.scalars(variable.ty);
             self.place_counters(&mut variable.qualifiers.layout, count, span);
         }

@@ -266,11 +266,18 @@ impl Parser<'_> {
         };
         self.expect(TokenKind::RightParen)?;
         let header = self.since(start);
-        let body = if self.depth == 0 && self.sees(TokenKind::LeftBrace) {
-            Some(self.block()?)
-        } else {
+        let body = if !self.sees(TokenKind::LeftBrace) {
             self.expect_semicolon()?;
             None
+        } else if self.depth == 0 {
+            Some(self.block()?)
+        } else {
+            let error = self
+                .diagnostics
+                .error(header, "a function cannot be defined inside another");
+            error.help("a `}` may be missing before this");
+            self.has_given_up = true;
+            return Err(Failed);
         };
         Ok(Declaration::Function(Box::new(Function {
             qualifiers,

@@ -244,7 +244,7 @@ impl Parser<'_> {
 
     fn help_with_reserved(&self, spelling: &str) -> Option<String> {
         let help = match spelling {
-            "attribute" | "varying" if self.dialect.is_es() => "write `in` or `out`",
+            "attribute" | "varying" if !self.dialect.is_sksl() => "write `in` or `out`",
             _ if !self.dialect.is_sksl() => {
                 return self.dialect.how_to_get(words::meaning(spelling)?.1);
             }
