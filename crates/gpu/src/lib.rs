@@ -4,7 +4,9 @@
 //! everywhere. Each has a compiler, which gives a [`report::Report`], and a simulator, which turns
 //! a [`Workload`] into [`Results`].
 
+mod algebra;
 pub mod baseline;
+mod effect;
 pub mod report;
 mod slots;
 #[cfg(feature = "testing")]
@@ -12,6 +14,8 @@ pub mod testing;
 mod texture;
 mod workload;
 
+pub use algebra::relax;
+pub use effect::effect_as_fragment;
 pub use slots::{Slot, slots};
 pub use texture::{CubeCoordinates, Filter, Texture, Wrap, cube_coordinates};
 pub use workload::{Port, Results, UniformValue, Workload};
