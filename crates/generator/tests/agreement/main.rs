@@ -1,0 +1,140 @@
+//! Random shaders give the unoptimised reference's bits on every other back end of this machine.
+//!
+//! `SHADELANE_SEEDS=FIRST..END` chooses the shaders. One that differs is shrunk and printed.
+
+mod run;
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use shadelane_generator::{Options, Shader, Stage};
+use shadelane_ir::{Inst, Module, Op, Type};
+use shadelane_runtime::Backend;
+
+use run::{compile, run};
+
+const QUICK_SEEDS: Range<u64> = 0..150;
+const MAX_REPORTS: usize = 3;
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("SHADELANE_SEEDS") else {
+        return QUICK_SEEDS;
+    };
+    let parse = |(first, end): (&str, &str)| Some(first.parse().ok()?..end.parse().ok()?);
+    let range = text.split_once("..").and_then(parse);
+    range.expect("SHADELANE_SEEDS should be like 0..1000")
+}
+
+fn generate(seed: u64) -> Shader {
+    let stage = match seed % 8 {
+        ..4 => Stage::Compute,
+        4..7 => Stage::Fragment,
+        _ => Stage::Vertex,
+    };
+    Shader::generate(seed, &Options::full(stage))
+}
+
+fn optimising_back_ends() -> Vec<Backend> {
+    let is_tested = |backend: &Backend| !matches!(backend, Backend::Auto | Backend::Reference);
+    (Backend::all()
+        .filter(is_tested)
+        .filter(|b| b.is_available()))
+    .collect()
+}
+
+/// A comparison of back ends with the reference, on one seed's shader.
+struct Trial<'a> {
+    seed: u64,
+    backends: &'a [Backend],
+    /// A pass that the reference does not get.
+    extra_pass: &'a dyn Fn(&mut Module),
+}
+
+impl Trial<'_> {
+    /// The first back end that differs or panics.
+    fn culprit(&self, mut module: Module, groups: [u32; 3]) -> Option<Backend> {
+        let expected = run(&module, groups, self.seed, Backend::Reference).expect("it runs");
+        (self.extra_pass)(&mut module);
+        self.backends.iter().copied().find(|&backend| {
+            let attempt = AssertUnwindSafe(|| run(&module, groups, self.seed, backend));
+            !matches!(catch_unwind(attempt), Ok(Ok(words)) if words == expected)
+        })
+    }
+
+    /// The back end at fault and the shrunk shader, if there is a fault.
+    fn fault(&self) -> Option<(Backend, String)> {
+        let shader = generate(self.seed);
+        let (text, groups) = (shader.text(), shader.groups());
+        let module = compile(&text).unwrap_or_else(|why| panic!("{why} in\n{text}"));
+        let culprit = self.culprit(module, groups)?;
+        let narrowed = Trial {
+            backends: &[culprit],
+            ..*self
+        };
+        let fails = |module| narrowed.culprit(module, groups).is_some();
+        let shrunk = shader.shrink(|text| compile(text).is_ok_and(fails));
+        Some((culprit, shrunk.text()))
+    }
+}
+
+#[test]
+fn back_ends_agree() {
+    let backends = optimising_back_ends();
+    let faults = seeds().filter_map(|seed| {
+        let trial = Trial {
+            seed,
+            backends: &backends,
+            extra_pass: &|_| {},
+        };
+        let (backend, text) = trial.fault()?;
+        println!("seed {seed} differs on {backend}:\n{text}");
+        Some(seed)
+    });
+    let faults: Vec<u64> = faults.take(MAX_REPORTS).collect();
+    assert!(faults.is_empty(), "these seeds differ: {faults:?}");
+    println!("seeds {:?} agree on {backends:?}", seeds());
+}
+
+/// Checks that the quick seeds catch a pass that rewrites instructions in this wrong way, and that
+/// the shader that shows it shrinks to a few statements.
+fn assert_caught(rewrite: impl Fn(&Inst) -> Option<Inst>) {
+    let broken_pass = |module: &mut Module| {
+        for inst in module.functions.iter_mut().flat_map(|f| f.insts.iter_mut()) {
+            *inst = rewrite(inst).unwrap_or(*inst);
+        }
+    };
+    let fault = QUICK_SEEDS.into_iter().find_map(|seed| {
+        let trial = Trial {
+            seed,
+            backends: &[Backend::Auto],
+            extra_pass: &broken_pass,
+        };
+        trial.fault()
+    });
+    let (_, text) = fault.expect("a shader should show the fault");
+    let main = &text[text.find("void main").expect("it has a main")..];
+    assert!(main.lines().count() < 30, "it did not shrink:\n{text}");
+}
+
+#[test]
+fn a_pass_that_forgets_the_sign_in_a_shift_is_caught() {
+    assert_caught(|inst| {
+        (inst.op == Op::SShr).then(|| Inst::new(Op::UShr, Type::Word, 0, inst.args()))
+    });
+}
+
+#[test]
+fn a_pass_that_makes_a_comparison_strict_is_caught() {
+    assert_caught(|inst| {
+        (inst.op == Op::FLe).then(|| Inst::new(Op::FLt, Type::Bool, 0, inst.args()))
+    });
+}
+
+#[test]
+fn exact_shaders_are_valid() {
+    for seed in 0..60 {
+        let stage = [Stage::Vertex, Stage::Fragment, Stage::Compute][seed as usize % 3];
+        let text = Shader::generate(seed, &Options::exact(stage)).text();
+        compile(&text).unwrap_or_else(|why| panic!("{why} in\n{text}"));
+    }
+}
