@@ -87,7 +87,7 @@ impl Scopes {
         &self.bindings
     }
 
-    fn bind(&mut self, Identifier { name, span }: Identifier, symbol: Symbol) {
+    pub fn bind(&mut self, Identifier { name, span }: Identifier, symbol: Symbol) {
         let hidden = self.innermost[name.index()].replace(self.bindings.len() as u32);
         self.bindings.push(Binding {
             name,

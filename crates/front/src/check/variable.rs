@@ -81,10 +81,7 @@ impl Checker<'_> {
             self.place_counters(&mut variable.qualifiers.layout, count, span);
         }
         if let Some(earlier) = self.unsized_twin(&variable) {
-            self.resize(earlier, variable.ty, span);
-            let earlier_variable = &mut self.tree.variables[earlier];
-            earlier_variable.initializer = variable.initializer;
-            return variable.initializer.map(|_| earlier);
+            return self.redeclare(earlier, variable);
         }
         self.count_scalars(&variable, span);
         let id = self.tree.variables.push(variable);
@@ -206,6 +203,26 @@ impl Checker<'_> {
         let is_alike = earlier.element == array.element
             && self.tree[id].qualifiers.storage == variable.qualifiers.storage;
         (earlier.length.is_none() && is_alike).then_some(id)
+    }
+
+    fn redeclare(&mut self, earlier: VariableId, variable: Variable) -> Option<VariableId> {
+        let Variable {
+            name,
+            span,
+            ty,
+            initializer,
+            ..
+        } = variable;
+        self.resize(earlier, ty, span);
+        if self.scopes.is_global() || initializer.is_none() {
+            self.tree.variables[earlier].initializer = initializer;
+            return None;
+        }
+        // The initialiser runs here and replaces every element, so this is a new variable.
+        let id = self.tree.variables.push(variable);
+        self.scopes
+            .bind(Identifier { name, span }, Symbol::Variable(id));
+        Some(id)
     }
 
     /// Gives an array that had no length the type of a later declaration.

@@ -153,7 +153,8 @@ impl Checker<'_> {
     pub(in crate::check) fn check_sksl_index(&mut self, index: ExprId) {
         if !self.is_known_when_unrolled(index) {
             let what = "indices other than those made of constants and loop indices";
-            let instead = "loop over all the elements: `for (int i = 0; i < LENGTH; i++) if (i == wanted) x = a[i];`";
+            let instead = "loop over all the elements: \
+                           `for (int i = 0; i < LENGTH; i++) if (i == wanted) x = a[i];`";
             let error = features::missing(
                 &self.dialect,
                 features::DYNAMIC_FLOW,

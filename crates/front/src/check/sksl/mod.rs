@@ -94,11 +94,9 @@ impl Checker<'_> {
             BinaryOp::Divide | BinaryOp::Remainder if self.has_constant_zero(right) => {
                 self.error(span, "this divides by zero");
             }
-            BinaryOp::ShiftLeft | BinaryOp::ShiftRight if self.integer(left).is_some() => {
-                if self
-                    .integer(right)
-                    .is_some_and(|count| !(0..32).contains(&count))
-                {
+            BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
+                let count = self.integer(left).and(self.integer(right));
+                if count.is_some_and(|count| !(0..32).contains(&count)) {
                     self.error(span, "a shift must be by 0 to 31 bits");
                 }
             }
