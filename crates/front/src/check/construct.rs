@@ -77,17 +77,14 @@ impl Checker<'_> {
             self.error(span, message).help = help.flatten();
             return self.poison(span);
         }
-        let list = self.list(arguments);
-        let id = self.add(ExprKind::Construct(list), ty, span);
-        if let [argument] = *arguments
-            && self.is_untyped(argument)
-            && basic.is_scalar()
-            && basic.scalar.is_float()
-        {
-            let converted = self.convert(argument, ty);
-            self.tree.exprs[id].value = self.tree[converted].value;
-        }
-        id
+        // An SkSL literal may be too large for the `int` that it would otherwise pass through.
+        let settle = |&id: &ExprId| match basic.scalar.is_float() && self.is_untyped(id) {
+            true => self.convert_scalars(id, basic.scalar),
+            false => id,
+        };
+        let arguments: Arguments = arguments.iter().map(settle).collect();
+        let list = self.list(&arguments);
+        self.add(ExprKind::Construct(list), ty, span)
     }
 
     /// The type of part `index` of an array, struct, matrix or vector, and how many it has.

@@ -309,10 +309,13 @@ impl Checker<'_> {
         if self.is_poison(first) {
             return self.poison(span);
         }
-        for ty in [self.ty(first), self.ty(second)] {
-            if self.is_sksl() && ty != Type::Void {
-                self.check_copy(ty, "`,` on arrays", span);
-            }
+        let is_refused = |ty: &Type| self.contents(*ty).has_array || ty.is_opaque();
+        if let Some(ty) = [self.ty(first), self.ty(second)]
+            .into_iter()
+            .find(is_refused)
+            && self.is_sksl()
+        {
+            return self.fail(span, format!("`,` does not apply to `{}`", self.spell(ty)));
         }
         self.add(ExprKind::Sequence(first, second), self.ty(second), span)
     }

@@ -33,10 +33,10 @@ impl Parser<'_> {
         let value: f32 = digits.parse().map_err(|_| "is not a number")?;
         if digits.len() < spelling.len() && !self.dialect.has(features::FLOAT_SUFFIX) {
             let message = format!("{} does not have the suffix `f`", self.dialect.version);
-            // Desktop drivers let it pass, and shaders have come to rely on that.
+            // Drivers let it pass, and shaders have come to rely on that.
             let diagnostic = match self.dialect.version {
-                Version::Desktop(_) => self.diagnostics.warning(span, message),
-                _ => self.diagnostics.error(span, message),
+                Version::Sksl(_) => self.diagnostics.error(span, message),
+                _ => self.diagnostics.warning(span, message),
             };
             diagnostic.help(format!("write `{digits}`"));
         }

@@ -11,3 +11,4 @@ mod preprocessor;
 mod support;
 mod textures;
 mod tracing;
+mod typing;
