@@ -1,33 +1,39 @@
 //! Memory for pictures and buffers.
 
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::{Deref, DerefMut};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result};
+use memmap2::MmapMut;
 
-/// Words in a cache line.
-const LINE: usize = 16;
+const HUGE_PAGE: usize = 2 << 20;
 
-/// Zeroed words that start on a cache line, so that no whole vector straddles two.
+/// Zeroed words that start on a page, so that no whole vector straddles two cache lines.
 pub struct Memory {
-    padded: Vec<u32>,
-    words: Range<usize>,
+    pages: MmapMut,
+    bytes: usize,
 }
 
 impl Memory {
-    pub fn zeroed(len: usize) -> Result<Self> {
-        let padded: Vec<u32> = bytemuck::try_zeroed_vec(len + LINE)
-            .map_err(|()| anyhow!("there is no memory for {} bytes", len as u64 * 4))?;
-        let start = (padded.as_ptr().addr() / 4).wrapping_neg() % LINE;
-        let words = start..start + len;
-        Ok(Self { padded, words })
+    pub fn zeroed(words: usize) -> Result<Self> {
+        let bytes = words * 4;
+        let mapped = match bytes < HUGE_PAGE / 2 {
+            true => bytes,
+            false => bytes.next_multiple_of(HUGE_PAGE),
+        };
+        let pages = MmapMut::map_anon(mapped)
+            .with_context(|| format!("there is no memory for {bytes} bytes"))?;
+        // Faulting in small pages takes longer than most shaders do. It is only a hint.
+        #[cfg(target_os = "linux")]
+        let _ = pages.advise(memmap2::Advice::HugePage);
+        Ok(Self { pages, bytes })
     }
 
     pub fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(self)
+        &self.pages[..self.bytes]
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        bytemuck::cast_slice_mut(self)
+        &mut self.pages[..self.bytes]
     }
 }
 
@@ -35,12 +41,12 @@ impl Deref for Memory {
     type Target = [u32];
 
     fn deref(&self) -> &[u32] {
-        &self.padded[self.words.clone()]
+        bytemuck::cast_slice(self.bytes())
     }
 }
 
 impl DerefMut for Memory {
     fn deref_mut(&mut self) -> &mut [u32] {
-        &mut self.padded[self.words.clone()]
+        bytemuck::cast_slice_mut(self.bytes_mut())
     }
 }

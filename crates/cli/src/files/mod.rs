@@ -3,6 +3,7 @@
 pub mod buffer;
 pub mod output;
 pub mod picture;
+mod png;
 
 use std::path::Path;
 

@@ -1,17 +1,17 @@
 //! Pictures in memory, and in PNG, JPEG and EXR files.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::openexr::OpenExrEncoder;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader};
+use rayon::prelude::*;
 use shadelane::{Alpha, Format, Layout};
 
-use super::extension;
 use super::output::Writer;
+use super::{extension, png};
 use crate::console::Usage;
 use crate::memory::Memory;
 
@@ -72,22 +72,21 @@ impl Picture {
         let (width, height) = decoder.dimensions();
         check_size([width, height, 1])?;
         let (color, orientation) = (decoder.color_type(), decoder.orientation()?);
-        if color == ColorType::Rgba8 && orientation == image::metadata::Orientation::NoTransforms {
+        // The usual files go straight into place.
+        if let (ColorType::Rgba8 | ColorType::Rgb8, Orientation::NoTransforms) =
+            (color, orientation)
+        {
             let mut picture = Self::blank(Layout::new(Format::Rgba8, width, height))?;
-            decoder.read_image(picture.words.bytes_mut())?;
+            match color {
+                ColorType::Rgba8 => decoder.read_image(picture.words.bytes_mut())?,
+                _ => read_opaque(decoder, &mut picture.words)?,
+            }
             return Ok(picture);
         }
 
         let mut image = DynamicImage::from_decoder(decoder)?;
         image.apply_orientation(orientation);
         let layout = |format| Layout::new(format, image.width(), image.height());
-        if let Some(rgb) = image.as_rgb8() {
-            let mut picture = Self::blank(layout(Format::Rgba8))?;
-            for (word, &[r, g, b]) in picture.words.iter_mut().zip(rgb.as_chunks().0) {
-                *word = u32::from_le_bytes([r, g, b, 255]);
-            }
-            return Ok(picture);
-        }
         let (layout, image) = match color.bytes_per_pixel() / color.channel_count() {
             1 => (layout(Format::Rgba8), image.into_rgba8().into()),
             2 => (layout(Format::Rgba16), image.into_rgba16().into()),
@@ -118,10 +117,10 @@ impl Picture {
 
     /// Writes the channels as they are. Layers go one under another.
     pub fn write(&self, file_type: FileType, out: &mut Writer) -> Result<()> {
-        let (format, color) = match (file_type, self.layout.format) {
-            (FileType::Exr, _) => (Format::Rgba32, ExtendedColorType::Rgba32F),
-            (FileType::Png, Format::Rgba16) => (Format::Rgba16, ExtendedColorType::Rgba16),
-            (FileType::Png | FileType::Jpeg, _) => (Format::Rgba8, ExtendedColorType::Rgba8),
+        let format = match (file_type, self.layout.format) {
+            (FileType::Exr, _) => Format::Rgba32,
+            (FileType::Png, Format::Rgba16) => Format::Rgba16,
+            (FileType::Png | FileType::Jpeg, _) => Format::Rgba8,
         };
         if format != self.layout.format {
             return self.converted(format, |c| c)?.write(file_type, out);
@@ -129,20 +128,33 @@ impl Picture {
         let (width, height) = (self.layout.width, self.layout.height * self.layout.layers);
         let bytes = self.words.bytes();
         match file_type {
-            FileType::Png => {
-                PngEncoder::new_with_quality(out, CompressionType::Fast, FilterType::Up)
-                    .write_image(bytes, width, height, color)?;
-            }
+            FileType::Png => png::write(bytes, [width, height], out)?,
             FileType::Jpeg => {
                 let view = image::ImageBuffer::<image::Rgba<u8>, _>::from_raw(width, height, bytes);
                 let view = view.expect("the layout fits the pixels");
                 JpegEncoder::new_with_quality(out, JPEG_QUALITY).encode_image(&view)?;
             }
             FileType::Exr => {
-                OpenExrEncoder::new(&mut *out).write_image(bytes, width, height, color)?;
-                out.flush()?;
+                let color = ExtendedColorType::Rgba32F;
+                OpenExrEncoder::new(out).write_image(bytes, width, height, color)?;
             }
         }
         Ok(())
     }
+}
+
+/// Decodes RGB pixels, and gives each an alpha of 255.
+fn read_opaque(decoder: impl ImageDecoder, words: &mut [u32]) -> Result<()> {
+    const PIXELS_PER_TASK: usize = 1 << 16;
+    let mut packed = Memory::zeroed((3 * words.len()).div_ceil(4))?;
+    let rgb = &mut packed.bytes_mut()[..3 * words.len()];
+    decoder.read_image(rgb)?;
+    let tasks = words.par_chunks_mut(PIXELS_PER_TASK);
+    let tasks = tasks.zip(rgb.as_chunks().0.par_chunks(PIXELS_PER_TASK));
+    tasks.for_each(|(words, pixels)| {
+        for (word, &[r, g, b]) in words.iter_mut().zip(pixels) {
+            *word = u32::from_le_bytes([r, g, b, 255]);
+        }
+    });
+    Ok(())
 }

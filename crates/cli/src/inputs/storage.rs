@@ -1,6 +1,5 @@
 //! The buffers and images that a shader may write, and that can be saved afterwards.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -221,5 +220,5 @@ fn write_image_array(picture: &Picture, kind: ScalarKind, out: &mut Writer) -> R
         Format::Rgba32 => buffer::write_npy(&picture.words, kind, shape, out)?,
         Format::R32 => buffer::write_npy(&picture.words, kind, &shape[..shape.len() - 1], out)?,
     }
-    Ok(out.flush()?)
+    Ok(())
 }

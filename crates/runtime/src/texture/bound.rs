@@ -1,6 +1,7 @@
 //! A texture made ready for one use: what shapes its code, and the words that the code reads.
 
 use shadelane_ir::interface::{self, Dimension, ScalarKind};
+use shadelane_ir::launch::Words;
 
 use super::{Texture, mipmap};
 use crate::error::require;
@@ -153,10 +154,10 @@ fn premultiplied(texture: Texture) -> Result<Texture, Error> {
     let (layout, source) = (texture.layout, texture.texels.words());
     let format = layout.format;
     let color_at = |x, y| format.decode(|word| source.load(layout.index(x, y, 0) + word));
-    let row_is_opaque = |y| match format {
-        Format::Rgba8 => {
-            let start = layout.index(0, y, 0);
-            (start..start + layout.width).fold(!0, |all, i| all & source.load(i)) >> 24 == 255
+    let row_is_opaque = |y| match (format, source) {
+        (Format::Rgba8, Words::ReadOnly(words)) => {
+            let row = &words[layout.index(0, y, 0) as usize..][..layout.width as usize];
+            row.iter().fold(!0, |all, word| all & word) >> 24 == 255
         }
         _ => (0..layout.width).all(|x| color_at(x, y)[3] == 1.0),
     };

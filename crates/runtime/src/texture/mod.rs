@@ -48,7 +48,7 @@ pub struct Sampler {
     pub magnify: Filter,
     pub minify: Filter,
     /// The filter between mipmap levels, or `None` to read the base level alone. Levels that the
-    /// texture lacks are made when it is bound.
+    /// texture lacks are made when it is bound, unless the sampler is of integers.
     pub mipmap: Option<Filter>,
     /// For x, y and z.
     pub wrap: [Wrap; 3],
