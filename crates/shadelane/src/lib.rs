@@ -51,7 +51,7 @@
 //! let shader = Shader::glsl(
 //!     "#version 430
 //!      layout(local_size_x = 4) in;
-//!      layout(binding = 0) buffer Numbers { float numbers[]; };
+//!      layout(binding = 0, std430) buffer Numbers { float numbers[]; };
 //!      void main() { numbers[gl_GlobalInvocationID.x] *= 2.0; }",
 //! )?;
 //! let mut numbers = [1.0, 2.0, 3.0, 4.0f32];
