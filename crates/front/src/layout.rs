@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::Diagnostics;
-use crate::tree::{MatrixOrder, Packing, Qualifiers, StructId};
+use crate::tree::{MatrixOrder, Packing, Qualifiers, Storage, StructId};
 use crate::types::{Basic, Member, Type, Types};
 
 const WORD_BYTES: u32 = 4;
@@ -58,10 +58,12 @@ impl Rules {
         ..Rules::TIGHT
     };
 
-    /// `shared` and `packed` leave the choice to us, and std140 is what callers assume.
+    /// `shared` and `packed` leave the choice to us. We make Vulkan's, which callers assume.
     pub fn of_block(qualifiers: &Qualifiers) -> Rules {
         let padding = match qualifiers.layout.packing {
             Some(Packing::Std430) => Padding::Std430,
+            Some(Packing::Std140) => Padding::Std140,
+            _ if qualifiers.storage == Storage::Buffer => Padding::Std430,
             _ => Padding::Std140,
         };
         let rules = Rules {

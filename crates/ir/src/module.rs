@@ -76,6 +76,8 @@ pub enum Stage {
 pub enum Input {
     FragCoord(u32),
     FrontFacing,
+    /// Whether the pixel lies outside its triangle, and runs only to give derivatives.
+    IsHelper,
     PointCoord(u32),
     Source(u32),
     Destination(u32),

@@ -14,7 +14,7 @@ mod texture_table;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::Value;
+use shadelane_ir::{Level, Value};
 use smallvec::SmallVec;
 
 use crate::Dialect;
@@ -130,6 +130,13 @@ impl Builtin {
     /// The type of the `out` parameter at `index`, given that of the first parameter.
     pub(crate) fn out_type(self, index: usize, first: Basic) -> Type {
         first.of(self.row().parameters[index].scalar.unwrap_or(first.scalar))
+    }
+
+    /// Whether it may look at the other pixels of a quad.
+    pub(crate) fn takes_derivatives(self) -> bool {
+        let picks_level =
+            matches!(self.body(), Body::Texture(form) if form.level == Level::Implicit);
+        picks_level || self.row().reads_neighbours
     }
 
     /// Whether its result depends on its arguments alone, and it does nothing else.

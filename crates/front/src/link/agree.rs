@@ -21,15 +21,15 @@ pub(super) fn same_type(tree: &Tree, a: Type, b: Type) -> bool {
             tree[a].length == tree[b].length && same_type(tree, tree[a].element, tree[b].element)
         }
         (Type::Struct(a), Type::Struct(b)) => {
-            let (a, b) = (&tree[a], &tree[b]);
-            let is_same =
-                |(a, b): (&Member, &Member)| a.name == b.name && same_type(tree, a.ty, b.ty);
-            a.name == b.name
-                && a.members.len() == b.members.len()
-                && a.members.iter().zip(&b.members).all(is_same)
+            tree[a].name == tree[b].name && same_members(tree, &tree[a], &tree[b])
         }
         _ => false,
     }
+}
+
+pub(super) fn same_members(tree: &Tree, a: &Struct, b: &Struct) -> bool {
+    let is_same = |(a, b): (&Member, &Member)| a.name == b.name && same_type(tree, a.ty, b.ty);
+    a.members.len() == b.members.len() && a.members.iter().zip(&b.members).all(is_same)
 }
 
 pub(super) fn type_difference(tree: &Tree, a: Type, b: Type) -> Difference {

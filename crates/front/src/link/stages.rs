@@ -72,14 +72,14 @@ enum Port {
     Name(crate::names::Name, bool),
 }
 
-/// By name, and then by location if it has one and is no block.
+/// By name, and then by location if it has one.
 fn ports(tree: &Tree, variable: &Variable) -> impl DoubleEndedIterator<Item = Port> {
     let (name, block) = key(tree, variable);
     let layout = variable.qualifiers.layout;
     let location = layout
         .location
         .map(|at| Port::Location(at, layout.component.unwrap_or(0)));
-    std::iter::once(Port::Name(name, block.is_some())).chain(location.filter(|_| block.is_none()))
+    std::iter::once(Port::Name(name, block.is_some())).chain(location)
 }
 
 fn join_varyings(
@@ -174,12 +174,17 @@ fn varying_difference(
             })
             .or_else(|| qualifier_difference(a, b))
     };
-    agree::type_difference(tree, output.ty, input.ty).or_else(|| {
-        match agree::blocks(tree, output.ty, input.ty) {
+    // Blocks that meet at a location need not have one name.
+    let has_same_members = |(a, b)| agree::same_members(tree, a, b);
+    let blocks_fit = !output.ty.is_array()
+        && !input.ty.is_array()
+        && agree::blocks(tree, output.ty, input.ty).is_some_and(has_same_members);
+    agree::type_difference(tree, output.ty, input.ty)
+        .filter(|_| !blocks_fit)
+        .or_else(|| match agree::blocks(tree, output.ty, input.ty) {
             Some((a, b)) => a.members.iter().zip(&b.members).find_map(member_difference),
             None => qualifier_difference(&output.qualifiers, &input.qualifiers),
-        }
-    })
+        })
 }
 
 /// In GLSL ES 1.00, a built-in input is invariant only if what it comes from is.

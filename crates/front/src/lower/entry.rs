@@ -144,6 +144,7 @@ impl Lowering<'_> {
             Some(BuiltinVariable::InstanceId) => |_| Input::InstanceId,
             Some(BuiltinVariable::FragCoord) => Input::FragCoord,
             Some(BuiltinVariable::FrontFacing) => |_| Input::FrontFacing,
+            Some(BuiltinVariable::HelperInvocation) => |_| Input::IsHelper,
             Some(BuiltinVariable::PointCoord) => Input::PointCoord,
             Some(BuiltinVariable::GlobalInvocationId) => Input::GlobalId,
             Some(BuiltinVariable::WorkGroupId) => Input::GroupId,

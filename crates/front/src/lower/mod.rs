@@ -7,6 +7,7 @@
 
 mod access;
 mod call;
+mod discard;
 mod entry;
 mod expression;
 mod place;
@@ -28,6 +29,7 @@ use crate::tree::{List, Tree, VariableId};
 use crate::types::Type;
 use crate::{Options, SourceMap, limits};
 use call::Instance;
+use discard::Discards;
 use place::Home;
 use trace::Trace;
 
@@ -70,6 +72,7 @@ struct Lowering<'a> {
     /// The memories of the constants that are indexed at run time.
     tables: FxHashMap<List<u32>, MemoryId>,
     trace: Option<Trace>,
+    discards: Option<Discards>,
     /// Whether indices are clamped and arrays start as zero.
     is_checked: bool,
     /// The instructions of the finished functions, and the scalars that were only passed on.
@@ -100,11 +103,13 @@ pub(crate) fn lower(
         values: Vec::new(),
         tables: FxHashMap::default(),
         trace: options.trace.then(Trace::default),
+        discards: None,
         is_checked: !options.unchecked,
         work_done: 0,
         variable_scalars: 0,
         shared_scalars: 0,
     };
+    lowering.prepare_discards();
     let ports = lowering.entry_point(entry)?;
     lowering.share_writability();
     Ok(Module {

@@ -145,7 +145,7 @@ impl Lowering<'_> {
             StmtKind::Switch(selector, cases) => self.switch(selector, &tree[cases])?,
             StmtKind::Break => self.jump(self.body.on_break, &[]),
             StmtKind::Continue => self.jump(self.body.on_continue, &[]),
-            StmtKind::Discard => drop(self.builder.op(Op::Discard, &[])),
+            StmtKind::Discard => self.discard(),
             StmtKind::Return(value) => {
                 let values = self.returned(value)?;
                 self.jump(self.body.on_return, &values);
@@ -224,6 +224,11 @@ impl Lowering<'_> {
         }
         self.flatten(parts.step.as_slice())?;
         self.leave_unless(parts.test_after, label)?;
+        self.leave_if_discarded(
+            label,
+            parts.test_before.or(parts.test_after),
+            parts.step.is_some(),
+        );
         self.builder.end_loop(&[], &[]);
         Ok(())
     }

@@ -167,12 +167,16 @@ impl Lowering<'_> {
             is_return_value,
         };
         self.add_part(name, ty, owner);
+        self.afford(Type::Void, span)?;
         Ok(owner.first)
     }
 
     fn add_part(&mut self, name: String, ty: Type, owner: Owner) {
+        // The names count towards the size of the program, which the caller checks.
+        self.work_done += name.len() / size_of::<shadelane_ir::Inst>();
         let tree = self.tree;
         let basic = match ty {
+            _ if self.is_too_large() => return,
             Type::Void => return,
             Type::Array(id) => {
                 for index in 0..tree[id].length.unwrap_or(1) {

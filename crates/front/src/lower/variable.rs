@@ -11,6 +11,9 @@ use crate::source::Span;
 use crate::tree::{Flags, List, Storage, Variable, VariableId};
 use crate::types::Type;
 
+/// A memory's name is only for listings, and a variable may have a great many memories.
+const LONGEST_NAME: usize = 64;
+
 impl Lowering<'_> {
     /// A global gets its home when it is first named.
     pub(super) fn variable(&mut self, id: VariableId) -> Fallible<Place> {
@@ -164,18 +167,20 @@ impl Lowering<'_> {
             }
             Type::Struct(id) => {
                 for member in &tree[id].members {
-                    path.extend([".", &tree[member.name]]);
+                    path.push('.');
+                    path.extend(tree[member.name].chars().take(LONGEST_NAME));
                     self.add_memories(path, member.ty, len, space);
                     path.truncate(end);
                 }
             }
             _ => {
+                let label = &path[..path.floor_char_boundary(LONGEST_NAME)];
                 let basic = ty.basic();
                 let is_bool = basic.is_some_and(|basic| basic.scalar.kind() == ScalarKind::Bool);
                 let (columns, rows) = basic.map_or((1, 1), |basic| (basic.columns, basic.rows));
                 for at in 0..columns * rows {
-                    let mut name = String::with_capacity(end + ".0x".len());
-                    name += path;
+                    let mut name = String::with_capacity(label.len() + ".0x".len());
+                    name += label;
                     name.extend((rows > 1).then_some('.'));
                     name.extend((columns > 1).then(|| char::from(b'0' + at / rows)));
                     name.extend((rows > 1).then(|| ['x', 'y', 'z', 'w'][usize::from(at % rows)]));

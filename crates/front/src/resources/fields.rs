@@ -8,6 +8,9 @@ use crate::source::Span;
 use crate::tree::{Qualifiers, Variable};
 use crate::types::Type;
 
+/// A long path counts as several entries, so that their limit bounds the names too.
+const NAME_BYTES_PER_ENTRY: usize = 256;
+
 /// A part of a variable, by its path.
 pub(super) struct Leaf<'q> {
     pub name: String,
@@ -104,7 +107,7 @@ impl<'a> Resources<'a> {
                 }
             }
             _ => {
-                self.count_entries(1, span)?;
+                self.count_entries(1 + part.name.len() / NAME_BYTES_PER_ENTRY, span)?;
                 out.push(part);
             }
         }

@@ -1,6 +1,10 @@
 //! Variables, calls, control flow and fusing.
 
+use std::time::{Duration, Instant};
+
 use shadelane_front::Language;
+use shadelane_ir::launch::Watch;
+use shadelane_ir::reference;
 
 use crate::support::*;
 
@@ -134,5 +138,26 @@ fn a_product_is_fused_only_into_its_one_use() {
             "precise float r; r=b>0.?sqrt(b*0.)+(a*a-b):1.; return r;",
             trace
         ));
+    }
+}
+
+#[test]
+fn a_discarded_pixel_leaves_a_loop_that_only_discard_would_end() {
+    for body in [
+        "for (;;) { miss(x); if (x == 0.) break; } return dFdx(x);",
+        "miss(x); while (x > 0.) x += 1.; return 3.;",
+    ] {
+        let text = format!(
+            "void miss(float x) {{ if (x > 0.) discard; }} float test(float x) {{ {body} }}"
+        );
+        let module = module(&text, &testing(Language::Glsl));
+        let watch = Watch {
+            deadline: Some(Instant::now() + Duration::from_secs(60)),
+            ..Watch::default()
+        };
+        let quad = [0.0, 3.0, 0.0, 3.0].map(|x| bits(&[x]));
+        let kept = Some(bits(&[3.0]));
+        let outputs = reference::invoke(&module, &quad, &[], &watch);
+        assert_eq!(outputs, Ok(vec![kept.clone(), None, kept, None]));
     }
 }

@@ -164,3 +164,15 @@ fn an_invariant_input_needs_an_invariant_output() {
         input,
     ));
 }
+
+#[test]
+fn blocks_meet_at_their_locations() {
+    let outputs =
+        "layout(location = 0) out A { vec4 a; } x; layout(location = 1) out B { vec4 a; } y;";
+    let [_, fragment] = accepted(stages(
+        "450",
+        outputs,
+        "layout(location = 1) in A { vec4 a; };",
+    ));
+    assert_eq!(fragment.interface.inputs[0].field.name, "B.a");
+}

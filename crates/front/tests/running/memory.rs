@@ -161,3 +161,9 @@ fn counters_pass_through_functions_and_indices() {
     let after = dispatch(text, &[&[1, 0, 0], &[10, 20, 30, 40]]);
     assert_eq!(after, [vec![40, 9, 30], vec![9, 20, 30, 41]]);
 }
+
+#[test]
+fn a_block_with_no_packing_gets_the_usual_one_for_its_kind() {
+    let blocks = interface("uniform U { float u[2]; }; buffer B { float b[2]; };").blocks;
+    assert_eq!([blocks[0].len, blocks[1].len], [8, 2]);
+}

@@ -8,6 +8,7 @@ pub(super) type Names<T> = [(&'static str, fn(u32) -> T)];
 pub(super) const INPUTS: &Names<Input> = &[
     ("frag_coord", Input::FragCoord),
     ("front_facing", |_| Input::FrontFacing),
+    ("is_helper", |_| Input::IsHelper),
     ("point_coord", Input::PointCoord),
     ("source", Input::Source),
     ("destination", Input::Destination),
@@ -106,7 +107,7 @@ pub(super) fn input_number(input: Input) -> u32 {
     match input {
         FragCoord(n) | PointCoord(n) | Source(n) | Destination(n) | Varying(n) => n,
         GlobalId(n) | LocalId(n) | GroupId(n) | GroupCount(n) => n,
-        FrontFacing | VertexId | InstanceId => 0,
+        FrontFacing | IsHelper | VertexId | InstanceId => 0,
     }
 }
 

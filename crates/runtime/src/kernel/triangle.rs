@@ -51,6 +51,7 @@ pub(super) fn build(entry: &mut Entry, format: Format) {
             Input::FragCoord(2) => depth,
             Input::FragCoord(_) => inverse_w,
             Input::FrontFacing => parameter(IS_FRONT_FACING),
+            Input::IsHelper => c.select(is_covered, 0u32, 1u32),
             Input::Varying(word) => {
                 let (inputs, words) = (&shader.interface.inputs, VARYINGS + 3 * index);
                 match locate(inputs, word).map(|(variable, _)| inputs[variable].interpolation) {
