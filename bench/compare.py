@@ -43,6 +43,8 @@ def time_peer(args: argparse.Namespace, folder: Path, vector_bits: int) -> list[
         "EGL_PLATFORM": "surfaceless",
         "GALLIUM_DRIVER": "llvmpipe",
         "MESA_SHADER_CACHE_DISABLE": "true",
+        # Real shaders count on variables that start at zero, as they do in a browser.
+        "glsl_zero_init": "true",
         "LP_NUM_THREADS": str(args.threads),
         "LP_NATIVE_VECTOR_WIDTH": str(vector_bits),
     }

@@ -20,6 +20,11 @@ from PIL import Image
 # One call draws a frame or runs a dispatch, and the other reads the result.
 Job = tuple[Callable[[], object], Callable[[], NDArray[Any]]]
 
+WARM_UP_EFFECT = Case("effect", "half4 main(vec2 p) { return p.xyxy; }", ".sksl")
+WARM_UP_KERNEL = Case(
+    "kernel", "#version 430\nlayout(local_size_x = 1) in; void main() {}", ".comp", groups=[1, 1, 1]
+)
+
 
 def sksl_as_glsl(source: str) -> str:
     """Enough for the effects beside this file, which keep to what both languages share."""
@@ -75,13 +80,17 @@ class Llvmpipe:
             program = self.gl.compute_shader(source)
         else:
             source = sksl_as_glsl(source) if case.suffix == ".sksl" else source
+            # Full precision, as the corpus's own pictures have, and as Shadelane computes.
+            source = re.sub(r"\b(mediump|lowp)\b", "highp", source)
             program = self.gl.program(vertex_shader_for(source), source)
             triangle = self.gl.vertex_array(program, [(self.corners, "2f", "corner")])
         units = {name: [float(unit)] for unit, name in enumerate(case.textures)}
         for name, values in (case.uniforms | units).items():
             if name in program:
-                is_float = program[name].fmt.endswith("f")
-                program[name].write(np.array(values, "f4" if is_float else "i4").tobytes())
+                uniform = program[name]
+                words = np.array(values, "f4" if uniform.fmt.endswith("f") else "i4")
+                # The driver trims an array to the elements that the shader reads.
+                uniform.write(words[: uniform.array_length * uniform.dimension].tobytes())
 
         def run() -> None:
             if case.groups:
@@ -160,9 +169,10 @@ def main() -> None:
     args = parser.parse_args()
 
     engine = Llvmpipe(args.folder) if args.engine == "llvmpipe" else Skia(args.folder)
+    cases = load(args.paths, args.folder, args.only)
     # The engine's own start-up is not compile time.
-    engine.compile(Case("warm-up", "half4 main(vec2 p) { return p.xyxy; }", ".sksl"))[0]()
-    for index, case in enumerate(load(args.paths, args.folder, args.only)):
+    engine.compile(WARM_UP_KERNEL if cases[0].groups else WARM_UP_EFFECT)[0]()
+    for index, case in enumerate(cases):
         print(json.dumps(measure(engine, case, args.folder / f"{index}.npy")), flush=True)
 
 

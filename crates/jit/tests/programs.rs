@@ -131,6 +131,7 @@ fn every_kind_of_index_is_bounds_checked() {
         "xor %i, 0x80000000",
         "umax %i, 0x0",
         "umin %i, 2000",
+        "shl %i, 3",
     ];
     for index in indices {
         let load = format!("%k = {index}\n%v = load m0 %k\nstore m1 %i, %v");
@@ -242,6 +243,38 @@ fn atomics_count_every_lane() {
         %b = atomic.umax m1 %bin, %sum, 0
         %c = atomic.add m1 9, %v, 0";
     check([48, 2, 1], "memory m2 \"s\" shared word 4", body);
+}
+
+#[test]
+fn a_uniform_load_sees_each_invocations_own_earlier_write() {
+    let body = "%a = atomic.umax m1 0, %i, 0
+        %seen = load m1 0
+        %ok:bool = ule %i, %seen
+        %flag = select %ok, 1, 0
+        store m1 %i, %flag";
+    check([1; 3], "", body);
+}
+
+#[test]
+fn members_of_structs_are_stored_in_order() {
+    for stride in [2, 3, 4, 8] {
+        let body = format!(
+            "%c = umin %i, 420
+            %first = imul %c, {stride}
+            %second = iadd %first, 1
+            %v = load m0 %second
+            %inside:bool = ule %i, 420
+            if %inside {{
+                store m1 %first, %x
+                store m1 %second, %v
+                store m1 %first, %y
+                %back = load m1 %first
+                %sum = iadd %back, %v
+                store m1 %second, %sum
+            }}"
+        );
+        check([1; 3], "", &body);
+    }
 }
 
 #[test]

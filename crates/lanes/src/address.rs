@@ -18,11 +18,14 @@ pub(crate) struct Affine {
 }
 
 impl Writer<'_> {
-    pub(crate) fn affine(&mut self, index: Value) -> Option<Affine> {
-        self.affine_within(index, MAX_DEPTH)
+    /// The index as if nothing in it were clamped, and the lanes where a clamp does change it.
+    pub(crate) fn affine(&mut self, index: Value) -> Option<(Affine, Value)> {
+        let mut clamped = self.bool(false);
+        let affine = self.affine_within(index, MAX_DEPTH, &mut clamped)?;
+        Some((affine, clamped))
     }
 
-    fn affine_within(&mut self, index: Value, depth: u32) -> Option<Affine> {
+    fn affine_within(&mut self, index: Value, depth: u32, clamped: &mut Value) -> Option<Affine> {
         let (zero, one) = (self.word(0), self.word(1));
         let term = |base, constant, per_column, per_row| {
             Some(Affine {
@@ -49,7 +52,10 @@ impl Writer<'_> {
         let [mut a, mut b, ..] = inst.operands;
         match inst.op {
             op @ (Op::IAdd | Op::ISub) => {
-                let (a, b) = (self.affine_within(a, depth)?, self.affine_within(b, depth)?);
+                let (a, b) = (
+                    self.affine_within(a, depth, clamped)?,
+                    self.affine_within(b, depth, clamped)?,
+                );
                 let combine = |a, b| op.evaluate([a, b, 0, 0]);
                 term(
                     self.op(op, &[a.base, b.base]),
@@ -62,7 +68,9 @@ impl Writer<'_> {
                 if op == Op::IMul && self.is_scalar(a) {
                     (a, b) = (b, a);
                 }
-                let a = self.is_scalar(b).then(|| self.affine_within(a, depth))??;
+                let a = self
+                    .is_scalar(b)
+                    .then(|| self.affine_within(a, depth, clamped))??;
                 let per_row = self.op(op, &[a.per_row, b]);
                 if let Some(factor) = self.known(b) {
                     let scale = |a| op.evaluate([a, factor, 0, 0]);
@@ -72,6 +80,12 @@ impl Writer<'_> {
                 let start = self.start(&a);
                 let base = self.op(op, &[start, b]);
                 term(base, 0, 0, per_row).filter(|_| a.per_column == 0)
+            }
+            Op::UMin | Op::SMin | Op::SMax if self.is_scalar(a) || self.is_scalar(b) => {
+                let free = if self.is_scalar(b) { a } else { b };
+                let is_changed = self.op(Op::INe, &[index, free]);
+                *clamped = self.or(*clamped, is_changed);
+                self.affine_within(free, depth, clamped)
             }
             _ => None,
         }

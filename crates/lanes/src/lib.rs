@@ -16,6 +16,7 @@ mod pressure;
 mod quads;
 mod shape;
 mod storage;
+mod strided;
 mod writer;
 
 use std::fmt;

@@ -164,6 +164,7 @@ impl<'a> Masker<'a, '_> {
         while let Some((node, rest)) = remaining.split_first().filter(|_| self.is_running()) {
             if self.state[ACTIVE] != occupied && self.is_worth_skipping(remaining) {
                 occupied = self.state[ACTIVE];
+                self.out.flush_stores();
                 if is_loop {
                     self.leave_loop_if_idle();
                 } else {
@@ -174,6 +175,13 @@ impl<'a> Masker<'a, '_> {
             }
             self.node(node);
             remaining = rest;
+            let is_plain = |value: &Value| {
+                let op = self.function.insts[*value].op;
+                op.is_pure() || op.names_memory()
+            };
+            if !matches!(rest.first(), Some(Node::Inst(next)) if is_plain(next)) {
+                self.out.flush_stores();
+            }
         }
         let yielded = match &region.exit {
             Exit::Yield(args) if self.is_running() => Some(self.map(args)),

@@ -11,6 +11,8 @@ use crate::writer::Writer;
 
 /// The most whole-vector accesses that are still faster than a gather or scatter.
 const MAX_ROWS: u32 = 4;
+/// The same, for the words from one lane to the next.
+const MAX_STRIDE: u32 = 8;
 /// The longest variable that is indexed by selects when lanes disagree on the index.
 const MAX_SELECTED_LEN: u32 = 8;
 
@@ -22,12 +24,15 @@ struct Piece {
 }
 
 impl Writer<'_> {
-    fn is_in_range(&mut self, memory: MemoryId, index: Value) -> Value {
+    pub(crate) fn is_in_range(&mut self, memory: MemoryId, index: Value) -> Value {
         let len = self.op_with(Op::Length, memory.0, &[]);
         self.op(Op::ULt, &[index, len])
     }
 
     pub(crate) fn load(&mut self, memory: MemoryId, index: Value, active: Value) -> Value {
+        if !self.memories()[memory].is_read_only() {
+            self.flush_stores();
+        }
         let is_in_range = self.is_in_range(memory, index);
         if self.is_scalar(index) {
             let len = match self.known(is_in_range) {
@@ -36,23 +41,51 @@ impl Writer<'_> {
             };
             return self.op_with(Op::LoadOne, memory.0, &[index, len]);
         }
-        if let Some(affine) = self.affine(index) {
-            if let Some(pieces) = self.consecutive_pieces(&affine) {
-                return pieces.into_iter().fold(self.word(0), |others, piece| {
-                    let mask = self.and(is_in_range, piece.served);
-                    let row = self.op_with(Op::LoadRow, memory.0, &[piece.start, mask]);
-                    self.op(Op::Or, &[others, row])
-                });
-            }
-            if self.is_strided(&affine) {
-                return self.load_strided(memory, &affine);
-            }
-        }
         let mask = self.and(active, is_in_range);
-        match self.shape.permutes {
-            true => self.load_nearby(memory, index, mask),
-            false => self.op_with(Op::Gather, memory.0, &[index, mask]),
+        let gather = |this: &mut Self| this.op_with(Op::Gather, memory.0, &[index, mask]);
+        let affine = self.affine(index);
+        let Some((affine, clamped)) = affine.filter(|(affine, _)| self.is_regular(affine)) else {
+            let is_far_apart = affine.is_some_and(|(a, _)| a.per_column.wrapping_add(2) > 4);
+            return match self.shape.permutes && !is_far_apart {
+                true => self.load_nearby(memory, index, mask),
+                false => gather(self),
+            };
+        };
+        let is_astray = self.and(active, clamped);
+        let rows = |this: &mut Self| {
+            if affine.per_column != 1 {
+                return this.load_strided(memory, &affine);
+            }
+            let is_plain = this.not(clamped);
+            let mask = this.and(is_in_range, is_plain);
+            let pieces = this.consecutive_pieces(&affine).into_iter();
+            pieces.fold(this.word(0), |others, piece| {
+                let mask = this.and(mask, piece.served);
+                let row = this.op_with(Op::LoadRow, memory.0, &[piece.start, mask]);
+                this.op(Op::Or, &[others, row])
+            })
+        };
+        let must_gather = self.op(Op::Any, &[is_astray]);
+        self.slow_or_fast(must_gather, gather, rows)
+    }
+
+    /// Branches between two ways to make one access. A store gives `Value(0)`.
+    fn slow_or_fast(
+        &mut self,
+        is_slow: Value,
+        slow: impl FnOnce(&mut Self) -> Value,
+        fast: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        if self.known(is_slow) == Some(0) {
+            return fast(self);
         }
+        self.flush_stores();
+        self.begin_if(is_slow);
+        let value = slow(self);
+        self.begin_else(&[value]);
+        let value = fast(self);
+        self.flush_stores();
+        self.end_if(&[value])[0]
     }
 
     /// A store or an atomic op.
@@ -61,6 +94,7 @@ impl Writer<'_> {
         let is_in_range = self.is_in_range(memory, index);
         let mask = self.and(active, is_in_range);
         if inst.op == Op::Atomic {
+            self.flush_stores();
             let old = self.emit(Inst {
                 op: Op::AtomicLanes,
                 operands: [index, value, expected, mask],
@@ -69,20 +103,39 @@ impl Writer<'_> {
             let zero = self.word(0);
             return self.select(mask, old, zero);
         }
-        let affine = self.affine(index);
-        if let Some(pieces) = affine.and_then(|affine| self.consecutive_pieces(&affine)) {
-            for piece in pieces {
-                let mask = self.and(mask, piece.served);
-                self.op_with(Op::StoreRow, memory.0, &[piece.start, value, mask]);
-            }
-        } else if let Some(affine) = affine.filter(|affine| self.is_strided(affine)) {
-            self.store_strided(memory, &affine, value, active);
-        } else if affine.is_some() {
-            self.op_with(Op::Scatter, memory.0, &[index, value, mask]);
-        } else {
-            self.store_nearby(memory, index, value, mask);
+        let store = |this: &mut Self, op, place, mask| {
+            this.flush_stores();
+            this.op_with(op, memory.0, &[place, value, mask]);
+            Value(0)
+        };
+        let scatter = |this: &mut Self| store(this, Op::Scatter, index, mask);
+        let Some((affine, clamped)) = self.affine(index) else {
+            // The active lanes' words may still turn out consecutive.
+            let start = self.op(Op::FirstLane, &[index]);
+            let expected = self.add(start, self.lane);
+            let is_astray = self.op(Op::INe, &[index, expected]);
+            let is_astray = self.and(mask, is_astray);
+            let must_scatter = self.op(Op::Any, &[is_astray]);
+            let row = |this: &mut Self| store(this, Op::StoreRow, start, mask);
+            return self.slow_or_fast(must_scatter, scatter, row);
+        };
+        if !self.is_regular(&affine) {
+            return scatter(self);
         }
-        Value(0)
+        let rows = |this: &mut Self| {
+            if affine.per_column != 1 {
+                this.store_strided(memory, &affine, value, active);
+            } else {
+                for piece in this.consecutive_pieces(&affine) {
+                    let mask = this.and(mask, piece.served);
+                    store(this, Op::StoreRow, piece.start, mask);
+                }
+            }
+            Value(0)
+        };
+        let is_astray = self.and(active, clamped);
+        let must_scatter = self.op(Op::Any, &[is_astray]);
+        self.slow_or_fast(must_scatter, scatter, rows)
     }
 
     /// Whether the rows of a vector follow one another in memory, like one long row.
@@ -91,21 +144,24 @@ impl Writer<'_> {
         self.shape.rows() == 1 || self.known(affine.per_row) == Some(row_len)
     }
 
-    fn is_strided(&self, affine: &Affine) -> bool {
-        self.shape.permutes
-            && (2..=MAX_ROWS).contains(&affine.per_column)
-            && self.is_one_row(affine)
+    /// Whether a few whole-vector accesses can do the job.
+    fn is_regular(&self, affine: &Affine) -> bool {
+        match affine.per_column {
+            1 => self.is_one_row(affine) || self.shape.rows() <= MAX_ROWS,
+            2..=MAX_STRIDE => self.is_one_row(affine) && self.shape.permutes,
+            _ => false,
+        }
     }
 
     /// The pieces of an access in which each row of lanes has consecutive words.
-    fn consecutive_pieces(&mut self, affine: &Affine) -> Option<Vec<Piece>> {
-        let start = (affine.per_column == 1).then(|| self.start(affine))?;
+    fn consecutive_pieces(&mut self, affine: &Affine) -> Vec<Piece> {
+        let start = self.start(affine);
         if self.is_one_row(affine) {
             let served = self.bool(true);
-            return Some(vec![Piece { start, served }]);
+            return vec![Piece { start, served }];
         }
-        let rows = Some(self.shape.rows()).filter(|&rows| rows <= MAX_ROWS)?;
         let gap = self.by(Op::ISub, affine.per_row, self.shape.columns);
+        let rows = 0..self.shape.rows();
         let piece = |row| {
             let offset = self.by(Op::IMul, gap, row);
             Piece {
@@ -113,51 +169,7 @@ impl Writer<'_> {
                 served: self.by(Op::IEq, self.row, row),
             }
         };
-        Some((0..rows).map(piece).collect())
-    }
-
-    /// The start of one whole vector of a strided access, and which of its words are in range.
-    ///
-    /// The members of one element have the same vectors, so they share this work.
-    fn strided_row(&mut self, memory: MemoryId, affine: &Affine, row: u32) -> [Value; 2] {
-        let element = affine.constant - affine.constant % affine.per_column;
-        let start = self.by(
-            Op::IAdd,
-            affine.base,
-            element.wrapping_add(row * self.shape.width),
-        );
-        let index = self.add(start, self.lane);
-        [start, self.is_in_range(memory, index)]
-    }
-
-    fn load_strided(&mut self, memory: MemoryId, affine: &Affine) -> Value {
-        let element = self.by(Op::IMul, self.lane, affine.per_column);
-        let word = self.by(Op::IAdd, element, affine.constant % affine.per_column);
-        let mut result = None;
-        for row in 0..affine.per_column {
-            let args = self.strided_row(memory, affine, row);
-            let words = self.op_with(Op::LoadRow, memory.0, &args);
-            let picked = self.op(Op::Permute, &[words, word]);
-            let is_earlier = self.by(Op::ULt, word, row * self.shape.width);
-            result =
-                Some(result.map_or(picked, |earlier| self.select(is_earlier, earlier, picked)));
-        }
-        result.expect("a stride is at least 2")
-    }
-
-    fn store_strided(&mut self, memory: MemoryId, affine: &Affine, value: Value, active: Value) {
-        for row in 0..affine.per_column {
-            let [start, is_in_range] = self.strided_row(memory, affine, row);
-            let word = self.by(Op::IAdd, self.lane, row * self.shape.width);
-            let owner = self.by(Op::UDiv, word, affine.per_column);
-            let member = self.by(Op::URem, word, affine.per_column);
-            let is_member = self.by(Op::IEq, member, affine.constant % affine.per_column);
-            let is_active = self.permute_mask(active, owner);
-            let mask = self.and(is_active, is_in_range);
-            let mask = self.and(mask, is_member);
-            let words = self.op(Op::Permute, &[value, owner]);
-            self.op_with(Op::StoreRow, memory.0, &[start, words, mask]);
-        }
+        rows.map(piece).collect()
     }
 
     /// Loads two whole vectors and permutes them if all the lanes' words are there, or gathers.
@@ -191,25 +203,11 @@ impl Writer<'_> {
             let overhangs = self.op(Op::Any, &[overhangs]);
             must_gather = self.or(must_gather, overhangs);
         }
-        self.begin_if(must_gather);
-        let gathered = self.op_with(Op::Gather, memory.0, &[index, mask]);
-        self.begin_else(&[gathered]);
-        let permuted = self.op_with(Op::LoadWindow, memory.0, &[start, offset]);
-        self.end_if(&[permuted])[0]
-    }
-
-    /// Stores one whole vector if the active lanes' words turn out consecutive, or scatters.
-    fn store_nearby(&mut self, memory: MemoryId, index: Value, value: Value, mask: Value) {
-        let start = self.op(Op::FirstLane, &[index]);
-        let expected = self.add(start, self.lane);
-        let is_astray = self.op(Op::INe, &[index, expected]);
-        let is_astray = self.and(mask, is_astray);
-        let must_scatter = self.op(Op::Any, &[is_astray]);
-        self.begin_if(must_scatter);
-        self.op_with(Op::Scatter, memory.0, &[index, value, mask]);
-        self.begin_else(&[]);
-        self.op_with(Op::StoreRow, memory.0, &[start, value, mask]);
-        self.end_if(&[]);
+        self.slow_or_fast(
+            must_gather,
+            |this| this.op_with(Op::Gather, memory.0, &[index, mask]),
+            |this| this.op_with(Op::LoadWindow, memory.0, &[start, offset]),
+        )
     }
 
     /// A load or store of a variable of `len` elements. Each element is a row of all the lanes.

@@ -6,6 +6,7 @@ use shadelane_ir::{Op, Table, Value, math};
 use shadelane_opt::{Emitter, Spread};
 
 use crate::Shape;
+use crate::strided::PendingStores;
 
 pub(crate) struct Writer<'a> {
     emitter: Emitter<'a>,
@@ -17,6 +18,7 @@ pub(crate) struct Writer<'a> {
     pub row: Value,
     /// The vector's place in the step, or in the work group if that runs as a whole.
     pub vector: Value,
+    pub pending: Option<PendingStores>,
 }
 
 impl<'a> Writer<'a> {
@@ -32,6 +34,7 @@ impl<'a> Writer<'a> {
             emitter,
             shape,
             spreads: Table::default(),
+            pending: None,
         }
     }
 

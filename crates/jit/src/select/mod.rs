@@ -24,7 +24,7 @@ pub(crate) fn select(kernel: &Lowered, target: &Target, frame: &mut Frame) -> Co
     let mut choices = Choices::new(function, uniformity, target);
     let mut selector = Selector {
         decisions: std::mem::take(&mut choices.decisions),
-        scheduler: Scheduler::new(&choices, kernel.shape.vectors),
+        scheduler: Scheduler::new(&choices, kernel),
         out: Writer::new(&choices, kernel.shape.vectors, frame),
         choices: &choices,
         targets: Table::filled(Join::default(), function.label_count as usize),
@@ -45,7 +45,7 @@ struct Join<'a> {
 struct Selector<'a> {
     choices: &'a Choices<'a>,
     decisions: Vec<branches::Decision>,
-    scheduler: Scheduler,
+    scheduler: Scheduler<'a>,
     out: Writer<'a>,
     targets: Table<Label, Join<'a>>,
 }

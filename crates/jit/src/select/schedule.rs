@@ -5,7 +5,8 @@
 //! that live only within a chunk then need registers for one vector, not for all, and so chunks
 //! end where few values, and above all few masks, are live.
 
-use shadelane_ir::{Op, Table, Type, Value};
+use shadelane_ir::{Memory, MemoryId, Op, Table, Type, Value};
+use shadelane_lanes::Lowered;
 
 use super::patterns::Choices;
 
@@ -14,7 +15,8 @@ const WINDOW: usize = 96;
 /// Mask registers are this much scarcer than vector registers.
 const MASK_WEIGHT: i32 = 3;
 
-pub(super) struct Scheduler {
+pub(super) struct Scheduler<'a> {
+    memories: &'a Table<MemoryId, Memory>,
     /// The readers that each value still waits for.
     unread: Table<Value, u32>,
     longest: usize,
@@ -22,15 +24,16 @@ pub(super) struct Scheduler {
     live: Vec<i32>,
 }
 
-impl Scheduler {
-    pub(super) fn new(choices: &Choices, vectors: u32) -> Self {
+impl<'a> Scheduler<'a> {
+    pub(super) fn new(choices: &Choices, kernel: &'a Lowered) -> Self {
         Self {
             unread: choices
                 .readers
                 .iter()
                 .map(|forms| forms.iter().sum())
                 .collect(),
-            longest: WINDOW / vectors as usize,
+            longest: WINDOW / kernel.shape.vectors as usize,
+            memories: &kernel.module.memories,
             live: Vec::new(),
         }
     }
@@ -43,8 +46,14 @@ impl Scheduler {
             Type::Void => 0,
             _ => 1,
         };
-        let waits =
-            |value: Value| matches!(choices.function.insts[value].op, Op::Barrier | Op::Any);
+        let waits = |value: Value| {
+            let inst = &choices.function.insts[value];
+            // A uniform access runs only once, and must follow each vector's own earlier ones.
+            let is_shared_access = inst.op.names_memory()
+                && choices.uniformity.is_uniform(value)
+                && !self.memories[inst.memory()].is_read_only();
+            is_shared_access || matches!(inst.op, Op::Barrier | Op::Any)
+        };
         let mut chunks = Vec::new();
         for mut rest in run.chunk_by(|_, &next| !waits(next)) {
             let mut live = 0;

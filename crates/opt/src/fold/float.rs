@@ -20,7 +20,14 @@ impl Emitter<'_> {
                 (Some(a), _) => self.op(Op::FSub, &[b, a]),
                 _ => return None,
             },
-            (Op::FSub, _) => self.negated(b).map(|b| self.op(Op::FAdd, &[a, b]))?,
+            (Op::FSub, _) => match self.negated(b) {
+                Some(b) => self.op(Op::FAdd, &[a, b]),
+                None => {
+                    let (whole, step) = self.exact_multiple(b)?;
+                    let step = self.float(-step);
+                    self.op(Op::Fma, &[whole, step, a])
+                }
+            },
             (Op::FMul, _) => {
                 let (a, b) = self.without_signs(a, b)?;
                 self.op(Op::FMul, &[a, b])
@@ -71,6 +78,15 @@ impl Emitter<'_> {
         let a = self.negated(a)?;
         let is_free = self.negated(b).is_some() || self.known(b).is_some();
         is_free.then(|| (a, self.op(Op::FNeg, &[b])))
+    }
+
+    /// The factors of `floor(x / 2^k) * 2^k`, a product that is never rounded. `mod` makes it.
+    fn exact_multiple(&self, value: Value) -> Option<(Value, f32)> {
+        let [whole, step, ..] = self.operands_of(value, Op::FMul)?;
+        let [_, inverse, ..] = self.operands_of(self.operand_of(whole, Op::Floor)?, Op::FMul)?;
+        let step = f32::from_bits(self.known(step)?);
+        let is_exact = step.to_bits() << 9 == 0 && (2.0..1e9).contains(&step);
+        (is_exact && self.known(inverse)? == step.recip().to_bits()).then_some((whole, step))
     }
 
     /// The product of two constants, if it needs no rounding.

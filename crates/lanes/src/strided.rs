@@ -1,0 +1,118 @@
+//! Arrays of vectors and structs, where each lane has one element and a member is a strided access.
+//!
+//! The elements of a vector of lanes fill a few whole vectors, which are permuted. Loads of several
+//! members share those by value numbering. Stores wait for the other members, to go out together.
+
+use shadelane_ir::{MemoryId, Op, Value};
+
+use crate::address::Affine;
+use crate::writer::Writer;
+
+/// The elements that a vector of lanes has.
+#[derive(Clone, Copy, PartialEq)]
+struct Elements {
+    memory: MemoryId,
+    base: Value,
+    /// From `base` to lane 0's element.
+    offset: u32,
+    stride: u32,
+}
+
+/// Stores to some members of the same elements, which are not written yet.
+pub(crate) struct PendingStores {
+    elements: Elements,
+    active: Value,
+    members: Vec<(u32, Value)>,
+}
+
+/// The elements of an access, and the member.
+fn locate(memory: MemoryId, affine: &Affine) -> (Elements, u32) {
+    let member = affine.constant % affine.per_column;
+    let elements = Elements {
+        memory,
+        base: affine.base,
+        offset: affine.constant - member,
+        stride: affine.per_column,
+    };
+    (elements, member)
+}
+
+impl Writer<'_> {
+    /// The start of one whole vector of the elements, and which of its words are in range.
+    fn strided_row(&mut self, elements: Elements, row: u32) -> [Value; 2] {
+        let offset = elements.offset.wrapping_add(row * self.shape.width);
+        let start = self.by(Op::IAdd, elements.base, offset);
+        let index = self.add(start, self.lane);
+        [start, self.is_in_range(elements.memory, index)]
+    }
+
+    pub(crate) fn load_strided(&mut self, memory: MemoryId, affine: &Affine) -> Value {
+        let (elements, member) = locate(memory, affine);
+        let element = self.by(Op::IMul, self.lane, elements.stride);
+        let word = self.by(Op::IAdd, element, member);
+        let pick = |this: &mut Self, row| {
+            let args = this.strided_row(elements, row);
+            let words = this.op_with(Op::LoadRow, memory.0, &args);
+            this.op(Op::Permute, &[words, word])
+        };
+        (1..elements.stride).fold(pick(self, 0), |earlier, row| {
+            let (picked, start) = (pick(self, row), row * self.shape.width);
+            let start = self.word(start);
+            let is_here = self.op(Op::ULe, &[start, word]);
+            self.select(is_here, picked, earlier)
+        })
+    }
+
+    /// The store happens at the next [`Writer::flush_stores`].
+    pub(crate) fn store_strided(
+        &mut self,
+        memory: MemoryId,
+        affine: &Affine,
+        value: Value,
+        active: Value,
+    ) {
+        let (elements, member) = locate(memory, affine);
+        let is_alike = |other: &PendingStores| (other.elements, other.active) == (elements, active);
+        if !self.pending.as_ref().is_some_and(is_alike) {
+            self.flush_stores();
+        }
+        let pending = self.pending.get_or_insert(PendingStores {
+            elements,
+            active,
+            members: Vec::new(),
+        });
+        pending.members.retain(|(earlier, _)| *earlier != member);
+        pending.members.push((member, value));
+    }
+
+    /// Must come before any branch, barrier or other access that could tell the difference.
+    pub(crate) fn flush_stores(&mut self) {
+        let Some(PendingStores {
+            elements,
+            active,
+            members,
+        }) = self.pending.take()
+        else {
+            return;
+        };
+        let is_whole = members.len() == elements.stride as usize;
+        for row in 0..elements.stride {
+            let word = self.by(Op::IAdd, self.lane, row * self.shape.width);
+            let owner = self.by(Op::UDiv, word, elements.stride);
+            let place = self.by(Op::URem, word, elements.stride);
+            let (mut words, mut is_written) = (None, self.bool(is_whole));
+            for &(member, value) in &members {
+                let is_member = self.by(Op::IEq, place, member);
+                let moved = self.op(Op::Permute, &[value, owner]);
+                words = Some(words.map_or(moved, |others| self.select(is_member, moved, others)));
+                is_written = self.or(is_written, is_member);
+            }
+            let is_active = self.permute_mask(active, owner);
+            let [start, is_in_range] = self.strided_row(elements, row);
+            let mask = self.and(is_active, is_written);
+            let mask = self.and(mask, is_in_range);
+            let words = words.expect("a store is pending");
+            self.op_with(Op::StoreRow, elements.memory.0, &[start, words, mask]);
+        }
+    }
+}
