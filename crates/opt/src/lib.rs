@@ -47,6 +47,8 @@ pub struct Options {
     pub unroll_cost: u32,
     /// The same, for a loop that indexes a variable, which unrolling may put in registers.
     pub unroll_indexing_cost: u32,
+    /// The most passes of one loop that are unrolled.
+    pub unroll_trips: u32,
 }
 
 impl Default for Options {
@@ -56,6 +58,7 @@ impl Default for Options {
             select_cost: 8,
             unroll_cost: 160,
             unroll_indexing_cost: 1200,
+            unroll_trips: 128,
         }
     }
 }

@@ -10,8 +10,6 @@ use shadelane_ir::{
 
 use crate::{Emitter, Options, op_cost, region_cost, trip_count};
 
-/// The most passes of one loop that are unrolled.
-const MAX_UNROLLED_TRIPS: u32 = 128;
 /// Unrolling stops once it has added this many times `unroll_indexing_cost` in all.
 const UNROLL_BUDGET: u32 = 32;
 
@@ -377,7 +375,8 @@ impl<'a> Rewriter<'a> {
             (false, true) => 0,
         };
         let cost = region_cost(source.function, &node.body).max(1);
-        let limit = (allowance.min(self.unroll_budget) / cost).clamp(1, MAX_UNROLLED_TRIPS);
+        let limit =
+            (allowance.min(self.unroll_budget) / cost).clamp(1, self.options.unroll_trips.max(1));
         let known = initial.iter().map(|&value| self.emitter.known(value));
         let trips = trip_count(source.function, node, known.collect(), limit)?;
         // Even one trip copies the code ahead of the test twice.
