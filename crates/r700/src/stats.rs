@@ -1,0 +1,129 @@
+//! A program's static figures, counted and printed as Mesa's sb does.
+
+use std::fmt;
+
+use shadelane_gpu::report::{self, Better, Charge};
+
+use crate::Shader;
+use crate::isa::{ControlKind, Program};
+
+/// The size of a program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    pub words: u32,
+    pub registers: u32,
+    pub stack: u32,
+    pub groups: u32,
+    pub alu_clauses: u32,
+    pub alu: u32,
+    pub fetches: u32,
+    pub fetch_clauses: u32,
+    /// The control-flow instructions that start no clause.
+    pub control: u32,
+}
+
+impl Stats {
+    /// Each figure, with its name in JSON and its label in a log.
+    pub fn figures(&self) -> [(&'static str, &'static str, u32); 9] {
+        [
+            ("dw", "dw:", self.words),
+            ("gpr", "gpr:", self.registers),
+            ("stack", "stk:", self.stack),
+            ("alu_groups", "alu groups:", self.groups),
+            ("alu_clauses", "alu clauses: ", self.alu_clauses),
+            ("alu", "alu:", self.alu),
+            ("fetch", "fetch:", self.fetches),
+            ("fetch_clauses", "fetch clauses:", self.fetch_clauses),
+            ("cf", "cf:", self.control),
+        ]
+    }
+
+    /// The change from `before` in whole percent, laid out like the figures themselves.
+    pub fn difference(&self, before: &Stats) -> String {
+        let pairs = self.figures().into_iter().zip(before.figures());
+        let changes =
+            pairs.map(
+                |((_, label, new), (.., old))| match (i64::from(old), i64::from(new)) {
+                    (0, 0) => format!("{label}0%"),
+                    (0, _) => format!("{label}N/A"),
+                    (old, new) => format!("{label}{}%", (new - old) * 100 / old),
+                },
+            );
+        changes.collect::<Vec<_>>().join(", ")
+    }
+
+    /// The figures for a cost report. The scheduler trades the lesser ones for the main ones, so
+    /// only a rise in those is a regression.
+    pub fn report(&self) -> report::Program {
+        let add = |program: report::Program, (name, _, value)| match name {
+            "alu_groups" | "gpr" | "fetch" | "stack" => program.with(name, value, Better::Lower),
+            _ => program.with(name, value, Better::Neither),
+        };
+        self.figures().into_iter().fold(Default::default(), add)
+    }
+}
+
+impl fmt::Display for Stats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let figures = self.figures().map(|(_, label, n)| format!("{label}{n}"));
+        f.write_str(&figures.join(", "))
+    }
+}
+
+impl Program {
+    pub fn stats(&self) -> Stats {
+        let mut stats = Stats {
+            words: self.words,
+            registers: self.registers(),
+            stack: self.stack(),
+            ..Stats::default()
+        };
+        for control in &self.controls {
+            match control.op.kind() {
+                ControlKind::Alu => stats.alu_clauses += 1,
+                ControlKind::Fetch => stats.fetch_clauses += 1,
+                _ => stats.control += 1,
+            }
+            stats.fetches += control.fetches.len() as u32;
+            for group in &control.groups {
+                stats.groups += 1;
+                stats.alu += group.instructions.len() as u32;
+            }
+        }
+        stats
+    }
+
+    /// The cost of each instruction. The instructions of a group share it equally.
+    pub fn charges(&self) -> Vec<Charge> {
+        let mut charges = Vec::new();
+        let mut charge = |span, unit, amount| charges.push(Charge { span, unit, amount });
+        for control in &self.controls {
+            for group in &control.groups {
+                for alu in &group.instructions {
+                    charge(
+                        alu.span,
+                        "groups",
+                        (group.instructions.len() as f64).recip(),
+                    );
+                    charge(alu.span, "alu", 1.0);
+                }
+            }
+            for fetch in &control.fetches {
+                charge(fetch.span, "fetch", 1.0);
+            }
+        }
+        charges
+    }
+}
+
+impl Shader {
+    /// The program's figures, with the registers and stack that its log declares.
+    pub fn stats(&self) -> Stats {
+        let counted = self.program.stats();
+        Stats {
+            registers: self.header.registers.unwrap_or(counted.registers),
+            stack: self.header.stack.unwrap_or(counted.stack),
+            ..counted
+        }
+    }
+}

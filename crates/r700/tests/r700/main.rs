@@ -1,0 +1,5 @@
+//! One test binary, so that it links once.
+
+mod gpu_corpus;
+mod random;
+mod support;

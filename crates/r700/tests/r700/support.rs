@@ -1,0 +1,75 @@
+//! Compiles shaders, and holds the simulator's results to the reference interpreter's.
+
+use shadelane_front::{Language, Source};
+use shadelane_gpu::testing::{TestSet, Tolerance, expect, random_workload};
+use shadelane_ir::Module;
+use shadelane_r700::isa::Program;
+use shadelane_r700::{Compiled, Interface, Options, compile, draw, optimize, verify};
+
+/// A debug build is too slow for the default search, and finds faults as well with a short one.
+pub fn options(debug_effort: u32) -> Options {
+    let default = Options::default();
+    let effort = if cfg!(debug_assertions) {
+        debug_effort
+    } else {
+        default.effort
+    };
+    Options { effort, ..default }
+}
+
+pub fn try_module(language: Language, text: &str, unchecked: bool) -> Result<Module, String> {
+    let options = shadelane_front::Options {
+        language,
+        unchecked,
+        ..Default::default()
+    };
+    let outcome = shadelane_front::compile(&[Source::new("test", text)], &options);
+    let mut module = outcome
+        .value
+        .ok_or_else(|| format!("{:?}", outcome.diagnostics))?;
+    shadelane_opt::settle(&mut module);
+    Ok(module)
+}
+
+/// GLSL as the compiler gets it.
+pub fn module(text: &str) -> Module {
+    try_module(Language::Glsl, text, true).unwrap()
+}
+
+/// Checks the values that a program gives, and says how many groups it executed.
+pub fn check(program: &Program, interface: &Interface, set: &TestSet) -> Result<u64, String> {
+    let drawn = draw(&program.to_bytes(), interface, &set.workload).map_err(|e| e.to_string())?;
+    set.check(&drawn.results).map(|()| drawn.groups_executed)
+}
+
+/// Compiles a shader, and optimises the result again. Both must give the reference's values.
+pub fn agree(
+    language: Language,
+    text: &str,
+    rel: f32,
+    options: &Options,
+) -> Result<Compiled, String> {
+    let reference = try_module(language, text, false)?;
+    let compiled =
+        compile(&try_module(language, text, true)?, options).map_err(|e| e.to_string())?;
+    let again = optimize(&compiled.program, options).map_err(|e| e.to_string())?;
+    for seed in 0..3 {
+        let set = TestSet {
+            tolerance: Tolerance { rel, floor: 1.0 },
+            ..expect(&reference, random_workload(&reference, seed))
+        };
+        for (program, step) in [(&compiled.program, "compile"), (&again.program, "opt")] {
+            check(program, &compiled.interface, &set).map_err(|e| format!("after {step}: {e}"))?;
+        }
+    }
+    Ok(compiled)
+}
+
+/// Optimises a program, and holds the output to the input on random values.
+pub fn optimized(input: &Program, options: &Options) -> Program {
+    let output = optimize(input, options).unwrap();
+    verify(input, &output.program, output.inputs).unwrap();
+    let (before, after) = (input.stats(), output.program.stats());
+    assert!(after.groups <= before.groups && after.registers <= before.registers);
+    output.program
+}
