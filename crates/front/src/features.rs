@@ -39,7 +39,7 @@ pub const PACK_420: Since = glsl(420, NEVER).or(&[ShadingLanguage420Pack]);
 pub const ANY_QUALIFIER_ORDER: Since = glsl(420, 310).or(&[ShadingLanguage420Pack]);
 pub const VECTOR_LENGTH: Since = glsl(420, 310).or(&[ShadingLanguage420Pack]);
 pub const PRECISION: Since = glsl(130, 100).sksl(100);
-pub const PRECISE: Since = glsl(400, NEVER).or(&[GpuShader5, EsGpuShader5]);
+pub const PRECISE: Since = glsl(400, 320).or(&[GpuShader5, EsGpuShader5]);
 pub const DYNAMIC_OPAQUE_INDEX: Since = PRECISE;
 
 pub const IN_AND_OUT: Since = MODERN.or(&[
@@ -50,7 +50,7 @@ pub const IN_AND_OUT: Since = MODERN.or(&[
 pub const UNIFORM_BLOCKS: Since = glsl(140, 300).or(&[UniformBufferObject]);
 pub const INSTANCE_NAMES: Since = glsl(150, 300);
 pub const STORAGE_BLOCKS: Since = glsl(430, 310).or(&[ShaderStorageBufferObject]);
-pub const VARYING_BLOCKS: Since = glsl(150, NEVER).or(&[EsShaderIoBlocks, OesShaderIoBlocks]);
+pub const VARYING_BLOCKS: Since = glsl(150, 320).or(&[EsShaderIoBlocks, OesShaderIoBlocks]);
 pub const VARYING_STRUCTS: Since = glsl(150, 300);
 pub const ATTRIBUTE_ARRAYS: Since = glsl(150, NEVER);
 pub const COMPUTE: Since = glsl(430, 310).or(&[ComputeShader]);

@@ -82,7 +82,7 @@ pub fn meaning(spelling: &str) -> Option<(Word, Since)> {
     let flag = |flags, since| modifier(Modifier::Flag(flags), since);
     let precision = |precision| modifier(Modifier::Precision(precision), features::PRECISION);
     let interpolation = |kind, since| modifier(Modifier::Interpolation(kind), since);
-    let gpu_shader5 = Since::glsl(400, NEVER).or(&[Extension::GpuShader5]);
+    let gpu_shader5 = Since::glsl(400, 320).or(&[Extension::GpuShader5]);
     Some(match spelling {
         "break" => keyword(Keyword::Break),
         "continue" => keyword(Keyword::Continue),
@@ -255,9 +255,10 @@ fn texture_since(texture: Texture) -> Since {
     let as_sampler = match (texture.dimension, texture.is_array, texture.is_shadow) {
         _ if texture.is_multisample && texture.is_array => Since::glsl(150, NEVER),
         _ if texture.is_multisample => Since::glsl(150, 310),
-        (Dimension::Cube, true, _) => Since::glsl(400, NEVER).or(&[Extension::TextureCubeMapArray]),
+        (Dimension::Cube, true, _) => Since::glsl(400, 320).or(&[Extension::TextureCubeMapArray]),
         (Dimension::Rect, ..) if is_float => Since::glsl(110, NEVER),
-        (Dimension::Rect | Dimension::Buffer, ..) => Since::glsl(140, NEVER),
+        (Dimension::Rect, ..) => Since::glsl(140, NEVER),
+        (Dimension::Buffer, ..) => Since::glsl(140, 320),
         (Dimension::D1, ..) if !is_float => Since::glsl(130, NEVER),
         _ if !is_float => MODERN,
         (Dimension::D1, true, _) => Since::glsl(130, NEVER).or(&[Extension::TextureArray]),
@@ -268,13 +269,17 @@ fn texture_since(texture: Texture) -> Since {
         (Dimension::D3, ..) => Since::glsl(110, 300).or(&[Extension::EsTexture3D]),
         _ => Since::GLSL,
     };
-    match texture.is_image {
-        true if as_sampler.es == NEVER || texture.is_multisample => Since {
-            es: NEVER,
-            ..features::IMAGES
-        },
-        true => features::IMAGES,
-        false => as_sampler,
+    if !texture.is_image {
+        return as_sampler;
+    }
+    let es = if texture.is_multisample {
+        NEVER
+    } else {
+        as_sampler.es.max(features::IMAGES.es)
+    };
+    Since {
+        es,
+        ..features::IMAGES
     }
 }
 
