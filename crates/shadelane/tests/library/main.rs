@@ -1,0 +1,53 @@
+//! Runs shaders through the public API, and compares their values.
+
+mod children;
+mod compute;
+mod gpu_corpus;
+mod known_faults;
+mod render;
+mod sampling;
+mod shader_tests;
+mod stages;
+
+use shadelane::{Alpha, Backend, Format, Instance, Layout, RunOptions, Shader, Target};
+
+type Color = [f32; 4];
+
+fn on(backend: Backend) -> RunOptions<'static> {
+    RunOptions {
+        backend,
+        ..RunOptions::default()
+    }
+}
+
+/// The words of a picture, on which the fastest back end and the reference must agree.
+fn render_words(instance: &Instance, layout: Layout) -> Vec<u32> {
+    let [fastest, reference] = [Backend::Auto, Backend::Reference].map(|backend| {
+        let mut words = vec![0; layout.words().unwrap()];
+        let target = Target::new(&mut words, layout).unwrap();
+        instance.render(&target, &on(backend)).unwrap();
+        words
+    });
+    assert_eq!(fastest, reference, "the back ends differ");
+    fastest
+}
+
+/// A shader's colours as it gave them, with the top row first.
+fn render(instance: &Instance, width: u32, height: u32) -> Vec<Color> {
+    let layout = Layout::new(Format::Rgba32, width, height).with_alpha(Alpha::Premultiplied);
+    bytemuck::cast_slice(&render_words(instance, layout)).to_vec()
+}
+
+fn sksl<'a>(text: &str) -> Instance<'a> {
+    Shader::sksl(text).unwrap().instance()
+}
+
+fn glsl<'a>(text: &str) -> Instance<'a> {
+    Shader::glsl(text).unwrap().instance()
+}
+
+#[track_caller]
+fn assert_near(got: &[f32], want: &[f32]) {
+    let is_near = got.iter().zip(want).all(|(a, b)| (a - b).abs() < 1e-4);
+    assert!(is_near && got.len() == want.len(), "{got:?}, not {want:?}");
+}

@@ -1,0 +1,62 @@
+//! The `.shader_test` runner.
+
+use shadelane::shader_test::{self, Failure};
+
+const GREEN: &str = "[require]
+GLSL >= 1.10
+SIZE 4 4
+[fragment shader]
+void main() { gl_FragColor = vec4(0, 1, 0, 1); }
+[test]
+draw rect -1 -1 2 1
+";
+
+fn failure(text: &str) -> Failure {
+    shader_test::run("test", text, &Default::default()).unwrap_err()
+}
+
+#[test]
+fn the_tests_in_the_folder_pass_however_they_are_saved() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/shader_tests");
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        let text = std::fs::read_to_string(&path).unwrap();
+        for text in [format!("\u{feff}{}", text.replace('\n', "\r\n")), text] {
+            let ran = shader_test::run("test", &text, &Default::default());
+            ran.unwrap_or_else(|failure| panic!("{}: {failure}", path.display()));
+        }
+    }
+}
+
+#[test]
+fn a_failed_probe_gives_its_place_and_both_colours() {
+    let failure = failure(&format!("{GREEN}probe all rgb 0 1 0"));
+    let message = "at (0, 2): expected [0.000, 1.000, 0.000], got [0.000, 0.000, 0.000]";
+    assert_eq!((failure.line, failure.message.as_str()), (8, message));
+}
+
+#[test]
+fn wrong_commands_fail_on_their_line() {
+    for (command, cause) in [
+        ("link error", "should have failed"),
+        ("draw teapot", "not supported"),
+        ("probe rgb 4 0 0 1 0", "outside"),
+        ("probe rgb 0 0 0 1", "ends too soon"),
+        ("uniform float nobody 1", "no shader has"),
+        ("texture rgbw 0 (0, 99999999)", "a side outside"),
+        ("probe ssbo int 0 0 == 0", "not been made"),
+        ("compute 1 1 1", "cannot be dispatched"),
+    ] {
+        let failure = failure(&format!("{GREEN}{command}"));
+        assert!(
+            failure.line == 8 && failure.message.contains(cause),
+            "{failure}"
+        );
+    }
+}
+
+#[test]
+fn a_compile_error_is_not_a_link_error() {
+    let failure = failure(&format!("{}link error", GREEN.replace("vec4", "vek4")));
+    assert!(failure.message.contains("test:5:"), "{failure}");
+}
