@@ -292,6 +292,8 @@ ops! {
     /// [`Op::Atomic`] for each lane of the mask in turn. The others get anything.
     AtomicLanes "atomic_lanes" (index: u32, value: u32, expected: u32, mask: bool) -> u32
         [LANES | MEMORY | EFFECT | PINNED];
+    /// A hint that the word at this index, which may be anything, will soon be wanted.
+    Prefetch "prefetch" (index: u32) -> void [LANES | MEMORY | EFFECT | PINNED];
     /// Counts `Inst::imm` units of work, and now and then asks whether to stop.
     Poll "poll" () -> void [LANES | EFFECT | PINNED];
 }

@@ -255,7 +255,7 @@ impl<'a> Checker<'a> {
                 return Err(format!("{} does not exist", inst.memory()));
             };
             require!(
-                !(inst.op.has_effect() && memory.is_read_only()),
+                !(inst.op.has_effect() && memory.is_read_only()) || inst.op == Op::Prefetch,
                 "{} is read-only",
                 inst.memory()
             );

@@ -3,6 +3,9 @@
 use crate::allocate::{Allocation, Location, Move};
 use crate::machine::{Action, Class, Code, Instruction, MAX_OPERANDS, Place, Test, Var};
 
+/// The instructions in a loop that is worth aligning.
+const TIGHT_LOOP: u32 = 24;
+
 /// A kernel's bytes.
 ///
 /// The code is an `extern "C" fn(frame: *mut u8, constants: *const u32)`, with the System V
@@ -124,7 +127,11 @@ impl<E: Encoder> Walker<'_, E> {
         self.pending_jump.take_if(|to| *to == label);
         self.flush_jump();
         let info = &self.code.labels[label as usize];
-        self.encoder.bind(label, info.loop_end.is_some());
+        // Only a short loop gains from alignment more than the padding costs on the way in.
+        let is_tight = info
+            .loop_end
+            .is_some_and(|end| end - info.position < TIGHT_LOOP);
+        self.encoder.bind(label, is_tight);
         for (&param, &location) in info
             .params
             .iter()

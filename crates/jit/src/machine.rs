@@ -65,7 +65,7 @@ pub(crate) enum Action {
     Merged(Op),
     /// `mask, a`: `a` where the mask is set, and otherwise 0.
     Keep,
-    /// `a, b, c`.
+    /// `a, b, c, [mask]`. Outside the mask it gives `c`. A mask needs mask registers.
     Fma {
         negates_product: bool,
         negates_addend: bool,
@@ -101,8 +101,10 @@ pub(crate) enum Action {
 
     /// `pointer, index, [len]`: a scalar or a vector of one word, or of 0 unless `index < len`.
     LoadOne(Class),
-    /// `pointer, start, [mask]`. For this and the next two, the immediate is added to `start`.
+    /// `pointer, start, [mask]`. For this and the next three, the immediate is added to `start`.
     LoadRow,
+    /// `pointer, start`: a hint, which may be left out.
+    Prefetch,
     /// `pointer, start, offsets`.
     LoadWindow,
     /// `pointer, start, value, [mask]`.

@@ -1,6 +1,6 @@
 //! Takes an index apart, to see how it changes from lane to lane.
 
-use shadelane_ir::{Op, Value};
+use shadelane_ir::{Inst, Op, Value};
 
 use crate::writer::Writer;
 
@@ -94,6 +94,48 @@ impl Writer<'_> {
     /// The index in lane 0.
     pub(crate) fn start(&mut self, affine: &Affine) -> Value {
         self.by(Op::IAdd, affine.base, affine.constant)
+    }
+
+    /// Emits an instruction so that what depends on the vector's number alone is added last.
+    ///
+    /// The vectors of a step then share the rest, and an address takes that part for free.
+    pub(crate) fn emit_offset_last(&mut self, inst: Inst) -> Value {
+        let [a, b, ..] = inst.operands;
+        let scales = matches!(inst.op, Op::IMul | Op::Shl) && self.known(b).is_some();
+        if !(scales || inst.op == Op::IAdd) {
+            return self.emit(inst);
+        }
+        let ([a, a_offset], [b, b_offset]) = (self.split_offset(a), self.split_offset(b));
+        if scales {
+            let [rest, offset] =
+                [a, a_offset].map(|part| self.op(inst.op, &[part, inst.operands[1]]));
+            return self.add(rest, offset);
+        }
+        let (rest, offset) = (self.add(a, b), self.add(a_offset, b_offset));
+        self.add(rest, offset)
+    }
+
+    fn split_offset(&mut self, value: Value) -> [Value; 2] {
+        let zero = self.word(0);
+        match self.operands_of(value, Op::IAdd) {
+            _ if self.is_offset(value, 4) => [zero, value],
+            Some([rest, offset, ..] | [offset, rest, ..]) if self.is_offset(offset, 4) => {
+                [rest, offset]
+            }
+            _ => [value, zero],
+        }
+    }
+
+    fn is_offset(&self, value: Value, depth: u32) -> bool {
+        let inst = self.definition(value);
+        let mut args = inst.args().iter();
+        match inst.op {
+            Op::Const | Op::VectorIndex => true,
+            Op::IAdd | Op::IMul | Op::Shl => {
+                depth > 0 && args.all(|&a| self.is_offset(a, depth - 1))
+            }
+            _ => false,
+        }
     }
 
     /// Splits a sum into the terms that are the same across a vector, and the rest.

@@ -1,6 +1,6 @@
 //! The loops that take a kernel over a job, and each lane's ids.
 //!
-//! Rows are the inner loop. What depends on x alone is then hoisted out of it, and in a row
+//! In a picture, rows are the inner loop. What depends on x alone is then hoisted out of it, and in a row
 //! layout what depends on y alone is uniform, so both cost a fraction of a pixel's work.
 
 use shadelane_ir::{Function, Input, Memory, MemoryId, Module, Op, Space, Table, Value};
@@ -40,14 +40,20 @@ pub(crate) fn write_job(
     let [xs, ys] =
         [0, 1].map(|axis| [out.by(Op::And, ranges[axis][0], alignment), ranges[axis][1]]);
     out.count(ranges[2], depth, |out, z| {
-        out.count(xs, width, |out, x| {
-            out.count(ys, height, |out, y| {
+        let mut loops = [(xs, width), (ys, height)];
+        if !shape.is_planar {
+            loops.reverse();
+        }
+        out.count(loops[0].0, loops[0].1, |out, outer| {
+            out.count(loops[1].0, loops[1].1, |out, inner| {
+                let [x, y] = if shape.is_planar {
+                    [outer, inner]
+                } else {
+                    [inner, outer]
+                };
                 write_step(out, kernel, [x, y, z], &ranges);
-                out.op_with(
-                    Op::Poll,
-                    cost.saturating_mul(shape.group_vectors) / 4 + 8,
-                    &[],
-                );
+                let work = cost.saturating_mul(shape.group_vectors) / 4 + 8;
+                out.op_with(Op::Poll, work, &[]);
             });
         });
     });

@@ -13,6 +13,9 @@ use crate::writer::Writer;
 const MAX_ROWS: u32 = 4;
 /// The same, for the words from one lane to the next.
 const MAX_STRIDE: u32 = 8;
+/// The words in a cache line, and how far ahead to ask for those of a stream.
+const LINE_WORDS: u32 = 16;
+const STREAM_WORDS: u32 = 512;
 /// The longest variable that is indexed by selects when lanes disagree on the index.
 const MAX_SELECTED_LEN: u32 = 8;
 
@@ -61,12 +64,29 @@ impl Writer<'_> {
             let pieces = this.consecutive_pieces(&affine).into_iter();
             pieces.fold(this.word(0), |others, piece| {
                 let mask = this.and(mask, piece.served);
+                this.prefetch(memory, piece.start, 1);
                 let row = this.op_with(Op::LoadRow, memory.0, &[piece.start, mask]);
                 this.op(Op::Or, &[others, row])
             })
         };
         let must_gather = self.op(Op::Any, &[is_astray]);
         self.slow_or_fast(must_gather, gather, rows)
+    }
+
+    /// Asks for the words that a later step will want, given where this one starts in a buffer.
+    ///
+    /// Masked accesses do not wake the CPU's own prefetcher, and nor does a walk down columns.
+    pub(crate) fn prefetch(&mut self, memory: MemoryId, start: Value, stride: u32) {
+        let is_buffer = self.memories()[memory].fixed_len().is_none();
+        if !is_buffer || !self.shape.permutes {
+            return;
+        }
+        let ahead = match self.shape.is_planar {
+            true => (2 * self.shape.grain()[0] * stride).max(2 * LINE_WORDS),
+            false => STREAM_WORDS * stride.min(4),
+        };
+        let index = self.by(Op::IAdd, start, ahead);
+        self.op_with(Op::Prefetch, memory.0, &[index]);
     }
 
     /// Branches between two ways to make one access. A store gives `Value(0)`.
@@ -128,6 +148,7 @@ impl Writer<'_> {
             } else {
                 for piece in this.consecutive_pieces(&affine) {
                     let mask = this.and(mask, piece.served);
+                    this.prefetch(memory, piece.start, 1);
                     store(this, Op::StoreRow, piece.start, mask);
                 }
             }
@@ -206,7 +227,13 @@ impl Writer<'_> {
         self.slow_or_fast(
             must_gather,
             |this| this.op_with(Op::Gather, memory.0, &[index, mask]),
-            |this| this.op_with(Op::LoadWindow, memory.0, &[start, offset]),
+            |this| {
+                // The texel beside this one has the same lines.
+                if this.last_window.replace((memory, base)) != Some((memory, base)) {
+                    this.prefetch(memory, start, 1);
+                }
+                this.op_with(Op::LoadWindow, memory.0, &[start, offset])
+            },
         )
     }
 

@@ -1,6 +1,6 @@
 //! Chooses how invocations are laid out in lanes, and how many vectors step together.
 
-use shadelane_ir::{Input, Module, Node, Op};
+use shadelane_ir::{Input, Inst, Module, Node, Op, Value};
 use shadelane_opt::{Spread, Uniformity, op_cost};
 
 use crate::pressure;
@@ -14,7 +14,7 @@ pub struct Machine {
     /// The most vectors to step together: a power of two.
     pub max_vectors: u32,
     pub registers: u32,
-    /// Whether loading a window and permuting it is faster than a gather.
+    /// Whether a vector is one of the CPU's registers, so that permutes and prefetches pay.
     pub permutes: bool,
     /// Whether it has instructions for `Scale`, `Exponent` and `Mantissa`.
     pub has_exponent_ops: bool,
@@ -37,6 +37,8 @@ pub struct Shape {
     pub(crate) group: Option<[u32; 3]>,
     pub(crate) quads: bool,
     pub(crate) permutes: bool,
+    /// Whether jobs are likely to be more than a row high.
+    pub(crate) is_planar: bool,
     pub(crate) has_exponent_ops: bool,
 }
 
@@ -48,6 +50,8 @@ struct Profile {
     divergent_cost: u64,
     /// Loads whose index differs between lanes.
     scattered_loads: u64,
+    /// Accesses in which each lane has a cache line of its own.
+    far_accesses: u64,
     /// The cost of one copy of the code.
     size: u64,
 }
@@ -79,6 +83,7 @@ impl Shape {
             group: None,
             quads: kernel.needs_quads(),
             permutes: machine.permutes,
+            is_planar: is_two_dimensional(kernel),
             has_exponent_ops: machine.has_exponent_ops,
         };
         if kernel.needs_groups() {
@@ -87,7 +92,7 @@ impl Shape {
         // Neighbours diverge less than the ends of a long row, by about a quarter of such work.
         let saves = profile.divergent_cost / 4;
         let loses = profile.scattered_loads * GATHER_PENALTY + profile.cost / 16;
-        if is_two_dimensional(kernel) && saves > loses {
+        if shape.is_planar && saves > loses {
             shape.tiled(larger_root(shape.width))
         } else if shape.quads {
             shape.tiled(shape.width / 2)
@@ -162,6 +167,29 @@ fn is_two_dimensional(kernel: &Module) -> bool {
     }
 }
 
+/// Whether an access steps far through a buffer from one invocation to the next, as when each has
+/// a row of a matrix. More vectors would then only push each other's lines out of the cache.
+fn is_far_apart(kernel: &Module, access: &Inst) -> bool {
+    fn steps(kernel: &Module, value: Value, is_scaled: bool, depth: u32) -> bool {
+        let function = kernel.entry();
+        let inst = &function.insts[value];
+        let is_scaled = match (inst.op, function.constant(inst.operands[1])) {
+            (Op::Param, _) => {
+                let mut params = function.params.iter().zip(&kernel.inputs);
+                return is_scaled && params.any(|pair| pair == (&value, &Input::GlobalId(0)));
+            }
+            _ if depth == 0 => return false,
+            (Op::IAdd | Op::ISub | Op::UMin, _) => is_scaled,
+            (Op::Shl, Some(count)) => is_scaled || count >= 6,
+            (Op::IMul, factor) => is_scaled || factor.is_none_or(|factor| factor >= 64),
+            _ => return false,
+        };
+        let mut args = inst.args().iter();
+        args.any(|&arg| steps(kernel, arg, is_scaled, depth - 1))
+    }
+    matches!(access.op, Op::Load | Op::Store) && steps(kernel, access.operands[0], false, 5)
+}
+
 fn choose_vectors(
     kernel: &Module,
     machine: &Machine,
@@ -183,6 +211,7 @@ fn choose_vectors(
         };
         pressure * vectors as f32 <= crowding * machine.registers as f32
             && profile.size <= size
+            && profile.far_accesses * GATHER_PENALTY <= profile.cost
             && array_words * u64::from(vectors) <= ROOMY_ARRAYS
             && (vectors < 8 || profile.divergent_cost + profile.scattered_loads == 0)
     };
@@ -210,6 +239,7 @@ impl Profile {
                         self.size += if is_load { 12 } else { cost };
                         self.cost += cost * weight;
                         self.divergent_cost += u64::from(is_divergent) * cost * weight;
+                        self.far_accesses += u64::from(is_far_apart(kernel, inst)) * weight;
                         self.scattered_loads += u64::from(is_load) * weight;
                     }
                     continue;

@@ -52,6 +52,9 @@ impl Writer<'_> {
         let word = self.by(Op::IAdd, element, member);
         let pick = |this: &mut Self, row| {
             let args = this.strided_row(elements, row);
+            if member == 0 {
+                this.prefetch(memory, args[0], elements.stride);
+            }
             let words = this.op_with(Op::LoadRow, memory.0, &args);
             this.op(Op::Permute, &[words, word])
         };
@@ -111,6 +114,7 @@ impl Writer<'_> {
             let [start, is_in_range] = self.strided_row(elements, row);
             let mask = self.and(is_active, is_written);
             let mask = self.and(mask, is_in_range);
+            self.prefetch(elements.memory, start, elements.stride);
             let words = words.expect("a store is pending");
             self.op_with(Op::StoreRow, elements.memory.0, &[start, words, mask]);
         }

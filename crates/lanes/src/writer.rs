@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use shadelane_ir::{Op, Table, Value, math};
+use shadelane_ir::{MemoryId, Op, Table, Value, math};
 use shadelane_opt::{Emitter, Spread};
 
 use crate::Shape;
@@ -18,6 +18,8 @@ pub(crate) struct Writer<'a> {
     pub row: Value,
     /// The vector's place in the step, or in the work group if that runs as a whole.
     pub vector: Value,
+    /// The memory and row of the latest window.
+    pub last_window: Option<(MemoryId, Value)>,
     pub pending: Option<PendingStores>,
 }
 
@@ -34,6 +36,7 @@ impl<'a> Writer<'a> {
             emitter,
             shape,
             spreads: Table::default(),
+            last_window: None,
             pending: None,
         }
     }

@@ -1,5 +1,5 @@
 //! What selection must know of each value before it starts: which kind of register computes it,
-//! and whether it can be a signalling NaN.
+//! how it differs between the vectors of a step, and whether it can be a signalling NaN.
 
 use shadelane_ir::{Function, Node, Op, Table, Value};
 use shadelane_opt::{Inflows, Spread, Uniformity};
@@ -8,7 +8,7 @@ use shadelane_opt::{Inflows, Spread, Uniformity};
 pub(super) fn scalar_operands(op: Op) -> usize {
     match op {
         Op::LoadOne => 2,
-        Op::LoadRow | Op::StoreRow | Op::LoadWindow => 1,
+        Op::LoadRow | Op::StoreRow | Op::LoadWindow | Op::Prefetch => 1,
         _ => 0,
     }
 }
@@ -61,6 +61,66 @@ pub(super) fn scalars(
         }
     }
     is_scalar
+}
+
+/// Marks the values that all the vectors of a step have alike.
+pub(super) fn shared(function: &Function, uniformity: &Uniformity) -> Table<Value, bool> {
+    let mut is_shared = Table::filled(false, function.insts.len());
+    for (value, inst) in function.insts.entries() {
+        let follows_args = inst.op.is_pure() && inst.op != Op::VectorIndex;
+        is_shared[value] = uniformity.is_uniform(value)
+            || (follows_args && inst.args().iter().all(|&arg| is_shared[arg]));
+    }
+    is_shared
+}
+
+/// The values that are constant for each vector: functions of `VectorIndex` and constants.
+pub(super) struct Known {
+    /// Where each one's bits start. They are there for each vector in turn.
+    starts: Table<Value, Option<u32>>,
+    bits: Vec<u32>,
+    vectors: u32,
+}
+
+impl Known {
+    pub(super) fn new(function: &Function, vectors: u32) -> Self {
+        let mut known = Self {
+            starts: Table::filled(None, function.insts.len()),
+            bits: Vec::new(),
+            vectors,
+        };
+        for (value, inst) in function.insts.entries() {
+            let is_foldable = inst.op.is_pure() && !inst.op.is_lane_op() && inst.op != Op::Length;
+            if !(is_foldable || inst.op == Op::VectorIndex)
+                || !inst.args().iter().all(|&arg| known.has(arg))
+            {
+                continue;
+            }
+            known.starts[value] = Some(known.bits.len() as u32);
+            for vector in 0..vectors {
+                let bits = match inst.op {
+                    Op::Const => Some(inst.imm),
+                    Op::VectorIndex => Some(vector),
+                    op => op.evaluate(inst.operands.map(|arg| known.bits(arg, vector))),
+                };
+                known.bits.push(bits.expect("a pure op has an evaluator"));
+            }
+        }
+        known
+    }
+
+    #[inline]
+    pub(super) fn has(&self, value: Value) -> bool {
+        self.starts[value].is_some()
+    }
+
+    pub(super) fn bits(&self, value: Value, vector: u32) -> u32 {
+        self.bits[(self.starts[value].expect("it is known") + vector) as usize]
+    }
+
+    pub(super) fn is_below(&self, value: Value, limit: u32) -> bool {
+        self.has(value) && (0..self.vectors).all(|vector| self.bits(value, vector) < limit)
+    }
 }
 
 /// Finds whether a value can be a signalling NaN, by looking back for bits that were not computed.

@@ -21,7 +21,7 @@ use variables::Writer;
 pub(crate) fn select(kernel: &Lowered, target: &Target, frame: &mut Frame) -> Code {
     let function = kernel.module.entry();
     let uniformity = Uniformity::new(function, &kernel.module.memories, &[]);
-    let mut choices = Choices::new(function, uniformity, target);
+    let mut choices = Choices::new(function, uniformity, target, kernel.shape.vectors);
     let mut selector = Selector {
         decisions: std::mem::take(&mut choices.decisions),
         scheduler: Scheduler::new(&choices, kernel),

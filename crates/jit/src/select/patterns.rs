@@ -7,7 +7,7 @@ use shadelane_ir::{Function, Inst, Node, Op, Region, Table, Type, Value};
 use shadelane_opt::{Inflows, Spread, Uniformity};
 
 use super::branches::Decision;
-use super::forms::{self, Signals, is_integer_comparison, scalar_operands};
+use super::forms::{self, Known, Signals, is_integer_comparison, scalar_operands};
 use crate::machine::{Action, Class, MAX_OPERANDS, Test};
 use crate::target::Target;
 
@@ -60,8 +60,9 @@ pub(super) struct Choices<'a> {
     pub target: &'a Target,
     pub uniformity: Uniformity,
     pub is_scalar: Table<Value, bool>,
-    /// Whether a value is known once the vector is: a function of `VectorIndex` and constants.
-    pub is_known: Table<Value, bool>,
+    pub known: Known,
+    /// Whether all the vectors of a step have the same value, so that one copy serves.
+    pub is_shared: Table<Value, bool>,
     pub patterns: Table<Value, Option<Pattern>>,
     /// How many chosen instructions, tests and edges read each value, in each form.
     pub readers: Table<Value, [u32; 3]>,
@@ -77,21 +78,20 @@ pub(super) struct Choices<'a> {
 }
 
 impl<'a> Choices<'a> {
-    pub(super) fn new(function: &'a Function, uniformity: Uniformity, target: &'a Target) -> Self {
+    pub(super) fn new(
+        function: &'a Function,
+        uniformity: Uniformity,
+        target: &'a Target,
+        vectors: u32,
+    ) -> Self {
         let (len, inflows) = (function.insts.len(), Inflows::new(function));
-        let mut is_known: Table<Value, bool> = Table::filled(false, len);
-        for (value, inst) in function.insts.entries() {
-            let is_foldable =
-                || inst.op.is_pure() && !inst.op.is_lane_op() && inst.op != Op::Length;
-            is_known[value] = inst.op == Op::VectorIndex
-                || (inst.args().iter().all(|&arg| is_known[arg]) && is_foldable());
-        }
         let mut choices = Self {
             function,
             target,
             is_scalar: forms::scalars(function, &uniformity, &inflows),
+            known: Known::new(function, vectors),
+            is_shared: forms::shared(function, &uniformity),
             uniformity,
-            is_known,
             patterns: Table::filled(None, len),
             readers: Table::filled([0; 3], len),
             decisions: Vec::new(),
@@ -170,7 +170,7 @@ impl<'a> Choices<'a> {
     fn choose(&mut self, value: Value) {
         let inst = &self.function.insts[value];
         let is_given = matches!(inst.op, Op::LaneIndex | Op::Length | Op::Barrier);
-        if is_given || self.is_known[value] || !(inst.op.has_effect() || self.is_read(value)) {
+        if is_given || self.known.has(value) || !(inst.op.has_effect() || self.is_read(value)) {
             return;
         }
         let pattern = match inst.op {
@@ -188,12 +188,12 @@ impl<'a> Choices<'a> {
     /// The definition of `value`, if nothing else needs it and it runs here anyway.
     pub(super) fn absorb(&self, value: Value) -> Option<&'a Inst> {
         let is_private = self.uses[value] == 1 && self.regions[value] == self.region;
-        (is_private && !self.is_known[value]).then(|| &self.function.insts[value])
+        (is_private && !self.known.has(value)).then(|| &self.function.insts[value])
     }
 
     /// Like `absorb`, for a vector or mask that must not be computed more often than it was.
     fn absorb_into(&self, user: Value, value: Value) -> Option<&'a Inst> {
-        let is_alike = self.uniformity.is_uniform(user) == self.uniformity.is_uniform(value);
+        let is_alike = self.is_shared[user] == self.is_shared[value];
         self.absorb(value)
             .filter(|_| is_alike && !self.is_scalar[value])
     }
@@ -239,6 +239,7 @@ impl<'a> Choices<'a> {
             Op::LoadRow => (Action::LoadRow, true),
             Op::StoreRow => (Action::StoreRow, true),
             Op::LoadWindow => (Action::LoadWindow, false),
+            Op::Prefetch => (Action::Prefetch, false),
             Op::Gather => (Action::Gather, false),
             Op::Scatter => (Action::Scatter, false),
             Op::AtomicLanes => (Action::Atomic(inst.atomic), false),
@@ -255,14 +256,13 @@ impl<'a> Choices<'a> {
         }
         // A small step forwards cannot wrap, so the address can take it.
         let start = &self.function.insts[inst.operands[0]];
-        let [base, step, ..] = start.operands;
-        let is_small = self
-            .function
-            .constant(step)
-            .is_some_and(|step| step < 1 << 20);
         let is_checked = inst.op == Op::LoadOne && pattern.count == 2;
-        if scalar_operands(inst.op) > 0 && start.op == Op::IAdd && is_small && !is_checked {
-            (pattern.operands[0].0, pattern.imm) = (base, Some(step));
+        if scalar_operands(inst.op) > 0 && start.op == Op::IAdd && !is_checked {
+            let [a, b, ..] = start.operands;
+            let is_small = |step| self.known.is_below(step, 1 << 20);
+            if let Some((base, step)) = [(a, b), (b, a)].into_iter().find(|pair| is_small(pair.1)) {
+                (pattern.operands[0].0, pattern.imm) = (base, Some(step));
+            }
         }
         pattern
     }
@@ -376,6 +376,16 @@ impl<'a> Choices<'a> {
             return Pattern::wide(Action::Keep, &[mask, a]);
         }
         match self.absorb_into(value, a) {
+            Some(fma)
+                if fma.op == Op::Fma && fma.operands[2] == b && self.target.has_mask_registers =>
+            {
+                let [x, y] = [0, 1].map(|factor| self.strip(Op::FNeg, fma.operands[factor]));
+                let action = Action::Fma {
+                    negates_product: x.1 != y.1,
+                    negates_addend: false,
+                };
+                Pattern::wide(action, &[x.0, y.0, b, mask])
+            }
             Some(&Inst {
                 op,
                 operands: [x, y, ..],

@@ -41,7 +41,7 @@ impl<'a> Scheduler<'a> {
     /// Splits a run of instructions. One that waits for every vector always starts a chunk.
     pub(super) fn chunks<'r>(&mut self, choices: &Choices, run: &'r [Value]) -> Vec<&'r [Value]> {
         let weight = |value: Value| match choices.function.insts[value].ty {
-            _ if choices.uniformity.is_uniform(value) => 0,
+            _ if choices.is_shared[value] => 0,
             Type::Bool if choices.target.has_mask_registers => MASK_WEIGHT,
             Type::Void => 0,
             _ => 1,

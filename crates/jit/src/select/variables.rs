@@ -15,9 +15,6 @@ pub(super) struct Writer<'a> {
     frame: &'a mut Frame,
     /// For each form of a value, the first vector's register. The others' follow it.
     vars: Table<Value, [Var; 3]>,
-    /// For each value that is known once the vector is, where its bits start in `known_bits`.
-    known: Table<Value, u32>,
-    known_bits: Vec<u32>,
     fixed: FxHashMap<(Class, Place), Var>,
     entries: FxHashMap<MemoryId, u32>,
 }
@@ -34,8 +31,6 @@ impl<'a> Writer<'a> {
             choices,
             frame,
             vars: Table::filled([Var::NONE; 3], len),
-            known: Table::filled(0, len),
-            known_bits: Vec::new(),
             fixed: FxHashMap::default(),
             entries: FxHashMap::default(),
         }
@@ -44,7 +39,7 @@ impl<'a> Writer<'a> {
     /// How many registers a value needs.
     #[inline]
     pub(super) fn copies(&self, value: Value) -> u32 {
-        if self.choices.uniformity.is_uniform(value) {
+        if self.choices.is_shared[value] {
             1
         } else {
             self.vectors
@@ -89,12 +84,6 @@ impl<'a> Writer<'a> {
         *(self.entries.entry(memory)).or_insert_with(|| self.frame.add_memory(memory))
     }
 
-    /// The bits of a value that is known once the vector is.
-    fn bits(&self, value: Value, copy: u32) -> u32 {
-        let constant = self.choices.function.constant(value);
-        constant.unwrap_or_else(|| self.known_bits[(self.known[value] + copy) as usize])
-    }
-
     /// The register that holds an operand for one vector.
     #[inline]
     pub(super) fn read(&mut self, operand: Operand, copy: u32) -> Var {
@@ -103,10 +92,10 @@ impl<'a> Writer<'a> {
         if first != Var::NONE {
             return Var(first.0 + copy.min(self.copies(value) - 1));
         }
-        if !self.choices.is_known[value] {
+        if !self.choices.known.has(value) {
             return Var(self.first_var(operand).0 + copy.min(self.copies(value) - 1));
         }
-        let bits = self.bits(value, copy);
+        let bits = self.choices.known.bits(value, copy);
         let bits = match (form, self.choices.function.insts[value].ty) {
             (Form::Scalar, Type::Bool) => bits & 1,
             (Form::Quiet, _) if f32::from_bits(bits).is_nan() => f32::NAN.to_bits(),
@@ -154,24 +143,13 @@ impl<'a> Writer<'a> {
     /// Sets up a value that no instruction computes.
     pub(super) fn provide(&mut self, value: Value) {
         let inst = &self.choices.function.insts[value];
-        if self.choices.is_known[value] {
-            self.known[value] = self.known_bits.len() as u32;
-            for copy in 0..self.vectors {
-                let args = inst.operands.map(|arg| self.bits(arg, copy));
-                self.known_bits.push(inst.op.evaluate(args).unwrap_or(copy));
-            }
-        } else if inst.op == Op::Length {
-            let place = Place::Frame(self.entry(inst.memory()) + 8);
-            self.vars[value][Form::Scalar as usize] = self.fixed(Class::Scalar, place);
-            self.convert(value, 0);
-        } else if inst.op == Op::LaneIndex {
-            let place = Some(Place::Frame(frame::LANE_INDICES));
-            self.vars[value][Form::Wide as usize] = Var(self.code.vars.len() as u32);
-            for _ in 0..self.vectors {
-                self.new_var(Class::Vector, false, place);
-            }
-            (0..self.vectors).for_each(|copy| self.convert(value, copy));
-        }
+        let (form, class, offset) = match inst.op {
+            Op::Length => (Form::Scalar, Class::Scalar, self.entry(inst.memory()) + 8),
+            Op::LaneIndex => (Form::Wide, Class::Vector, frame::LANE_INDICES),
+            _ => return,
+        };
+        self.vars[value][form as usize] = self.fixed(class, Place::Frame(offset));
+        self.convert(value, 0);
     }
 
     /// Writes a value's instruction for one vector.
@@ -190,7 +168,9 @@ impl<'a> Writer<'a> {
             return self.convert(value, copy);
         }
         let (mut operands, mut count) = ([Var::NONE; MAX_OPERANDS], 0);
-        let mut imm = pattern.imm.map_or(0, |imm| self.bits(imm, copy));
+        let mut imm = pattern
+            .imm
+            .map_or(0, |imm| self.choices.known.bits(imm, copy));
         match pattern.action {
             Action::Atomic(_) | Action::Poll => imm = inst.imm,
             _ if inst.op.names_memory() => {

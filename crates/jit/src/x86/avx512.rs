@@ -78,6 +78,7 @@ fn constraints(instruction: &Instruction) -> Constraints {
             let memory = binary(op).memory | 0b1000;
             plain.memory(memory).overwrites(0b1000)
         }
+        Action::Fma { .. } if instruction.count == 4 => plain.memory(0b111).overwrites(0b100),
         Action::Fma { .. } => Constraints {
             memory_limit: 2,
             ..plain.memory(0b111).overwrites(0b111)

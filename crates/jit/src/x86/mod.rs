@@ -83,7 +83,7 @@ fn shared_constraints(instruction: &Instruction) -> Option<Constraints> {
             unlimited.memory(0b11)
         }
         Action::LoadOne(_) => unlimited.memory(0b110),
-        Action::LoadRow | Action::StoreRow => plain.memory(0b10),
+        Action::LoadRow | Action::StoreRow | Action::Prefetch => plain.memory(0b10),
         Action::FirstLane | Action::Broadcast | Action::FlagToMask => plain.memory(0b1),
         Action::Scatter | Action::Atomic(_) | Action::Jump | Action::Poll | Action::Fence => plain,
         _ => return None,
@@ -281,6 +281,10 @@ impl<V: Vectors> Encoder for X86<V> {
             Action::FirstLane if !matches!(operands[0], Place::Register(_)) => {
                 let word = self.asm.word(operands[0]);
                 self.asm.legacy(false, &[0x8B], result, word);
+            }
+            Action::Prefetch => {
+                let word = self.asm.element(operands[0], operands[1], imm);
+                self.asm.legacy(false, &[0x0F, 0x18], 1, Rm::Memory(word));
             }
             Action::Scatter => self.scatter(operands),
             Action::Atomic(op) => self.atomic(frame::atomic_request(op, imm), result, operands),

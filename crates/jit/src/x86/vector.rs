@@ -159,7 +159,16 @@ impl Assembler {
                 negates_addend,
             } => {
                 let kind = 4 * u8::from(negates_product) + 2 * u8::from(negates_addend);
-                self.fused(kind, to, [a, operands[1], operands[2]]);
+                let Some(&mask) = operands.get(3) else {
+                    return self.fused(kind, to, [a, operands[1], operands[2]]);
+                };
+                let (a, b) = match a {
+                    Place::Register(_) => (a, operands[1]),
+                    _ => (operands[1], a),
+                };
+                let opcode = Opcode::new(0x66_0F38_B8 + u32::from(kind));
+                self.load_vector(all, to, operands[2]);
+                self.three(opcode, Gate::Merge(register(mask)), to, a, b);
             }
             Action::Lesser => self.three(VMINPS, all, to, a, operands[1]),
             Action::Greater => self.three(VMAXPS, all, to, a, operands[1]),

@@ -67,9 +67,10 @@ type Flow<'a> = (&'a [Value], &'a [Value]);
 impl<'a> Splitter<'a> {
     /// Where the current vectors' part of a saved row starts. `vector` counts from the first.
     fn saved_start(&self, out: &mut Writer, row: u32, vector: Value) -> Value {
-        let vector = out.add(self.first_vector, vector);
-        let start = out.by(Op::IMul, vector, self.shape.width);
-        out.by(Op::IAdd, start, row * self.shape.group_lanes())
+        let [first, own] =
+            [self.first_vector, vector].map(|v| out.by(Op::IMul, v, self.shape.width));
+        let offset = out.by(Op::IAdd, own, row * self.shape.group_lanes());
+        out.add(first, offset)
     }
 
     fn save(&self, out: &mut Writer, old: Value, mut new: Value) {
@@ -122,7 +123,7 @@ impl<'a> Splitter<'a> {
         for arg in inst.args_mut() {
             *arg = self.read(out, *arg);
         }
-        out.emit(inst)
+        out.emit_offset_last(inst)
     }
 
     /// Those of `values` that the whole group shares.
