@@ -40,6 +40,8 @@ pub struct Options<'a> {
     pub library: bool,
     /// Emits trace markers and their tables.
     pub trace: bool,
+    /// Rounds `half`, `mediump` and `lowp` floats to 16 bits, as a phone's GPU may.
+    pub half: bool,
     /// Leaves indices unclamped and arrays uninitialised, as GLSL lets a GPU do.
     pub unchecked: bool,
     /// A function to run in place of `main`. Its arguments are `Input::Varying`s, and its result

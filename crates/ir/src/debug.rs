@@ -1,5 +1,6 @@
 //! The tables that trace markers point into.
 
+use crate::Span;
 use crate::interface::ScalarKind;
 
 /// Empty unless the front end was asked for trace markers.
@@ -8,6 +9,7 @@ pub struct DebugInfo {
     pub slots: Vec<TraceSlot>,
     /// Each function's declaration, such as `half4 main(float2 xy)`.
     pub functions: Vec<String>,
+    pub sites: Vec<Site>,
 }
 
 /// One scalar of a source variable. A variable's slots are consecutive.
@@ -26,4 +28,43 @@ pub struct TraceSlot {
     /// The line of the declaration.
     pub line: u32,
     pub is_return_value: bool,
+}
+
+/// A place in the source where something may go wrong at run time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Site {
+    pub span: Span,
+    pub kind: SiteKind,
+    /// The `TraceValue`s ahead of its marker are the scalars of these, and then of the result.
+    pub operands: Vec<SiteType>,
+    pub result: Option<SiteType>,
+}
+
+/// What happens at a [`Site`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SiteKind {
+    /// An operator or a built-in function, as the source spells it.
+    Operation(&'static str),
+    /// A float becomes an integer, or is rounded to 16 bits.
+    Conversion,
+    /// The operands are an index, and the length of what it indexes.
+    Index,
+    /// The output with this first slot begins its life, and nothing has written it.
+    OutputBegins(u32),
+    /// The output with this first slot is handed over.
+    OutputEnds(u32),
+}
+
+/// A scalar, vector or matrix. A vector has one row, as in a [`TraceSlot`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SiteType {
+    pub kind: ScalarKind,
+    pub columns: u8,
+    pub rows: u8,
+}
+
+impl SiteType {
+    pub fn scalars(self) -> usize {
+        usize::from(self.columns) * usize::from(self.rows)
+    }
 }

@@ -39,7 +39,7 @@ mod texture;
 mod verify;
 
 pub use builder::Builder;
-pub use debug::{DebugInfo, TraceSlot};
+pub use debug::{DebugInfo, Site, SiteKind, SiteType, TraceSlot};
 pub use function::{
     Block, Call, Callee, Exit, Function, If, Inst, Loop, Node, Precision, Region, Span, Type,
 };

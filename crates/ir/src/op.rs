@@ -216,6 +216,8 @@ ops! {
     FToHalf "ftohalf" (a: f32) -> u32 [COMPOSITE];
     /// Reads the low half of the word as a 16-bit float.
     HalfToF "halftof" (a: u32) -> f32 [COMPOSITE];
+    /// The nearest value that a 16-bit float can hold, or an infinity.
+    RoundHalf "round_half" (a: f32) -> f32 [COMPOSITE];
     /// Truncates. Like the unsigned form, it gives 0 for a divisor of 0.
     SDiv "sdiv" (a: i32, b: i32) -> i32 [COMPOSITE] = if b == 0 { 0 } else { a.wrapping_div(b) };
     UDiv "udiv" (a: u32, b: u32) -> u32 [COMPOSITE] = a.checked_div(b).unwrap_or(0);
@@ -264,6 +266,10 @@ ops! {
     TraceExit "trace_exit" () -> void [TRACE | EFFECT | PINNED];
     /// The scope depth changes by `Inst::imm`, which is signed.
     TraceScope "trace_scope" () -> void [TRACE | EFFECT | PINNED];
+    /// One scalar of the next site's operands or result.
+    TraceValue "trace_value" (value: any) -> void [TRACE | EFFECT | PINNED];
+    /// Execution passes site `Inst::imm` of the debug information.
+    TraceSite "trace_site" () -> void [TRACE | EFFECT | PINNED];
 
     /// The lane's place in its vector.
     LaneIndex "lane_index" () -> u32 [LANES];
@@ -333,12 +339,12 @@ fn mantissa(a: f32) -> f32 {
 
 impl Op {
     #[inline]
-    fn row(self) -> &'static Row {
+    const fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }
 
     #[inline]
-    fn has(self, traits: u8) -> bool {
+    const fn has(self, traits: u8) -> bool {
         self.row().traits & traits != 0
     }
 
@@ -351,7 +357,7 @@ impl Op {
     }
 
     #[inline]
-    pub fn arity(self) -> usize {
+    pub const fn arity(self) -> usize {
         self.row().args.len()
     }
 
@@ -398,7 +404,7 @@ impl Op {
 
     /// Whether [`math::expand`] writes it in simpler ops.
     #[inline]
-    pub fn is_composite(self) -> bool {
+    pub const fn is_composite(self) -> bool {
         self.has(COMPOSITE)
     }
 

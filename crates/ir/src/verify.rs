@@ -248,6 +248,7 @@ impl<'a> Checker<'a> {
     fn check_inst(&self, inst: &Inst) -> Checked {
         let mut either = match inst.op {
             Op::TraceWrite => self.inst(inst.args()[1])?.ty,
+            Op::TraceValue => self.inst(inst.args()[0])?.ty,
             _ => inst.ty,
         };
         if inst.op.names_memory() {

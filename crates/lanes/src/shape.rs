@@ -18,6 +18,8 @@ pub struct Machine {
     pub permutes: bool,
     /// Whether it has instructions for `Scale`, `Exponent` and `Mantissa`.
     pub has_exponent_ops: bool,
+    /// The composite ops that it runs whole, and that are not expanded.
+    pub whole_ops: &'static [Op],
 }
 
 /// The invocations that one pass through a lowered kernel runs.
@@ -40,6 +42,7 @@ pub struct Shape {
     /// Whether jobs are likely to be more than a row high.
     pub(crate) is_planar: bool,
     pub(crate) has_exponent_ops: bool,
+    pub(crate) whole_ops: &'static [Op],
 }
 
 /// What the choice rests on. Costs count an op in a loop several times.
@@ -85,6 +88,7 @@ impl Shape {
             permutes: machine.permutes,
             is_planar: is_two_dimensional(kernel),
             has_exponent_ops: machine.has_exponent_ops,
+            whole_ops: machine.whole_ops,
         };
         if kernel.needs_groups() {
             return shape.for_groups(kernel.local_size());

@@ -68,6 +68,7 @@ impl<'a> Writer<'a> {
     /// Writes an op in simpler ones, unless the machine has it.
     pub(crate) fn expand(&mut self, op: Op, args: &[Value]) -> Option<Value> {
         match self.shape.has_exponent_ops {
+            _ if self.shape.whole_ops.contains(&op) => None,
             true => math::expand(&mut self.emitter, op, args),
             false => math::expand_without_exponent_ops(&mut self.emitter, op, args),
         }

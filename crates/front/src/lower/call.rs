@@ -1,7 +1,7 @@
 //! Functions, and calls to them, to built-in functions and to children.
 
 use shadelane_ir::interface::ScalarKind;
-use shadelane_ir::{self as ir, AtomicOp, Callee, Op, Value};
+use shadelane_ir::{self as ir, AtomicOp, Callee, Op, SiteKind, Value};
 use smallvec::smallvec;
 
 use super::Lowering;
@@ -90,11 +90,17 @@ impl Lowering<'_> {
             let values: Option<Scalars> =
                 is_passed_in(&tree[id]).then(|| types.map(receive).collect());
             self.define(id, values.as_deref())?;
+            if values.is_none() {
+                self.trace_output(id, SiteKind::OutputBegins)?;
+            }
         }
 
         let body = function.body.expect("only a definition is requested");
         let mut results = self.function_body(body, function.result)?;
         for &id in &tree[function.parameters] {
+            if !is_passed_in(&tree[id]) {
+                self.trace_output(id, SiteKind::OutputEnds)?;
+            }
             if is_passed_out(&tree[id]) {
                 let place = self.variable(id)?;
                 results.extend(self.read(&place));
@@ -227,6 +233,8 @@ impl Lowering<'_> {
         }
         self.locate(expr);
         let results = builtin.apply(&mut self.math(), &operands);
+        let kind = SiteKind::Operation(builtin.name());
+        self.trace_site(expr, kind, &operands, &results);
         Ok(self.copy_out(&results, expr.ty, &outs))
     }
 

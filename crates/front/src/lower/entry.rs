@@ -1,7 +1,7 @@
 //! The entry point, which joins a stage's inputs and outputs to the program's variables.
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::{self as ir, Callee, Input, Op, Output, Value};
+use shadelane_ir::{self as ir, Callee, Input, Op, Output, SiteKind, Value};
 use smallvec::smallvec;
 
 use super::Lowering;
@@ -78,6 +78,10 @@ impl Lowering<'_> {
                 Some(value) if is_own && self.lasting_value(variable).is_none() => {
                     let values = self.expression(value)?;
                     self.initialize(id, Some(&values))?;
+                }
+                _ if variable.qualifiers.storage == Storage::Output => {
+                    self.trace_contents(id)?;
+                    self.trace_output(id, SiteKind::OutputBegins)?;
                 }
                 _ if is_own || is_loose && variable.is_read => self.trace_contents(id)?,
                 _ => {}
@@ -183,6 +187,7 @@ impl Lowering<'_> {
         if variable.qualifiers.storage != Storage::Output || is_unused {
             return Ok(());
         }
+        self.trace_output(id, SiteKind::OutputEnds)?;
         let place = self.variable(id)?;
         self.set_precision(variable.precision());
         let mut values = self.read(&place);

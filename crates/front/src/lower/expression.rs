@@ -1,6 +1,6 @@
 //! Expressions.
 
-use shadelane_ir::{self as ir, Op, Value};
+use shadelane_ir::{self as ir, Op, SiteKind, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
@@ -36,11 +36,21 @@ impl Lowering<'_> {
     }
 
     pub(super) fn expression(&mut self, id: ExprId) -> Fallible<Scalars> {
+        let mut values = self.unrounded(id)?;
+        if self.rounds_halves {
+            self.round_expression(&self.tree[id], &mut values);
+        }
+        Ok(values)
+    }
+
+    fn unrounded(&mut self, id: ExprId) -> Fallible<Scalars> {
         let tree = self.tree;
         let expr = &tree[id];
         self.afford(expr.ty, expr.span)?;
         if let Some(words) = expr.value {
-            return Ok(self.constants(expr.ty, words));
+            let values = self.constants(expr.ty, words);
+            self.trace_folded(expr, &values);
+            return Ok(values);
         }
         match expr.kind {
             ExprKind::Literal => unreachable!("a literal has a value"),
@@ -166,18 +176,22 @@ impl Lowering<'_> {
                 &b
             )]);
         }
-        Ok(scalar::binary(
-            &mut self.math(),
-            op,
-            &operand(left, a),
-            &operand(right, b),
-        ))
+        Ok(self.operator(expr, op, [operand(left, a), operand(right, b)]))
+    }
+
+    fn operator(&mut self, expr: &Expr, op: BinaryOp, operands: [Operand; 2]) -> Scalars {
+        let values = scalar::binary(&mut self.math(), op, &operands[0], &operands[1]);
+        self.trace_site(expr, SiteKind::Operation(op.spelling()), &operands, &values);
+        values
     }
 
     fn assign(&mut self, expr: &Expr, target: ExprId, value: ExprId) -> Fallible<Scalars> {
         let place = self.place(target)?;
-        let values = self.expression(value)?;
+        let mut values = self.expression(value)?;
         self.locate(expr);
+        if self.rounds_halves {
+            self.round_expression(expr, &mut values);
+        }
         self.write(&place, &values);
         Ok(values)
     }
@@ -197,7 +211,7 @@ impl Lowering<'_> {
         let right = self.operand(value)?;
         self.locate(expr);
         let left = operand(place.ty, before.unwrap_or_else(|| self.read(&place)));
-        let values = scalar::binary(&mut self.math(), op, &left, &right);
+        let values = self.operator(expr, op, [left, right]);
         self.write(&place, &values);
         Ok(values)
     }
@@ -259,6 +273,8 @@ impl Lowering<'_> {
         match expr.kind {
             _ if !is_small => false,
             _ if expr.value.is_some() => true,
+            // A search for faults must not see a side that is not taken.
+            _ if self.trace.is_some() => false,
             ExprKind::Variable(_) => true,
             ExprKind::Swizzle(inner, _) | ExprKind::Convert(inner) => self.is_cheap(inner, nodes),
             ExprKind::Unary(op, inner) => !op.writes() && self.is_cheap(inner, nodes),
@@ -274,7 +290,9 @@ impl Lowering<'_> {
         };
         let operands = self.operands(args)?;
         self.locate(expr);
-        Ok(scalar::construct(&mut self.math(), basic, &operands))
+        let values = scalar::construct(&mut self.math(), basic, &operands);
+        self.trace_conversion(expr, &operands, &values);
+        Ok(values)
     }
 
     pub(super) fn operands(&mut self, ids: &[ExprId]) -> Fallible<SmallVec<[Operand; 4]>> {

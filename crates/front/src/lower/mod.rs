@@ -10,8 +10,10 @@ mod call;
 mod discard;
 mod entry;
 mod expression;
+mod half;
 mod place;
 mod precise;
+mod site;
 mod statement;
 mod texture;
 mod trace;
@@ -75,6 +77,7 @@ struct Lowering<'a> {
     discards: Option<Discards>,
     /// Whether indices are clamped and arrays start as zero.
     is_checked: bool,
+    rounds_halves: bool,
     /// The instructions of the finished functions, and the scalars that were only passed on.
     work_done: usize,
     variable_scalars: u64,
@@ -105,6 +108,7 @@ pub(crate) fn lower(
         trace: options.trace.then(Trace::default),
         discards: None,
         is_checked: !options.unchecked,
+        rounds_halves: options.half,
         work_done: 0,
         variable_scalars: 0,
         shared_scalars: 0,
@@ -191,6 +195,9 @@ impl Lowering<'_> {
         let builder = std::mem::replace(&mut self.builder, Builder::new(""));
         let mut function = builder.finish(results);
         precise::spread(&mut function, std::mem::take(&mut self.body).precise);
+        if self.rounds_halves {
+            half::round_steps(&mut function);
+        }
         self.values.clear();
         self.work_done += function.insts.len();
         Ok(function)

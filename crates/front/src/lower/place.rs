@@ -128,10 +128,11 @@ impl Lowering<'_> {
                 let base = self.place(base)?;
                 Ok(self.member(&base, member))
             }
-            ExprKind::Index(base, index) => {
+            ExprKind::Index(base, index_id) => {
                 let base = self.place(base)?;
-                let index = self.expression(index)?[0];
+                let index = self.expression(index_id)?[0];
                 self.locate(expr);
+                self.trace_index(expr, &base, self.tree[index_id].ty, index);
                 self.index(base, index)
             }
             ExprKind::Swizzle(base, swizzle) if swizzle.lanes().iter().all(is_component) => {
@@ -181,12 +182,17 @@ impl Lowering<'_> {
         }
     }
 
-    fn index(&mut self, base: Place, index: Value) -> Fallible<Place> {
-        let length = match base.ty {
+    /// How many parts an index can pick from, unless a buffer decides that.
+    pub(super) fn fixed_length(&self, ty: Type) -> Option<u32> {
+        match ty {
             Type::Basic(basic) if basic.is_matrix() => Some(basic.columns.into()),
             Type::Basic(basic) => Some(basic.rows.into()),
             ty => self.tree.types.as_array(ty).and_then(|array| array.length),
-        };
+        }
+    }
+
+    fn index(&mut self, base: Place, index: Value) -> Fallible<Place> {
+        let length = self.fixed_length(base.ty);
         let index = match (self.known(index), length) {
             (Some(index), Some(length)) => Offset::new(index.min(length - 1)),
             (None, Some(1)) => Offset::new(0),

@@ -160,7 +160,10 @@ impl Lowering<'_> {
             self.homes[id] = Some(Home::Constant(words, 0));
             return self.trace_contents(id);
         }
-        let values = self.initial_values(id)?;
+        let mut values = self.initial_values(id)?;
+        if let Some(values) = values.as_mut().filter(|_| self.rounds_halves) {
+            self.round(variable.ty, variable.precision(), values);
+        }
         self.define(id, values.as_deref())
     }
 

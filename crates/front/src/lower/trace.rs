@@ -1,10 +1,11 @@
 //! The markers from which a debugger rebuilds a run. A prelude's code gets none.
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::{DebugInfo, Op, TraceSlot, Value};
+use shadelane_ir::{DebugInfo, Op, SiteType, TraceSlot, Value};
 
 use super::Lowering;
 use super::place::Offset;
+use super::site::site_type;
 use crate::limits;
 use crate::resources::{Fallible, refuse};
 use crate::source::Span;
@@ -28,7 +29,7 @@ struct Owner {
 }
 
 impl Lowering<'_> {
-    fn traces(&self, span: Span) -> bool {
+    pub(super) fn traces(&self, span: Span) -> bool {
         self.trace.is_some() && self.sources.is_users(span)
     }
 
@@ -197,10 +198,11 @@ impl Lowering<'_> {
             }
             _ => ty.basic().unwrap_or(super::access::HANDLE),
         };
-        let (columns, rows) = match basic.is_matrix() {
-            true => (basic.columns, basic.rows),
-            false => (basic.rows, 1),
-        };
+        let SiteType {
+            kind,
+            columns,
+            rows,
+        } = site_type(basic);
         let slots = &mut self.trace.get_or_insert_default().info.slots;
         for component in 0..columns * rows {
             slots.push(TraceSlot {
@@ -209,7 +211,7 @@ impl Lowering<'_> {
                 rows,
                 component,
                 place: slots.len() as u32 - owner.first,
-                kind: basic.scalar.kind(),
+                kind,
                 line: owner.line,
                 is_return_value: owner.is_return_value,
             });

@@ -59,6 +59,21 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.times_sign(result, sign)
     }
 
+    /// Adds and takes away a number so large that only the bits of a half are left.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn round_half(&mut self, x: V) -> V {
+        let size = self.unary(Op::FAbs, x);
+        let power = self.with_word(Op::And, x, INFINITY);
+        let power = self.with_word(Op::UMax, power, REBIAS + (1 << 23));
+        let power = self.with_float(Op::UMin, power, 65536.0);
+        let large = self.with_word(Op::IAdd, power, EXTRA_BITS << 23);
+        let sum = self.binary(Op::FAdd, size, large);
+        let rounded = self.binary(Op::FSub, sum, large);
+        let overflows = self.constant_first(Op::FLt, 65504.0, rounded);
+        let rounded = self.replace_if(overflows, f32::INFINITY, rounded);
+        self.times_sign(rounded, x)
+    }
+
     /// Granlund and Montgomery's division by an invariant integer.
     fn quotient_by_constant(&mut self, a: V, divisor: u32) -> V {
         if divisor == 0 {

@@ -39,6 +39,7 @@ const TANH: [f32; 4] = [-0.3333315, 0.1332601, -0.053054318, 0.017259574];
 const HUGE: f32 = 1e9;
 
 impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn exp2(&mut self, x: V) -> V {
         let x = self.limit(x, 160.0);
         let whole = self.unary(Op::RoundEven, x);
@@ -47,6 +48,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.binary(Op::Scale, power, whole)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn exp(&mut self, x: V) -> V {
         let x = self.limit(x, 110.0);
         let doublings = self.with_float(Op::FMul, x, LOG2_E);
@@ -56,6 +58,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.binary(Op::Scale, power, whole)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn log2(&mut self, x: V) -> V {
         let mantissa = self.unary(Op::Mantissa, x);
         let exponent = self.unary(Op::Exponent, x);
@@ -67,12 +70,14 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.fma(slope, rest, exponent)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn log(&mut self, x: V) -> V {
         let log2 = self.log2(x);
         self.with_float(Op::FMul, log2, LN_2)
     }
 
     /// The tests on `y` alone fold away when it is a constant, as it mostly is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn pow(&mut self, x: V, y: V) -> V {
         let is_whole = self.is_whole(y);
         let size = self.unary(Op::FAbs, x);
@@ -107,6 +112,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.select(is_first, x, power)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_whole(&mut self, x: V) -> V {
         let whole = self.unary(Op::Floor, x);
         self.binary(Op::FEq, whole, x)

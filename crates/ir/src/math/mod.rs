@@ -3,6 +3,8 @@
 //! The same code computes a value for the constant folder and the interpreter, and emits
 //! instructions for a back end, so they cannot disagree on a bit. The polynomials are minimax fits
 //! whose coefficients were rounded one at a time.
+//!
+//! The common ones are always inlined, so that the raster pipeline's loops over them vectorise.
 
 mod bits;
 mod exponential;
@@ -28,6 +30,7 @@ pub trait Arithmetic {
 }
 
 /// Writes a composite op in ops that are not composite. Gives `None` for any other op.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn expand<A: Arithmetic>(arithmetic: &mut A, op: Op, args: &[A::Value]) -> Option<A::Value> {
     if !op.is_composite() {
         return None;
@@ -67,6 +70,7 @@ pub fn expand<A: Arithmetic>(arithmetic: &mut A, op: Op, args: &[A::Value]) -> O
         Op::Pow => m.pow(a, b),
         Op::FToHalf => m.float_to_half(a),
         Op::HalfToF => m.half_to_float(a),
+        Op::RoundHalf => m.round_half(a),
         Op::SDiv => m.signed_quotient(a, b),
         Op::UDiv => m.unsigned_quotient(a, b),
         Op::SRem => m.signed_remainder(a, b),
@@ -80,13 +84,16 @@ pub fn expand<A: Arithmetic>(arithmetic: &mut A, op: Op, args: &[A::Value]) -> O
 }
 
 /// Like [`expand`], for a machine that also lacks `Scale`, `Exponent` and `Mantissa`.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn expand_without_exponent_ops<A: Arithmetic>(
     arithmetic: &mut A,
     op: Op,
     args: &[A::Value],
 ) -> Option<A::Value> {
-    parts::expand(arithmetic, op, args)
-        .or_else(|| expand(&mut parts::WithoutExponentOps(arithmetic), op, args))
+    match parts::expand(arithmetic, op, args) {
+        None => expand(&mut parts::WithoutExponentOps(arithmetic), op, args),
+        part => part,
+    }
 }
 
 /// The value of a composite op's expansion.

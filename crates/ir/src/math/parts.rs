@@ -16,12 +16,17 @@ pub(super) struct WithoutExponentOps<'a, A>(pub &'a mut A);
 impl<A: Arithmetic> Arithmetic for WithoutExponentOps<'_, A> {
     type Value = A::Value;
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn word(&mut self, bits: u32) -> A::Value {
         self.0.word(bits)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn op(&mut self, op: Op, args: &[A::Value]) -> A::Value {
-        expand(self.0, op, args).unwrap_or_else(|| self.0.op(op, args))
+        match expand(self.0, op, args) {
+            Some(value) => value,
+            None => self.0.op(op, args),
+        }
     }
 
     fn known(&self, value: A::Value) -> Option<u32> {
@@ -29,6 +34,7 @@ impl<A: Arithmetic> Arithmetic for WithoutExponentOps<'_, A> {
     }
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn expand<A: Arithmetic>(
     arithmetic: &mut A,
     op: Op,
@@ -45,6 +51,7 @@ pub(super) fn expand<A: Arithmetic>(
 
 impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
     /// Multiplies by two halves of the power. The first product is exact.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn scale(&mut self, a: V, n: V) -> V {
         // This leaves the sum of the two factors' exponent fields in the low bits.
         let fields = self.with_float(Op::FAdd, n, super::ROUNDER + 2.0 * BIAS);
@@ -57,6 +64,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
     }
 
     /// Whether `a` is a denormal or zero, and a normal float or zero with its significant bits.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn normalize(&mut self, a: V) -> (V, V) {
         let size = self.unary(Op::FAbs, a);
         let is_tiny = self.with_word(Op::SLt, size, MANTISSA + 1);
@@ -64,6 +72,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         (is_tiny, self.select(is_tiny, raised, size))
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn exponent(&mut self, a: V) -> V {
         let (is_tiny, normal) = self.normalize(a);
         let field = self.with_word(Op::UShr, normal, MANTISSA_BITS);
@@ -79,6 +88,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.select(is_finite, exponent, normal)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn mantissa(&mut self, a: V) -> V {
         let least = 0.75f32.to_bits();
         let (_, normal) = self.normalize(a);

@@ -29,12 +29,14 @@ const ATAN: [f32; 7] = [
 ];
 
 impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn sin(&mut self, x: V) -> V {
         let rounded = self.linear(x, FRAC_1_PI, ROUNDER);
         let half_turns = self.with_float(Op::FSub, rounded, ROUNDER);
         self.sin_less_half_turns(x, half_turns, rounded)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn cos(&mut self, x: V) -> V {
         let shifted = self.linear(x, FRAC_1_PI, 0.5);
         let rounded = self.with_float(Op::FAdd, shifted, ROUNDER);
@@ -44,6 +46,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
     }
 
     /// `sin(x - half_turns * pi)`, negated if `parity` is odd.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sin_less_half_turns(&mut self, x: V, half_turns: V, parity: V) -> V {
         let angle = self.add_multiple(x, half_turns, -PI);
         let angle = self.add_multiple(angle, half_turns, -PI_REST);
@@ -55,6 +58,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.limit(sine, 1.0)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn tan(&mut self, x: V) -> V {
         let rounded = self.linear(x, FRAC_2_PI, ROUNDER);
         let quarter_turns = self.with_float(Op::FSub, rounded, ROUNDER);
@@ -69,6 +73,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
     }
 
     /// Whether `|x|` is over 0.5; and if so half of `acos(|x|)`, and otherwise `asin(|x|)`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reduced_asin(&mut self, x: V) -> (V, V) {
         let size = self.unary(Op::FAbs, x);
         let is_large = self.constant_first(Op::FLt, 0.5, size);
@@ -80,6 +85,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         (is_large, self.odd_polynomial(sine, square, &ASIN))
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn asin(&mut self, x: V) -> V {
         let (is_large, angle) = self.reduced_asin(x);
         let large = self.linear(angle, -2.0, FRAC_PI_2);
@@ -87,6 +93,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.times_sign(angle, x)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn acos(&mut self, x: V) -> V {
         let (is_large, angle) = self.reduced_asin(x);
         let angle = self.times_sign(angle, x);
@@ -98,6 +105,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.select(is_large, large, small)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn atan2(&mut self, y: V, x: V) -> V {
         let (rise, run) = (self.unary(Op::FAbs, y), self.unary(Op::FAbs, x));
         let is_steep = self.binary(Op::FLt, run, rise);

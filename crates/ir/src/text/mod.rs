@@ -23,7 +23,7 @@
 //! A value is a word unless its definition says `:bool`. A constant stands where it is used, as
 //! `true`, `false`, an integer, a float or `0x` and its bits. `;` starts a comment.
 
-mod names;
+pub mod names;
 mod parse;
 mod print;
 

@@ -1,11 +1,11 @@
-//! The spelling of each small enum, which the printer and the parser share.
+//! The spelling of each small enum, which printers and parsers share.
 
 use crate::{AtomicOp, Input, Level, Output, Precision, Space, Stage, TextureAction, Type};
 
 /// Each name, and how to make its variant from the number that may follow the name.
-pub(super) type Names<T> = [(&'static str, fn(u32) -> T)];
+pub type Names<T> = [(&'static str, fn(u32) -> T)];
 
-pub(super) const INPUTS: &Names<Input> = &[
+pub const INPUTS: &Names<Input> = &[
     ("frag_coord", Input::FragCoord),
     ("front_facing", |_| Input::FrontFacing),
     ("is_helper", |_| Input::IsHelper),
@@ -21,7 +21,7 @@ pub(super) const INPUTS: &Names<Input> = &[
     ("varying", Input::Varying),
 ];
 
-pub(super) const OUTPUTS: &Names<Output> = &[
+pub const OUTPUTS: &Names<Output> = &[
     ("color", Output::Color),
     ("depth", |_| Output::Depth),
     ("position", Output::Position),
@@ -30,7 +30,7 @@ pub(super) const OUTPUTS: &Names<Output> = &[
 ];
 
 /// The compute stage has its size too, and is handled apart.
-pub(super) const STAGES: &Names<Stage> = &[
+pub const STAGES: &Names<Stage> = &[
     ("shader", |_| Stage::Shader),
     ("color_filter", |_| Stage::ColorFilter),
     ("blender", |_| Stage::Blender),
@@ -39,7 +39,7 @@ pub(super) const STAGES: &Names<Stage> = &[
 ];
 
 /// A constant memory has its words too, and is handled apart.
-pub(super) const SPACES: &Names<Space> = &[
+pub const SPACES: &Names<Space> = &[
     ("local", |_| Space::Local),
     ("private", |_| Space::Private),
     ("shared", |_| Space::Shared),
@@ -48,14 +48,14 @@ pub(super) const SPACES: &Names<Space> = &[
     ("writable", |_| Space::Buffer { writable: true }),
 ];
 
-pub(super) const TYPES: &Names<Type> = &[("word", |_| Type::Word), ("bool", |_| Type::Bool)];
+pub const TYPES: &Names<Type> = &[("word", |_| Type::Word), ("bool", |_| Type::Bool)];
 
-pub(super) const PRECISIONS: &Names<Precision> = &[
+pub const PRECISIONS: &Names<Precision> = &[
     ("half", |_| Precision::Half),
     ("precise", |_| Precision::Precise),
 ];
 
-pub(super) const ATOMICS: &Names<AtomicOp> = &[
+pub const ATOMICS: &Names<AtomicOp> = &[
     ("add", |_| AtomicOp::Add),
     ("smin", |_| AtomicOp::SMin),
     ("smax", |_| AtomicOp::SMax),
@@ -69,7 +69,7 @@ pub(super) const ATOMICS: &Names<AtomicOp> = &[
 ];
 
 /// An atomic action goes by the name of its op.
-pub(super) const ACTIONS: &Names<TextureAction> = &[
+pub const ACTIONS: &Names<TextureAction> = &[
     ("sample", |_| TextureAction::Sample),
     ("fetch", |_| TextureAction::Fetch),
     ("gather", |channel| TextureAction::Gather(channel as u8 % 4)),
@@ -79,7 +79,7 @@ pub(super) const ACTIONS: &Names<TextureAction> = &[
     ("write", |_| TextureAction::Write),
 ];
 
-pub(super) const LEVELS: &Names<Level> = &[
+pub const LEVELS: &Names<Level> = &[
     ("base", |_| Level::Base),
     ("implicit", |_| Level::Implicit),
     ("bias", |_| Level::Bias),
@@ -88,7 +88,7 @@ pub(super) const LEVELS: &Names<Level> = &[
 ];
 
 /// Spells `item`, which holds `number` if it holds one at all.
-pub(super) fn spell<T: PartialEq>(names: &Names<T>, item: &T, number: u32) -> String {
+pub fn spell<T: PartialEq>(names: &Names<T>, item: &T, number: u32) -> String {
     let row = names.iter().find(|(_, make)| make(number) == *item);
     match row.expect("every variant has a name") {
         (name, make) if make(0) == make(1) => (*name).to_owned(),
@@ -96,13 +96,13 @@ pub(super) fn spell<T: PartialEq>(names: &Names<T>, item: &T, number: u32) -> St
     }
 }
 
-pub(super) fn read<T>(names: &Names<T>, word: &str) -> Option<T> {
+pub fn read<T>(names: &Names<T>, word: &str) -> Option<T> {
     let (word, number) = word.split_once('.').unwrap_or((word, "0"));
     let (_, make) = names.iter().find(|(name, _)| *name == word)?;
     number.parse().ok().map(make)
 }
 
-pub(super) fn input_number(input: Input) -> u32 {
+pub fn input_number(input: Input) -> u32 {
     use Input::*;
     match input {
         FragCoord(n) | PointCoord(n) | Source(n) | Destination(n) | Varying(n) => n,
@@ -111,7 +111,7 @@ pub(super) fn input_number(input: Input) -> u32 {
     }
 }
 
-pub(super) fn output_number(output: Output) -> u32 {
+pub fn output_number(output: Output) -> u32 {
     match output {
         Output::Color(n) | Output::Position(n) | Output::Varying(n) => n,
         Output::Depth | Output::PointSize => 0,

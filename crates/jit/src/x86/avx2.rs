@@ -18,6 +18,7 @@ pub(crate) static TARGET: Target = Target {
         registers: 15,
         permutes: true,
         has_exponent_ops: false,
+        whole_ops: &[],
     },
     registers: [0x7FFF, 0, SCALAR_REGISTERS],
     has_mask_registers: false,

@@ -16,6 +16,7 @@ pub(crate) static TARGET: Target = Target {
         registers: 31,
         permutes: true,
         has_exponent_ops: true,
+        whole_ops: &[],
     },
     registers: [0x7FFF_FFFF, 0b0111_1110, SCALAR_REGISTERS],
     has_mask_registers: true,

@@ -5,6 +5,7 @@ use shadelane_ir::{Inst, Op, Value};
 use crate::Emitter;
 
 const ONE: u32 = 1f32.to_bits();
+const TWO: u32 = 2f32.to_bits();
 const MINUS_ONE: u32 = (-1f32).to_bits();
 const MINUS_ZERO: u32 = (-0f32).to_bits();
 
@@ -47,6 +48,9 @@ impl Emitter<'_> {
                     self.op(Op::Fma, &[a, b, c])
                 }
             },
+            (Op::Pow, Some(ONE)) => a,
+            (Op::Pow, Some(TWO)) => self.op(Op::FMul, &[a, a]),
+            (Op::RoundHalf, _) if self.definition(a).op == Op::RoundHalf => a,
             (Op::FNeg, _) => self.negated(a)?,
             (Op::FAbs, _) => {
                 let inner = self.negated(a).or(self.operand_of(a, Op::FAbs))?;

@@ -1,0 +1,111 @@
+//! The markers from which a run's NaNs and undefined operations are found.
+
+use shadelane_ir::interface::ScalarKind;
+use shadelane_ir::{Op, Site, SiteKind, SiteType, Value};
+
+use super::Lowering;
+use super::place::Place;
+use crate::resources::Fallible;
+use crate::scalar::Operand;
+use crate::tree::{Expr, ExprKind, VariableId};
+use crate::types::{Basic, Type};
+
+pub(super) fn site_type(basic: Basic) -> SiteType {
+    let (columns, rows) = match basic.is_matrix() {
+        true => (basic.columns, basic.rows),
+        false => (basic.rows, 1),
+    };
+    SiteType {
+        kind: basic.scalar.kind(),
+        columns,
+        rows,
+    }
+}
+
+impl Lowering<'_> {
+    fn mark(&mut self, site: Site, values: impl IntoIterator<Item = Value>) {
+        for value in values {
+            self.builder.op(Op::TraceValue, &[value]);
+        }
+        let sites = &mut self.trace.get_or_insert_default().info.sites;
+        self.builder.op_with(Op::TraceSite, sites.len() as u32, &[]);
+        sites.push(site);
+    }
+
+    /// `results` start with the expression's value.
+    pub(super) fn trace_site(
+        &mut self,
+        expr: &Expr,
+        kind: SiteKind,
+        operands: &[Operand],
+        results: &[Value],
+    ) {
+        if !self.traces(expr.span) {
+            return;
+        }
+        let result = expr.ty.basic().map(site_type);
+        let site = Site {
+            span: expr.span,
+            kind,
+            operands: operands.iter().map(|given| site_type(given.ty)).collect(),
+            result,
+        };
+        let results = &results[..result.map_or(0, SiteType::scalars)];
+        let operands = operands.iter().flat_map(|given| &given.values);
+        self.mark(site, operands.chain(results).copied());
+    }
+
+    /// An operation that the checker has worked out, if that gave a NaN or an infinity.
+    pub(super) fn trace_folded(&mut self, expr: &Expr, values: &[Value]) {
+        let is_float = (expr.ty.basic()).is_some_and(|ty| ty.scalar.kind() == ScalarKind::Float);
+        let is_wild = |&value| (self.known(value)).is_some_and(|b| !f32::from_bits(b).is_finite());
+        let is_named = matches!(expr.kind, ExprKind::Variable(_));
+        if self.traces(expr.span) && is_float && !is_named && values.iter().any(is_wild) {
+            self.trace_site(expr, SiteKind::Operation(""), &[], values);
+        }
+    }
+
+    pub(super) fn trace_conversion(&mut self, expr: &Expr, operands: &[Operand], values: &[Value]) {
+        let kind = expr.ty.basic().map(|basic| basic.scalar.kind());
+        if matches!(kind, Some(ScalarKind::Int | ScalarKind::Uint))
+            && (operands.iter()).any(|given| given.kind() == ScalarKind::Float)
+        {
+            self.trace_site(expr, SiteKind::Conversion, operands, values);
+        }
+    }
+
+    pub(super) fn trace_index(&mut self, expr: &Expr, base: &Place, ty: Type, index: Value) {
+        let Some(basic) = ty.basic().filter(|_| self.traces(expr.span)) else {
+            return;
+        };
+        let length = match (self.fixed_length(base.ty), self.known(index)) {
+            (Some(length), Some(index)) if index < length => return,
+            (Some(length), _) => self.builder.word(length),
+            (None, _) => self.run_time_length(base),
+        };
+        let site = Site {
+            span: expr.span,
+            kind: SiteKind::Index,
+            operands: vec![site_type(basic); 2],
+            result: None,
+        };
+        self.mark(site, [index, length]);
+    }
+
+    /// One end of the life of an `out` parameter, or of a stage's output.
+    pub(super) fn trace_output(&mut self, id: VariableId, end: fn(u32) -> SiteKind) -> Fallible {
+        let span = self.tree[id].span;
+        if self.traces(span)
+            && let Some((first, _)) = self.slot_of(id)?
+        {
+            let site = Site {
+                span,
+                kind: end(first),
+                operands: Vec::new(),
+                result: None,
+            };
+            self.mark(site, []);
+        }
+        Ok(())
+    }
+}
