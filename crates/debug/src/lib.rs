@@ -1,0 +1,17 @@
+//! Shows what a shader did.
+//!
+//! The front end leaves markers in a module on request. Each tool in [`instrument`] replaces them
+//! with ordinary code, after fusing is settled, so it runs on any back end and changes no bit of
+//! the result. A [`Trace`] is plain data, and the [`Player`] only replays it.
+
+pub mod instrument;
+mod json;
+mod log;
+mod player;
+mod trace;
+mod variable;
+
+pub use json::MAX_JSON_BYTES;
+pub use player::{Frame, Player};
+pub use trace::{Event, MAX_EVENTS, Trace, TraceError};
+pub use variable::Variable;
