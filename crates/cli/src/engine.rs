@@ -5,12 +5,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use shadelane::{Backend, RunOptions};
 
-use crate::console;
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running")]
 pub struct EngineArguments {
-    /// What runs the shader: auto, avx512, avx2, neon or reference. All give the same bits
+    /// What runs the shader: auto, avx512, avx2, neon, pipeline or reference. All give the same bits
     #[arg(long, value_name = "NAME", default_value = "auto")]
     backend: Backend,
 
@@ -39,9 +37,6 @@ impl EngineArguments {
         if threads > 0 {
             let pool = rayon::ThreadPoolBuilder::new();
             pool.num_threads(threads).build_global()?;
-        }
-        if self.backend == Backend::Auto && self.backend.resolve() == Backend::Reference {
-            console::warn("there is no JIT for this processor, so the slow interpreter runs");
         }
         let defaults = RunOptions::default();
         Ok(RunOptions {

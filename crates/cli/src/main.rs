@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod engine;
+mod faults;
 mod files;
 mod inputs;
 mod memory;
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{bench, check, compile, peak, render, run, test};
+use commands::{bench, check, compile, debug, peak, render, run, test, trace};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,6 +41,8 @@ enum Command {
     Bench(bench::Arguments),
     Test(test::Arguments),
     Compile(compile::Arguments),
+    Trace(trace::Arguments),
+    Debug(debug::Arguments),
     Peak(peak::Arguments),
 }
 
@@ -51,6 +54,8 @@ fn main() -> ExitCode {
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Compile(arguments) => compile::run(&arguments),
+        Command::Trace(arguments) => trace::run(&arguments),
+        Command::Debug(arguments) => debug::run(&arguments),
         Command::Peak(arguments) => peak::run(&arguments),
     };
     done.map_or_else(console::report, |()| ExitCode::SUCCESS)

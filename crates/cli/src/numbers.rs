@@ -65,6 +65,19 @@ pub fn extent(text: &str) -> Result<[u32; 3], &'static str> {
     }
 }
 
+/// `X,Y`.
+pub fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
+    let numbers = whole_numbers(text, ',').and_then(|numbers| numbers.try_into().ok());
+    numbers.ok_or("expected a column and a row, such as 120,45")
+}
+
+/// `X`, `X,Y` or `X,Y,Z`, with zeros for those left out.
+pub fn invocation(text: &str) -> Result<[u32; 3], &'static str> {
+    let numbers = whole_numbers(text, ',').filter(|numbers| numbers.len() <= 3);
+    let numbers = numbers.ok_or("expected up to three whole numbers, such as 70,3,0")?;
+    Ok([0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or(0)))
+}
+
 /// `X`, `X,Y` or `X,Y,Z`.
 pub fn groups(text: &str) -> Result<[u32; 3], &'static str> {
     match whole_numbers(text, ',').as_deref() {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
+use shadelane::debug::Debugger;
 use shadelane::{
     Checked, CompileOptions, Included, Kind, Language, MAX_SOURCE_BYTES, Shader, Source, Version,
 };
@@ -57,6 +58,10 @@ pub struct SourceArguments {
     /// Set a specialisation constant; write a float with its point
     #[arg(long = "constant", value_name = "ID=VALUE", value_parser = constant)]
     constants: Vec<(u32, u32)>,
+
+    /// Round half and mediump arithmetic to 16 bits, as a phone's GPU may
+    #[arg(long)]
+    half: bool,
 }
 
 fn constant(text: &str) -> Result<(u32, u32), String> {
@@ -82,7 +87,7 @@ pub struct SourceFile<'a> {
 /// The language and stage that a file's extension stands for.
 pub fn implied_by(path: &Path) -> Option<(Language, Option<Kind>)> {
     match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "sksl" | "agsl" | "rts" | "rtcf" | "rtb" => Some((Language::Sksl, None)),
+        "sksl" | "agsl" | "rts" | "rtcf" | "rtb" | "skrp" => Some((Language::Sksl, None)),
         "glsl" => Some((Language::Glsl, None)),
         "vert" => Some((Language::Glsl, Some(Kind::Vertex))),
         "frag" => Some((Language::Glsl, Some(Kind::Fragment))),
@@ -108,6 +113,14 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 impl SourceArguments {
+    /// Those of them that also hold for a child effect.
+    pub fn for_child(&self) -> Self {
+        Self {
+            half: self.half,
+            ..Self::default()
+        }
+    }
+
     pub fn read<'a>(&'a self, path: &'a Path) -> Result<SourceFile<'a>> {
         let (name, implied) = (path.display(), implied_by(path));
         let extension = path.extension().and_then(|extension| extension.to_str());
@@ -163,7 +176,21 @@ impl KindName {
 
 impl SourceFile<'_> {
     pub fn compile(&self) -> Result<Shader> {
-        Ok(self.with_options(false, Shader::compile)?)
+        Ok(match self.is_listing() {
+            true => Shader::from_listing(Source::new(&self.path.to_string_lossy(), &self.text)),
+            false => self.with_options(false, Shader::compile),
+        }?)
+    }
+
+    fn is_listing(&self) -> bool {
+        (self.path.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("skrp"))
+    }
+
+    pub fn debugger(&self) -> Result<Debugger> {
+        if self.is_listing() {
+            bail!("this needs the shader's source, and not a listing");
+        }
+        Ok(self.with_options(false, Debugger::compile)?)
     }
 
     /// A `library` needs no `main`.
@@ -189,6 +216,7 @@ impl SourceFile<'_> {
             stage: self.kind,
             version: self.version,
             library,
+            half: self.arguments.half,
             include: Some(&include),
             defines: &defines,
             specialization: &self.arguments.constants,

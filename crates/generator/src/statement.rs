@@ -102,7 +102,9 @@ impl Writer {
             }
             _ => {
                 let ty = self.any_type();
-                let len = self.pick(&[2u32, 3, 5, 8, 12]).div_ceil(ty.width.div_ceil(2));
+                let len = self
+                    .pick(&[2u32, 3, 5, 8, 12])
+                    .div_ceil(ty.width.div_ceil(2));
                 let elements = self.list(ty, len);
                 self.declare(&name, ty, Some(len), Access::Writable);
                 (format!("{ty}[{len}]"), elements)

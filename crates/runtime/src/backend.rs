@@ -2,14 +2,19 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use shadelane_ir::Module;
 use shadelane_ir::launch::Kernel;
 use shadelane_ir::reference::Reference;
 use shadelane_jit::Isa;
 use shadelane_opt::Passes;
+use shadelane_pipeline::Simd;
 
 use crate::Error;
+
+/// Set once the system has refused to run generated code, as iOS and hardened servers do.
+static JIT_IS_REFUSED: AtomicBool = AtomicBool::new(false);
 
 /// What runs a shader. All give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,6 +25,8 @@ pub enum Backend {
     Auto,
     /// Machine code for these vector instructions.
     Jit(Isa),
+    /// The raster pipeline: a SIMD interpreter, which needs no executable memory.
+    Pipeline,
     /// The interpreter that defines what a shader means. It is slow.
     Reference,
 }
@@ -31,20 +38,21 @@ impl Backend {
         [Backend::Auto]
             .into_iter()
             .chain(jits)
-            .chain([Backend::Reference])
+            .chain([Backend::Pipeline, Backend::Reference])
     }
 
     pub fn is_available(self) -> bool {
         match self {
             Backend::Jit(isa) => isa.is_available(),
-            Backend::Auto | Backend::Reference => true,
+            Backend::Auto | Backend::Pipeline | Backend::Reference => true,
         }
     }
 
     /// The back end that this one stands for on this machine; never [`Backend::Auto`].
     pub fn resolve(self) -> Backend {
         match self {
-            Backend::Auto => Isa::detect().map_or(Backend::Reference, Backend::Jit),
+            Backend::Auto if JIT_IS_REFUSED.load(Ordering::Relaxed) => Backend::Pipeline,
+            Backend::Auto => Isa::detect().map_or(Backend::Pipeline, Backend::Jit),
             chosen => chosen,
         }
     }
@@ -53,6 +61,7 @@ impl Backend {
         match self {
             Backend::Auto => "auto",
             Backend::Jit(isa) => isa.name(),
+            Backend::Pipeline => "pipeline",
             Backend::Reference => "reference",
         }
     }
@@ -63,8 +72,16 @@ impl Backend {
             Backend::Jit(isa) => {
                 let program = shadelane_jit::compile(kernel, isa, &mut Passes::default());
                 let loaded = program.map_err(Error::backend)?.load();
+                if loaded.is_err() && isa.is_available() {
+                    JIT_IS_REFUSED.store(true, Ordering::Relaxed);
+                }
                 let refusal = |why| Error::Backend(format!("{self} code cannot run here: {why}"));
                 Ok(Box::new(loaded.map_err(refusal)?))
+            }
+            Backend::Pipeline => {
+                let passes = &mut Passes::default();
+                let program = shadelane_pipeline::compile(kernel, Simd::widest(), passes);
+                Ok(Box::new(program.map_err(Error::backend)?))
             }
             Backend::Reference => {
                 shadelane_opt::check_size(&kernel).map_err(Error::backend)?;

@@ -68,7 +68,15 @@ impl Program {
 
     /// The kernel for a launch of this program. Threads that need a new one wait for one compile.
     pub(crate) fn kernel(&self, launch: &Launch, backend: Backend) -> Result<Arc<Compiled>, Error> {
-        let backend = backend.resolve();
+        let chosen = backend.resolve();
+        match self.kernel_for(launch, chosen) {
+            // A JIT that the system refuses is no longer what `Auto` stands for.
+            Err(_) if backend.resolve() != chosen => self.kernel_for(launch, backend.resolve()),
+            kernel => kernel,
+        }
+    }
+
+    fn kernel_for(&self, launch: &Launch, backend: Backend) -> Result<Arc<Compiled>, Error> {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let fits = |cached: &Cached| cached.backend == backend && cached.shapes == *launch.shapes;
         if let Some(place) = cache.iter().position(fits) {

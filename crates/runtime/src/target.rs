@@ -63,6 +63,11 @@ impl<'a> Target<'a> {
         })
     }
 
+    /// The width and height of the whole picture, of which the buffer may be a tile.
+    pub fn picture_size(&self) -> [u32; 2] {
+        self.picture
+    }
+
     /// Draws only this part of the buffer, and leaves the rest as it is.
     pub fn clipped_to(self, clip: Rect) -> Result<Self, Error> {
         let Layout { width, height, .. } = self.layout;

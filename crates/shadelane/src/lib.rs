@@ -79,6 +79,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod debug;
 mod diagnostics;
 mod listing;
 mod shader;

@@ -3,6 +3,7 @@
 use shadelane_ir::{Module, Op};
 use shadelane_opt::Passes;
 
+use crate::debug::Debugger;
 use crate::{Error, Instance, Isa, Layout, Shader};
 
 /// A compiled form of a shader, as text.
@@ -33,6 +34,27 @@ impl Listing {
             stats: vec![
                 ("instructions", instructions),
                 ("memory_accesses", memory_accesses),
+            ],
+            passes: passes.dumps().to_vec(),
+        })
+    }
+
+    /// The raster pipeline's stages in Skia's notation, which [`Shader::from_listing`] reads. With
+    /// a pixel, the trace mask and the trace stages are there too.
+    pub fn skrp(
+        shader: &Debugger,
+        traced: Option<[u32; 2]>,
+        with_passes: bool,
+    ) -> Result<Self, Error> {
+        let module = shader.marked().clone();
+        let mut passes = passes(&module, with_passes, "the front end");
+        let listing = shadelane_pipeline::listing::write(module, traced, &mut passes);
+        let listing = listing.map_err(Error::backend)?;
+        Ok(Self {
+            text: listing.text,
+            stats: vec![
+                ("instructions", listing.stages),
+                ("scalar_instructions", listing.scalar_stages),
             ],
             passes: passes.dumps().to_vec(),
         })

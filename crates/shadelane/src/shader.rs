@@ -51,6 +51,25 @@ impl Shader {
         }
     }
 
+    /// Reads a numbered raster pipeline listing: Skia's, or one from [`crate::Listing::skrp`].
+    pub fn from_listing(listing: Source) -> Result<Self, Diagnostics> {
+        let mut sources = front::SourceMap::default();
+        let file = sources.add(listing.name, listing.text, front::source::Origin::User);
+        let module = file.and_then(|file| {
+            shadelane_pipeline::listing::read(listing.text).map_err(|error| {
+                front::Diagnostic::error(sources.line_span(file, error.line), error.message)
+            })
+        });
+        let diagnostics = |list| Diagnostics {
+            sources: Arc::new(sources),
+            list,
+        };
+        match module {
+            Ok(module) => Self::new(module, diagnostics(Vec::new())),
+            Err(error) => Err(diagnostics(vec![error])),
+        }
+    }
+
     /// A set of inputs for this shader, with nothing set yet.
     pub fn instance<'a>(&self) -> Instance<'a> {
         Instance::new(Arc::clone(&self.program))
@@ -88,10 +107,12 @@ impl Shader {
             diagnostics.list.push(error);
             return Err(diagnostics);
         }
-        Ok(Self {
-            program: Arc::new(Program::new(module)),
-            warnings: diagnostics,
-        })
+        Ok(Self::from_settled(module, diagnostics))
+    }
+
+    pub(crate) fn from_settled(module: Module, warnings: Diagnostics) -> Self {
+        let program = Arc::new(Program::new(module));
+        Self { program, warnings }
     }
 }
 

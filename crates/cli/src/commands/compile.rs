@@ -15,6 +15,8 @@ use crate::source::SourceArguments;
 enum Target {
     /// The optimised intermediate representation
     Ir,
+    /// Raster pipeline stages in Skia's notation, which `render` can run
+    Skrp,
     /// AVX-512 assembly
     #[value(name = "x86-64")]
     X86,
@@ -44,6 +46,10 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
 
+    /// For skrp: add the trace mask for this pixel, and the trace stages
+    #[arg(long, value_name = "X,Y", value_parser = crate::numbers::pixel)]
+    trace: Option<[u32; 2]>,
+
     /// First print the program after each pass
     #[arg(long)]
     dump_passes: bool,
@@ -56,9 +62,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    if arguments.trace.is_some() && !matches!(arguments.target, Target::Skrp) {
+        return Err(console::Usage("--trace is for --target skrp".to_owned()).into());
+    }
     let (shader, mut inputs) = arguments.inputs.load(&arguments.file, &arguments.source)?;
     let listing = match arguments.target {
         Target::Ir => Listing::ir(&shader, arguments.dump_passes)?,
+        Target::Skrp => {
+            let marked = arguments.source.read(&arguments.file)?.debugger()?;
+            Listing::skrp(&marked, arguments.trace, arguments.dump_passes)?
+        }
         Target::X86 => assembly(&shader, &mut inputs, Isa::Avx512, arguments.dump_passes)?,
     };
     for (pass, program) in &listing.passes {

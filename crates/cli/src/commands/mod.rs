@@ -3,7 +3,9 @@
 pub mod bench;
 pub mod check;
 pub mod compile;
+pub mod debug;
 pub mod peak;
 pub mod render;
 pub mod run;
 pub mod test;
+pub mod trace;

@@ -5,6 +5,7 @@ use shadelane::{Alpha, Format, Layout, Stage, Target};
 
 use crate::console::Usage;
 use crate::engine::EngineArguments;
+use crate::faults::{FaultArguments, Subject};
 use crate::files::output;
 use crate::files::picture::{FileType, Picture};
 use crate::inputs::InputArguments;
@@ -22,8 +23,8 @@ pub struct Arguments {
     file: PathBuf,
 
     /// The picture to write: .png, .jpg or .exr
-    #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "OUT", required_unless_present = "find_nan")]
+    output: Option<PathBuf>,
 
     /// [default: that of the first input picture, else 1280x720]
     #[arg(long, value_name = "WxH", value_parser = numbers::size)]
@@ -37,6 +38,13 @@ pub struct Arguments {
     #[arg(long)]
     premultiplied: bool,
 
+    /// Draw a variable, as it is just after this line, in place of the colour
+    #[arg(long, value_name = "LINE:VARIABLE", value_parser = shown, conflicts_with = "find_nan")]
+    show: Option<(u32, String)>,
+
+    #[command(flatten)]
+    faults: FaultArguments,
+
     #[command(flatten)]
     inputs: InputArguments,
 
@@ -47,8 +55,14 @@ pub struct Arguments {
     engine: EngineArguments,
 }
 
+fn shown(text: &str) -> Result<(u32, String), &'static str> {
+    let parts = text.split_once(':');
+    let parts = parts.and_then(|(line, path)| Some((line.parse().ok()?, path.to_owned())));
+    parts.ok_or("expected a line and a variable, such as 12:uv or 30:hit.normal")
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let file_type = FileType::of(&arguments.output)?;
+    let file_type = (arguments.output.as_deref()).map_or(Ok(FileType::Png), FileType::of)?;
     let format = match (file_type, arguments.depth.as_deref()) {
         (FileType::Png, Some("16")) => Format::Rgba16,
         (FileType::Png | FileType::Jpeg, None | Some("8")) => Format::Rgba8,
@@ -67,7 +81,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let size @ [width, height] = arguments.size.unwrap_or_else(|| inputs.default_size());
     let mut picture = Picture::blank(Layout::new(format, width, height).with_alpha(alpha))?;
-    let instance = inputs.bind_and_warn(&shader, size)?;
-    instance.render(&Target::new(&mut picture.words, picture.layout)?, &options)?;
-    output::write(&arguments.output, |out| picture.write(file_type, out))
+    let mut instance = inputs.bind_and_warn(&shader, size)?;
+    let debugger = || arguments.source.read(&arguments.file)?.debugger();
+    if let Some((line, path)) = &arguments.show {
+        instance = debugger()?.show(&instance, *line, path)?;
+    }
+    let target = Target::new(&mut picture.words, picture.layout)?;
+    if arguments.faults.find_nan {
+        let report = debugger()?.render_finding_faults(&instance, &target, &options)?;
+        arguments.faults.print(&report, Subject::Pixel)?;
+    } else {
+        instance.render(&target, &options)?;
+    }
+    match &arguments.output {
+        Some(path) => output::write(path, |out| picture.write(file_type, out)),
+        None => Ok(()),
+    }
 }

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::engine::EngineArguments;
+use crate::faults::{FaultArguments, Subject};
 use crate::files::buffer::is_npy;
 use crate::files::output::Staged;
 use crate::files::picture::FileType;
@@ -33,6 +34,9 @@ pub struct Arguments {
     save_image: Vec<Named<PathBuf>>,
 
     #[command(flatten)]
+    faults: FaultArguments,
+
+    #[command(flatten)]
     inputs: InputArguments,
 
     #[command(flatten)]
@@ -60,7 +64,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 
     let instance = inputs.bind_and_warn(&shader, inputs.default_size())?;
-    instance.dispatch(arguments.groups, &options)?;
+    if arguments.faults.find_nan {
+        let debugger = arguments.source.read(&arguments.file)?.debugger()?;
+        let report = debugger.dispatch_finding_faults(&instance, arguments.groups, &options)?;
+        arguments.faults.print(&report, Subject::Invocation)?;
+    } else {
+        instance.dispatch(arguments.groups, &options)?;
+    }
 
     let storage = &inputs.storage;
     let buffers = buffers

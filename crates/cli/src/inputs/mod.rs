@@ -87,7 +87,9 @@ impl InputArguments {
         let shader = match wanted.is_empty() {
             true => file.compile(),
             false => rayon::in_place_scope(|scope| {
-                let loaded = wanted.par_iter().map(|(slot, p)| Ok((*slot, p.load()?)));
+                let loaded = wanted
+                    .par_iter()
+                    .map(|(slot, p)| Ok((*slot, p.load(source)?)));
                 scope.spawn(|_| loaded.collect_into_vec(&mut paints));
                 file.compile()
             }),

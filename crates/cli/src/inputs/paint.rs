@@ -68,11 +68,11 @@ impl FromStr for PaintArgument {
 }
 
 impl PaintArgument {
-    pub fn load(&self) -> Result<LoadedPaint> {
+    pub fn load(&self, source: &SourceArguments) -> Result<LoadedPaint> {
         Ok(match self {
             Self::Color(color) => LoadedPaint::Color(*color),
             Self::File(path, _) if source::implied_by(path).is_some() => {
-                let effect = SourceArguments::default().read(path)?.compile()?;
+                let effect = source.for_child().read(path)?.compile()?;
                 console::show(effect.warnings());
                 LoadedPaint::Effect(effect)
             }

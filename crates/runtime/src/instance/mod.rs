@@ -15,10 +15,11 @@ pub use children::Paint;
 pub(crate) use children::stage_name;
 pub use resources::Binding;
 
+use crate::error::require;
 use crate::kernel::{Launch, Shape};
 use crate::program::Access;
 use crate::texture::BoundTexture;
-use crate::{Buffer, Program};
+use crate::{Buffer, Error, Program};
 
 /// A shader with its uniforms, textures, buffers and children, ready to run any number of times.
 ///
@@ -55,6 +56,26 @@ impl<'a> Instance<'a> {
             operands: vec![BoundPaint::Unbound; operands],
             program,
         }
+    }
+
+    /// The same inputs for a variant of the shader, which may declare more blocks at the end.
+    pub fn for_variant(&self, variant: Arc<Program>) -> Result<Self, Error> {
+        let (own, other) = (self.interface(), variant.interface());
+        let names = |interface: &Interface| {
+            let blocks = interface.blocks.iter().take(own.blocks.len());
+            Vec::from_iter(blocks.map(|block| block.name.clone()))
+        };
+        require!(
+            variant.stage() == self.stage()
+                && (&own.uniforms, &own.textures) == (&other.uniforms, &other.textures)
+                && own.children == other.children
+                && names(own) == names(other),
+            "the inputs were made for another shader"
+        );
+        let mut instance = self.clone();
+        instance.blocks.resize(other.blocks.len(), None);
+        instance.program = variant;
+        Ok(instance)
     }
 
     /// The uniforms, blocks, textures, children and varyings that the shader declares.

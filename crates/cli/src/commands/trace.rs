@@ -1,0 +1,102 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use shadelane::Stage;
+use shadelane::debug::Trace;
+
+use crate::console::{self, Usage};
+use crate::engine::EngineArguments;
+use crate::files::output;
+use crate::inputs::InputArguments;
+use crate::numbers;
+use crate::source::SourceArguments;
+
+/// Log the lines, calls and values of one pixel or invocation
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  shadelane trace effect.sksl --pixel 120,45 -i photo=in.jpg
+  shadelane trace effect.sksl --pixel 120,45 -o trace.json
+  shadelane trace scan.comp --invocation 70 --groups 64 -b 0=in.npy")]
+pub struct Arguments {
+    file: PathBuf,
+
+    /// Write Skia's trace JSON, which `shadelane debug` opens, in place of the log
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    subject: SubjectArguments,
+}
+
+/// Which run to trace.
+#[derive(clap::Args)]
+pub struct SubjectArguments {
+    /// The pixel, from the top left of the picture
+    #[arg(long, value_name = "X,Y", value_parser = numbers::pixel)]
+    pixel: Option<[u32; 2]>,
+
+    /// The picture's size [default: that of the first input picture, else 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = numbers::size, requires = "pixel")]
+    size: Option<[u32; 2]>,
+
+    /// A compute shader's invocation, by its global id
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::invocation, conflicts_with = "pixel")]
+    invocation: Option<[u32; 3]>,
+
+    /// How many work groups to run [default: just enough to reach the invocation]
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::groups, requires = "invocation")]
+    groups: Option<[u32; 3]>,
+
+    #[command(flatten)]
+    inputs: InputArguments,
+
+    #[command(flatten)]
+    source: SourceArguments,
+
+    #[command(flatten)]
+    engine: EngineArguments,
+}
+
+impl SubjectArguments {
+    /// Gives the trace, and the colour of a pixel that was not discarded.
+    pub fn trace(&self, path: &Path) -> Result<(Trace, Option<[f32; 4]>)> {
+        let options = self.engine.start()?;
+        let (shader, mut inputs) = self.inputs.load(path, &self.source)?;
+        let debugger = self.source.read(path)?.debugger()?;
+        let size = self.size.unwrap_or_else(|| inputs.default_size());
+        match (shader.stage(), self.pixel, self.invocation) {
+            (Stage::Compute { local_size }, _, Some(id)) => {
+                let enough = [0, 1, 2].map(|axis| (id[axis] / local_size[axis]).saturating_add(1));
+                let instance = inputs.bind_and_warn(&shader, size)?;
+                let groups = self.groups.unwrap_or(enough);
+                let trace = debugger.trace_invocation(&instance, id, groups, &options)?;
+                Ok((trace, None))
+            }
+            (Stage::Compute { .. }, ..) => bail!(Usage(
+                "say which invocation to follow, with --invocation X,Y,Z".to_owned()
+            )),
+            (_, Some(pixel), _) => {
+                let instance = inputs.bind_and_warn(&shader, size)?;
+                let traced = debugger.trace_pixel(&instance, pixel, size, &options)?;
+                Ok((traced.trace, traced.color))
+            }
+            _ => bail!(Usage(
+                "say which pixel to follow, with --pixel X,Y".to_owned()
+            )),
+        }
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let (trace, color) = arguments.subject.trace(&arguments.file)?;
+    if let Some(path) = &arguments.output {
+        return output::write(path, |out| Ok(writeln!(out, "{}", trace.to_json())?));
+    }
+    console::print(trace.log().to_string().trim_end())?;
+    match color {
+        Some([r, g, b, a]) => console::print(format_args!("color = {:?}", (r, g, b, a))),
+        None => Ok(()),
+    }
+}

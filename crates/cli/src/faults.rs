@@ -1,0 +1,94 @@
+//! `--find-nan`, and its report.
+
+use anyhow::Result;
+use serde_json::json;
+use shadelane::debug::{Fault, Problem, Report};
+
+use crate::console;
+
+#[derive(clap::Args)]
+pub struct FaultArguments {
+    /// List each expression that made a NaN or an infinity, or met undefined input
+    #[arg(long)]
+    pub find_nan: bool,
+
+    /// Print that list as JSON, a line for each
+    #[arg(long, requires = "find_nan")]
+    json: bool,
+}
+
+/// What a run is made of.
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Pixel,
+    Invocation,
+}
+
+impl Subject {
+    fn name(self) -> &'static str {
+        match self {
+            Subject::Pixel => "pixel",
+            Subject::Invocation => "invocation",
+        }
+    }
+
+    fn example(self, fault: &Fault) -> &[u32] {
+        match self {
+            Subject::Pixel => &fault.example[..2],
+            Subject::Invocation => &fault.example,
+        }
+    }
+}
+
+impl FaultArguments {
+    pub fn print(&self, report: &Report, subject: Subject) -> Result<()> {
+        if report.faults.is_empty() {
+            console::say("no faults found");
+        }
+        report.faults.iter().try_for_each(|fault| match self.json {
+            true => console::print(to_json(fault, subject)),
+            false => console::print(to_text(fault, subject)),
+        })
+    }
+}
+
+fn to_json(fault: &Fault, subject: Subject) -> serde_json::Value {
+    json!({
+        "file": fault.file,
+        "line": fault.line,
+        "column": fault.column,
+        "expression": fault.expression,
+        "problem": fault.problem.to_string(),
+        "operands": fault.operands,
+        "result": fault.result,
+        "count": fault.count,
+        subject.name(): subject.example(fault),
+    })
+}
+
+fn to_text(fault: &Fault, subject: Subject) -> String {
+    let Fault {
+        file,
+        line,
+        column,
+        expression,
+        problem,
+        count,
+        ..
+    } = fault;
+    let example = Vec::from_iter(subject.example(fault).iter().map(u32::to_string)).join(",");
+    let (name, plural) = (subject.name(), if *count == 1 { "" } else { "s" });
+    let mut lines = vec![
+        format!("{file}:{line}:{column}: `{expression}` {problem}"),
+        format!("{count} {name}{plural}; debug one with --{name} {example}"),
+    ];
+    match (problem, &fault.operands[..]) {
+        (_, []) => {}
+        (Problem::IndexOutOfRange, [index, length]) => {
+            lines.push(format!("operands: index {index}, length {length}"));
+        }
+        (_, operands) => lines.push(format!("operands: {}", operands.join(", "))),
+    }
+    lines.extend(fault.result.iter().map(|value| format!("result: {value}")));
+    lines.join("\n    ")
+}
