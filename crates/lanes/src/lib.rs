@@ -8,11 +8,12 @@
 
 mod address;
 mod atomics;
+mod demand;
 mod grid;
 mod groups;
 mod masks;
 mod memory;
-mod pressure;
+mod profile;
 mod quads;
 mod shape;
 mod storage;
