@@ -124,12 +124,17 @@ impl Watch<'_> {
             .is_some_and(|flag| flag.load(Ordering::Relaxed))
         {
             Err(Stopped::Cancelled)
-        } else if self.deadline.is_some_and(|end| Instant::now() >= end) {
+        } else if self.deadline.is_some_and(|end| now() >= Some(end)) {
             Err(Stopped::TimedOut)
         } else {
             Ok(())
         }
     }
+}
+
+/// The time, if there is a clock. Bare WebAssembly has none, and so no time limits.
+pub fn now() -> Option<Instant> {
+    cfg!(not(all(target_family = "wasm", target_os = "unknown"))).then(Instant::now)
 }
 
 /// Why a run ended early.

@@ -9,7 +9,7 @@ const TIGHT_LOOP: u32 = 24;
 /// A kernel's bytes.
 ///
 /// The code is an `extern "C" fn(frame: *mut u8, constants: *const u32)`, with the System V
-/// convention on x86. It leaves the caller's floating-point mode as it found it.
+/// convention on x86. It expects the default floating-point mode.
 pub(crate) struct Assembly {
     pub code: Vec<u8>,
     /// Must be aligned like the frame.

@@ -24,8 +24,6 @@ pub(crate) const LANE_BITS: u32 = 24;
 pub(crate) const ZERO: u32 = 28;
 /// The job's six words.
 pub(crate) const JOB: u32 = 32;
-/// Eight bytes for the encoder to keep the caller's floating-point mode in.
-pub(crate) const CALLER_MODE: u32 = 56;
 /// The vector 0, 1, 2 and so on.
 pub(crate) const LANE_INDICES: u32 = 64;
 /// Three vectors for work on single lanes. An atomic request has its indices, values and expected

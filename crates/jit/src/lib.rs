@@ -4,10 +4,14 @@
 //! of a step interleaved), `allocate` (registers and spill slots) and `emit`, which drives one
 //! target's encoder. Every encoder builds on every host.
 
+mod aarch64;
 mod allocate;
+mod check;
 mod emit;
+mod float_mode;
 mod frame;
 mod machine;
+mod mapping;
 mod run;
 mod select;
 mod target;
@@ -17,6 +21,7 @@ use shadelane_ir::Module;
 use shadelane_lanes::{Lowered, Shape, Storage};
 use shadelane_opt::Passes;
 
+pub use float_mode::with_default_float_mode;
 pub use run::Executable;
 pub use shadelane_lanes::Error;
 pub use target::Isa;
@@ -38,6 +43,11 @@ pub fn compile(kernel: Module, isa: Isa, passes: &mut Passes) -> Result<Program,
     let code = select::select(&lowered, target, &mut frame);
     passes.record("select", &code);
     let allocation = allocate::allocate(&code, target, &mut frame);
+    if cfg!(debug_assertions)
+        && let Err(fault) = check::check(&code, &allocation, target)
+    {
+        panic!("register allocation went wrong: {fault}\n{code}");
+    }
     Ok(Program {
         isa,
         assembly: isa.assemble(&code, &allocation),

@@ -56,6 +56,17 @@ pub(crate) enum Place {
     Constant(u32),
 }
 
+impl Place {
+    /// The number of an operand that is in a register, as its constraints asked.
+    #[inline]
+    pub(crate) fn register(self) -> u8 {
+        match self {
+            Place::Register(register) => register,
+            _ => unreachable!("{self:?} should be a register"),
+        }
+    }
+}
+
 /// What an instruction does. Each line lists the operands; one in brackets may be left off.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Action {

@@ -1,16 +1,16 @@
-//! Maps compiled code and calls it. This is the only place where the JIT's output is trusted.
+//! Calls compiled code. This is the only place where the JIT's output is trusted.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
 use std::io;
 
-use memmap2::{Mmap, MmapMut};
 use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
 use shadelane_ir::{AtomicOp, MemoryId};
 use shadelane_lanes::{Atomics, job_words};
 
 use crate::Program;
 use crate::frame::{self, ALIGNMENT, Frame};
+use crate::mapping::Mapping;
 
 /// The work between two looks at the watch: about a quarter of a millisecond.
 const FUEL: u32 = 1 << 19;
@@ -28,11 +28,11 @@ thread_local! {
     static ARENA: Cell<Vec<u32>> = const { Cell::new(Vec::new()) };
 }
 
-/// A kernel in executable memory.
+/// A kernel in executable memory. Like Rust code, it expects the default floating-point mode.
 pub struct Executable {
     program: Program,
     /// The code, then its constants.
-    memory: Mmap,
+    memory: Mapping,
     constants_offset: usize,
 }
 
@@ -53,16 +53,11 @@ impl Executable {
         }
         let (code, constants) = (&program.assembly.code, &program.assembly.constants);
         let constants_offset = code.len().next_multiple_of(ALIGNMENT as usize);
-        let mut memory = MmapMut::map_anon(constants_offset + 4 * constants.len())?;
-        memory[..code.len()].copy_from_slice(code);
-        for (bytes, word) in memory[constants_offset..]
-            .chunks_exact_mut(4)
-            .zip(constants)
-        {
-            bytes.copy_from_slice(&word.to_le_bytes());
-        }
+        let mut bytes = code.clone();
+        bytes.resize(constants_offset, 0);
+        bytes.extend(constants.iter().flat_map(|word| word.to_le_bytes()));
         Ok(Self {
-            memory: memory.make_exec()?,
+            memory: Mapping::new(&bytes)?,
             program,
             constants_offset,
         })
@@ -147,8 +142,8 @@ impl Kernel for Executable {
         // writes only to the arena and to memories that are bound as atomics.
         unsafe {
             self.prepare(frame, job, &raw mut host);
-            let entry = std::mem::transmute::<*const u8, Entry>(self.memory.as_ptr());
-            entry(frame, self.memory[self.constants_offset..].as_ptr());
+            let entry = std::mem::transmute::<*const u8, Entry>(self.memory.start());
+            entry(frame, self.memory.start().add(self.constants_offset));
         }
         if arena.len() <= KEPT_WORDS {
             ARENA.set(arena);

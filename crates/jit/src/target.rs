@@ -5,7 +5,7 @@ use shadelane_lanes::Machine;
 use crate::allocate::Allocation;
 use crate::emit::{Assembly, emit};
 use crate::machine::{Code, Instruction};
-use crate::x86;
+use crate::{aarch64, x86};
 
 /// An instruction set that kernels compile to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,11 +14,13 @@ pub enum Isa {
     Avx512,
     /// x86-64 with AVX2, FMA and BMI2.
     Avx2,
+    /// AArch64 with NEON.
+    Neon,
 }
 
 impl Isa {
     /// Best first.
-    pub const ALL: [Isa; 2] = [Isa::Avx512, Isa::Avx2];
+    pub const ALL: [Isa; 3] = [Isa::Avx512, Isa::Avx2, Isa::Neon];
 
     /// The best that this CPU runs.
     pub fn detect() -> Option<Isa> {
@@ -30,6 +32,7 @@ impl Isa {
         match self {
             Isa::Avx512 => x86::avx512::is_available(),
             Isa::Avx2 => x86::avx2::is_available(),
+            Isa::Neon => aarch64::is_available(),
         }
     }
 
@@ -37,6 +40,7 @@ impl Isa {
         match self {
             Isa::Avx512 => "avx512",
             Isa::Avx2 => "avx2",
+            Isa::Neon => "neon",
         }
     }
 
@@ -44,6 +48,7 @@ impl Isa {
         match self {
             Isa::Avx512 => &x86::avx512::TARGET,
             Isa::Avx2 => &x86::avx2::TARGET,
+            Isa::Neon => &aarch64::TARGET,
         }
     }
 
@@ -51,12 +56,14 @@ impl Isa {
         match self {
             Isa::Avx512 => emit(code, allocation, x86::X86::<x86::avx512::Avx512>::new(code)),
             Isa::Avx2 => emit(code, allocation, x86::X86::<x86::avx2::Avx2>::new(code)),
+            Isa::Neon => aarch64::assemble(code, allocation),
         }
     }
 
     pub(crate) fn disassemble(self, assembly: &Assembly) -> String {
         match self {
             Isa::Avx512 | Isa::Avx2 => x86::listing(assembly),
+            Isa::Neon => aarch64::listing(assembly),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use shadelane_ir::interface::Interface;
 use shadelane_ir::{Callee, MemoryId, Module, Node, Stage, Table, TextureId};
+use shadelane_jit::with_default_float_mode;
 
 use crate::kernel::{self, Launch, Shape};
 use crate::schedule::Compiled;
@@ -82,12 +83,13 @@ impl Program {
         if let Some(place) = cache.iter().position(fits) {
             cache[..=place].rotate_right(1);
         } else {
-            let module = kernel::build(launch);
+            let module = with_default_float_mode(|| kernel::build(launch));
             let local_size = module.local_size();
+            let code = with_default_float_mode(|| backend.compile(module))?;
             let cached = Cached {
                 backend,
                 shapes: launch.shapes.to_vec(),
-                kernel: Arc::new(Compiled::new(backend.compile(module)?, local_size)),
+                kernel: Arc::new(Compiled::new(code, local_size)),
             };
             cache.truncate(CACHED_KERNELS - 1);
             cache.insert(0, cached);

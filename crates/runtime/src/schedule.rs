@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
+use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words, now};
+use shadelane_jit::with_default_float_mode;
 
 use crate::{Error, RunOptions};
 
@@ -42,7 +43,7 @@ impl<'a> Budget<'a> {
     pub fn starting_now(options: &RunOptions<'a>) -> Self {
         Self {
             watch: Watch {
-                deadline: Instant::now().checked_add(options.time_limit),
+                deadline: now().and_then(|now| now.checked_add(options.time_limit)),
                 cancelled: options.cancelled,
             },
             time_limit: options.time_limit,
@@ -105,8 +106,7 @@ impl Compiled {
             done
         };
         let timed_work = || {
-            let start = Instant::now();
-            if let done @ 1.. = work() {
+            if let (Some(start), done @ 1..) = (now(), with_default_float_mode(work)) {
                 let cost = start.elapsed().as_nanos() as f32 / done as f32;
                 self.cost.store(cost.to_bits(), Ordering::Relaxed);
             }
@@ -115,7 +115,7 @@ impl Compiled {
             1 => timed_work(),
             threads => rayon::in_place_scope(|scope| {
                 for _ in 1..threads.min(rayon::current_num_threads() as u64 + 1) {
-                    scope.spawn(|_| _ = work());
+                    scope.spawn(|_| _ = with_default_float_mode(work));
                 }
                 timed_work();
             }),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use shadelane_front::{self as front, Outcome};
 use shadelane_ir::interface::Interface;
 use shadelane_ir::{Module, Span, Stage};
+use shadelane_jit::with_default_float_mode;
 use shadelane_runtime::{Instance, Program};
 
 use crate::{CompileOptions, Diagnostics, Language, Source};
@@ -29,7 +30,7 @@ impl Shader {
 
     /// Compiles the units of one stage, and links them.
     pub fn compile(units: &[Source], options: &CompileOptions) -> Result<Self, Diagnostics> {
-        let (module, diagnostics) = split(front::compile(units, options));
+        let (module, diagnostics) = run_front_end(|| front::compile(units, options));
         match module {
             Some(module) => Self::new(module, diagnostics),
             None => Err(diagnostics),
@@ -42,7 +43,7 @@ impl Shader {
         fragment: &[Source],
         options: &CompileOptions,
     ) -> Result<[Self; 2], Diagnostics> {
-        match split(front::link(vertex, fragment, options)) {
+        match run_front_end(|| front::link(vertex, fragment, options)) {
             (Some([vertex, fragment]), warnings) => Ok([
                 Self::new(vertex, warnings.clone())?,
                 Self::new(fragment, warnings)?,
@@ -135,14 +136,15 @@ pub struct Checked {
 /// assert_eq!(checked.diagnostics.iter().next().unwrap().line, 2);
 /// ```
 pub fn check(units: &[Source], options: &CompileOptions) -> Checked {
-    let (interface, diagnostics) = split(front::check(units, options));
+    let (interface, diagnostics) = run_front_end(|| front::check(units, options));
     Checked {
         interface,
         diagnostics,
     }
 }
 
-fn split<T>(outcome: Outcome<T>) -> (Option<T>, Diagnostics) {
+fn run_front_end<T>(front_end: impl FnOnce() -> Outcome<T>) -> (Option<T>, Diagnostics) {
+    let outcome = with_default_float_mode(front_end);
     let diagnostics = Diagnostics {
         sources: Arc::new(outcome.sources),
         list: outcome.diagnostics,

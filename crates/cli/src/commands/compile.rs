@@ -20,6 +20,11 @@ enum Target {
     /// AVX-512 assembly
     #[value(name = "x86-64")]
     X86,
+    /// AVX2 assembly
+    #[value(name = "x86-64-avx2")]
+    X86Avx2,
+    /// NEON assembly
+    Aarch64,
 }
 
 /// Print the code that a shader compiles to
@@ -73,6 +78,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Listing::skrp(&marked, arguments.trace, arguments.dump_passes)?
         }
         Target::X86 => assembly(&shader, &mut inputs, Isa::Avx512, arguments.dump_passes)?,
+        Target::X86Avx2 => assembly(&shader, &mut inputs, Isa::Avx2, arguments.dump_passes)?,
+        Target::Aarch64 => assembly(&shader, &mut inputs, Isa::Neon, arguments.dump_passes)?,
     };
     for (pass, program) in &listing.passes {
         console::print(format_args!("; after {pass}\n{program}"))?;

@@ -2,6 +2,7 @@
 //!
 //! `SHADELANE_SEEDS=FIRST..END` chooses the shaders. One that differs is shrunk and printed.
 
+mod float_mode;
 mod run;
 
 use std::ops::Range;

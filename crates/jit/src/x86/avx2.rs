@@ -6,7 +6,7 @@ use shadelane_lanes::Machine;
 use super::assembler::{Address, Assembler, Condition, Gate, Opcode, RAX, RCX, RSP, Rm};
 use super::scalar::Alu;
 use super::vector::*;
-use super::{SCALAR_REGISTERS, Vectors, register, shared_constraints};
+use super::{SCALAR_REGISTERS, Vectors, shared_constraints};
 use crate::frame;
 use crate::machine::{Action, Class, Instruction, Place};
 use crate::target::{Constraints, Target};
@@ -102,7 +102,7 @@ impl Vectors for Avx2 {
             [a, b] => Ymm(asm).op(Op::Or, TEMPORARY, a, b),
             _ => masks[0],
         };
-        asm.two(VTESTPS, Gate::All, register(mask), mask);
+        asm.two(VTESTPS, Gate::All, mask.register(), mask);
     }
 
     fn lane_bits(asm: &mut Assembler, to: u8, mask: u8) {
@@ -125,8 +125,8 @@ impl Ymm<'_> {
                 self.select(to, a, b, operands[2])
             }
             Action::Vector(op @ (Op::FMin | Op::FMax)) => self.extremum(op, to, a, b),
-            Action::Vector(Op::FToS) => self.to_signed(to, a),
-            Action::Vector(Op::FToU) => self.to_unsigned(to, a),
+            Action::Vector(Op::FToS) => self.float_to_signed(to, a),
+            Action::Vector(Op::FToU) => self.float_to_unsigned(to, a),
             Action::Vector(Op::UToF) => self.unsigned_to_float(to, a),
             Action::Vector(Op::UMulHigh) => self.high_product(to, a, b),
             Action::Vector(op) => self.op(op, to, a, b),
@@ -142,7 +142,10 @@ impl Ymm<'_> {
                 self.0.legacy(false, &[0xF7], 3, Rm::Register(RAX));
                 self.broadcast(to, Place::Register(RAX))
             }
-            _ => return self.access(action, to, operands, imm),
+            _ => {
+                self.access(action, to, operands, imm);
+                Place::Register(to)
+            }
         };
     }
 
@@ -163,7 +166,7 @@ impl Ymm<'_> {
     /// Only the top bit of each lane of `mask` counts, and only `a` may be in memory.
     fn select(&mut self, to: u8, mask: Place, a: Place, otherwise: Place) -> Place {
         self.apply(VBLENDVPS, to, otherwise, a);
-        self.0.bytes(&[register(mask) << 4]);
+        self.0.bytes(&[mask.register() << 4]);
         Place::Register(to)
     }
 
@@ -193,7 +196,7 @@ impl Ymm<'_> {
     }
 
     /// The instruction gives the lowest integer for NaN and for all that overflows.
-    fn to_signed(&mut self, to: u8, a: Place) -> Place {
+    fn float_to_signed(&mut self, to: u8, a: Place) -> Place {
         let whole = self.unary(Op::FToSInRange, to, a);
         let is_too_large = self.compare(Op::FLe, false, TEMPORARY, power_of_two(31), a);
         let whole = self.op(Op::Xor, to, whole, is_too_large);
@@ -201,7 +204,7 @@ impl Ymm<'_> {
         self.op(Op::And, to, whole, is_number)
     }
 
-    fn to_unsigned(&mut self, to: u8, a: Place) -> Place {
+    fn float_to_unsigned(&mut self, to: u8, a: Place) -> Place {
         let size = self.apply(VMAXPS, TEMPORARY, a, Place::Constant(0));
         let small = self.unary(Op::FToSInRange, to, size);
         let excess = self.op(Op::FSub, TEMPORARY, size, power_of_two(31));
@@ -293,15 +296,15 @@ impl Ymm<'_> {
             (Action::LoadRow, &[pointer, start, ref mask @ ..]) => {
                 let row = Rm::Memory(self.0.element(pointer, start, imm));
                 match *mask {
-                    [mask] => self.0.vex(VMASKMOVPS, true, to, register(mask), row),
+                    [mask] => self.0.vex(VMASKMOVPS, true, to, mask.register(), row),
                     _ => self.0.vex(VMOVUPS, true, to, 0, row),
                 }
             }
             (Action::StoreRow, &[pointer, start, value, ref mask @ ..]) => {
                 let row = Rm::Memory(self.0.element(pointer, start, imm));
                 match *mask {
-                    [mask] => self.store_masked(row, register(value), register(mask)),
-                    _ => self.0.vex(VMOVUPS_STORE, true, register(value), 0, row),
+                    [mask] => self.store_masked(row, value.register(), mask.register()),
+                    _ => self.0.vex(VMOVUPS_STORE, true, value.register(), 0, row),
                 }
             }
             (Action::LoadWindow, &[pointer, start, offsets]) => {
@@ -309,7 +312,7 @@ impl Ymm<'_> {
                 self.load_window(to, low, offsets);
             }
             (Action::Gather, &[pointer, indices, mask]) => {
-                let words = Address::at(register(pointer), 0).indexed(register(indices));
+                let words = Address::at(pointer.register(), 0).indexed(indices.register());
                 self.0.load_vector(Gate::All, TEMPORARY, mask);
                 self.0.load_vector(Gate::All, to, Place::Constant(0));
                 (self.0).vex(VPGATHERDD, true, to, TEMPORARY, Rm::Memory(words));
@@ -345,12 +348,12 @@ impl Ymm<'_> {
             permute,
             true,
             TEMPORARY,
-            register(offsets),
+            offsets.register(),
             Rm::Memory(high),
         );
         Avx2::store(self.0, Class::Vector, aside, TEMPORARY);
         self.0.shift_lanes(Op::Shl, TEMPORARY, offsets, 28);
-        (self.0).vex(permute, true, to, register(offsets), Rm::Memory(low));
+        (self.0).vex(permute, true, to, offsets.register(), Rm::Memory(low));
         self.select(to, IN_TEMPORARY, aside, Place::Register(to));
     }
 }

@@ -5,7 +5,7 @@ use shadelane_lanes::Machine;
 
 use super::assembler::{Address, Assembler, Gate, Opcode, RAX, RSP, Rm};
 use super::vector::*;
-use super::{SCALAR_REGISTERS, Vectors, register, shared_constraints};
+use super::{SCALAR_REGISTERS, Vectors, shared_constraints};
 use crate::machine::{Action, Class, Instruction, Place};
 use crate::target::{Constraints, Target};
 
@@ -143,8 +143,8 @@ impl Vectors for Avx512 {
     }
 
     fn test_masks(asm: &mut Assembler, masks: &[Place]) {
-        let last = Rm::Register(register(masks[masks.len() - 1]));
-        asm.vex(KORTESTW, false, register(masks[0]), 0, last);
+        let last = Rm::Register(masks[masks.len() - 1].register());
+        asm.vex(KORTESTW, false, masks[0].register(), 0, last);
     }
 
     fn lane_bits(asm: &mut Assembler, to: u8, mask: u8) {
@@ -156,7 +156,7 @@ impl Vectors for Avx512 {
         let gate = |index: usize, gate: fn(u8) -> Gate| {
             operands
                 .get(index)
-                .map_or(Gate::All, |&mask| gate(register(mask)))
+                .map_or(Gate::All, |&mask| gate(mask.register()))
         };
         match action {
             Action::Vector(op) => asm.vector_op(op, to, operands),
@@ -169,7 +169,7 @@ impl Vectors for Avx512 {
                 asm.compare_lanes(op, negated, gate(2, Gate::Merge), to, [a, operands[1]]);
             }
             Action::Logic(op) => asm.mask_op(op, to, operands),
-            Action::AndNot => asm.masks(KANDNW, to, register(a), register(operands[1])),
+            Action::AndNot => asm.masks(KANDNW, to, a.register(), operands[1].register()),
             Action::Broadcast => match a {
                 Place::Register(a) => {
                     asm.evex(VPBROADCASTD_SCALAR, Gate::All, to, 0, Rm::Register(a))
@@ -191,7 +191,7 @@ impl Vectors for Avx512 {
                 asm.evex(
                     VMOVUPS_STORE,
                     gate(3, Gate::Merge),
-                    register(operands[2]),
+                    operands[2].register(),
                     0,
                     row,
                 );
@@ -207,14 +207,15 @@ impl Vectors for Avx512 {
                     VPERMT2D,
                     Gate::All,
                     to,
-                    register(operands[2]),
+                    operands[2].register(),
                     Rm::Memory(high),
                 );
             }
             Action::Gather => {
                 Self::load(asm, Class::Mask, GATE, operands[2]);
                 asm.load_vector(Gate::All, to, Place::Constant(0));
-                let words = Rm::Memory(Address::at(register(a), 0).indexed(register(operands[1])));
+                let words =
+                    Rm::Memory(Address::at(a.register(), 0).indexed(operands[1].register()));
                 asm.on_words(VPGATHERDD, Gate::Merge(GATE), to, 0, words);
             }
             _ => asm.plain_instruction(action, to, operands, imm),
@@ -227,7 +228,7 @@ impl Assembler {
         let (all, a, b) = (Gate::All, operands[0], operands[operands.len() - 1]);
         let temporary = Place::Register(TEMPORARY);
         match op {
-            Op::Select => self.three(VBLENDMPS, Gate::Merge(register(a)), to, b, operands[1]),
+            Op::Select => self.three(VBLENDMPS, Gate::Merge(a.register()), to, b, operands[1]),
             Op::FMin | Op::FMax => {
                 let (a, b) = if matches!(a, Place::Register(_)) {
                     (a, b)
@@ -270,7 +271,7 @@ impl Assembler {
     }
 
     fn mask_op(&mut self, op: Op, to: u8, operands: &[Place]) {
-        let mask = |index: usize| register(operands[index]);
+        let mask = |index: usize| operands[index].register();
         match op {
             Op::BAnd => self.masks(KANDW, to, mask(0), mask(1)),
             Op::BOr => self.masks(KORW, to, mask(0), mask(1)),

@@ -31,11 +31,7 @@ pub(crate) use listing::listing;
 const SCALAR_REGISTERS: u32 = 0xFFC0;
 const CALLEE_SAVED: [u8; 6] = [RBX, RBP, 12, 13, 14, 15];
 const CALLER_SAVED: [u8; 6] = [RSI, RDI, 8, 9, 10, 11];
-/// Round to nearest, keep denormals, and trap on nothing.
-const DEFAULT_MODE: u32 = 0x1F80;
 
-const VLDMXCSR: (Opcode, u8) = (Opcode::new(0x00_000F_AE), 2);
-const VSTMXCSR: (Opcode, u8) = (Opcode::new(0x00_000F_AE), 3);
 const VZEROUPPER: [u8; 3] = [0xC5, 0xF8, 0x77];
 const RET: [u8; 1] = [0xC3];
 
@@ -60,14 +56,6 @@ pub(crate) trait Vectors {
 
     /// Any action that [`X86`] does not do itself.
     fn instruction(asm: &mut Assembler, action: Action, result: u8, operands: &[Place], imm: u32);
-}
-
-/// The number of an operand that is in a register, as its constraints asked.
-fn register(place: Place) -> u8 {
-    match place {
-        Place::Register(register) => register,
-        _ => unreachable!("{place:?} should be a register"),
-    }
 }
 
 /// The constraints of the actions that are alike for every vector instruction set.
@@ -113,10 +101,6 @@ impl<V: Vectors> X86<V> {
             RBP,
             Rm::Memory(Address::at(RSI, CONSTANT_BIAS)),
         );
-        let caller_mode = Rm::Memory(Address::frame(frame::CALLER_MODE));
-        asm.vex(VSTMXCSR.0, false, VSTMXCSR.1, 0, caller_mode);
-        let mode = asm.word(Place::Constant(DEFAULT_MODE));
-        asm.vex(VLDMXCSR.0, false, VLDMXCSR.1, 0, mode);
         Self {
             host: asm.new_label(),
             exit: asm.new_label(),
@@ -142,7 +126,7 @@ impl<V: Vectors> X86<V> {
 
     /// Puts a mask's bits in `rax`, and if there are any, `vectors` in the frame's lanes.
     fn spread_out(&mut self, vectors: &[Place], mask: Place, if_none: u32) {
-        V::lane_bits(&mut self.asm, RAX, register(mask));
+        V::lane_bits(&mut self.asm, RAX, mask.register());
         self.asm.legacy(false, &[0x85], RAX, Rm::Register(RAX));
         self.asm.jump_if(Condition::EQUAL, if_none);
         for (&vector, offset) in vectors.iter().zip(frame::LANES) {
@@ -150,7 +134,7 @@ impl<V: Vectors> X86<V> {
                 &mut self.asm,
                 Class::Vector,
                 Place::Frame(offset),
-                register(vector),
+                vector.register(),
             );
         }
     }
@@ -162,7 +146,7 @@ impl<V: Vectors> X86<V> {
         let (again, done) = (self.asm.new_label(), self.asm.new_label());
         self.spread_out(&operands[1..3], operands[3], done);
         let lane = |vector: usize| Rm::Memory(Address::frame(frame::LANES[vector]).indexed(RCX));
-        let word = Address::at(register(operands[0]), 0).indexed(RCX);
+        let word = Address::at(operands[0].register(), 0).indexed(RCX);
         let asm = &mut self.asm;
         asm.bind(again);
         asm.bytes(&[0xF3]);
@@ -306,8 +290,6 @@ impl<V: Vectors> Encoder for X86<V> {
     fn epilogue(&mut self) {
         let asm = &mut self.asm;
         asm.bind(self.exit);
-        let caller_mode = Rm::Memory(Address::frame(frame::CALLER_MODE));
-        asm.vex(VLDMXCSR.0, false, VLDMXCSR.1, 0, caller_mode);
         asm.bytes(&VZEROUPPER);
         CALLEE_SAVED
             .iter()

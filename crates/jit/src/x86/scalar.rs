@@ -3,7 +3,6 @@
 use shadelane_ir::Op;
 
 use super::assembler::{Address, Assembler, Condition, Opcode, RAX, RCX, Rm};
-use super::register;
 use crate::frame;
 use crate::machine::Place;
 use crate::target::Constraints;
@@ -127,12 +126,12 @@ impl Assembler {
             }
             (Op::UMulHigh, ..) => {
                 self.load_scalar(RAX, b);
-                self.legacy(true, &[0x0F, 0xAF], RAX, Rm::Register(register(a)));
+                self.legacy(true, &[0x0F, 0xAF], RAX, Rm::Register(a.register()));
                 self.legacy(true, &[0xC1], 5, Rm::Register(RAX));
                 self.bytes(&[32]);
                 self.load_scalar(to, Place::Register(RAX));
             }
-            (Op::Shl | Op::SShr | Op::UShr, ..) => self.shift(op, to, register(a), b),
+            (Op::Shl | Op::SShr | Op::UShr, ..) => self.shift(op, to, a.register(), b),
             (Op::IAdd, Place::Register(a), Place::Constant(step)) => {
                 self.legacy(false, &[0x8D], to, Rm::Memory(Address::at(a, step as i32)));
             }
@@ -181,7 +180,7 @@ impl Assembler {
 
     /// The address of word `start + step` from `pointer`, where `start` is signed. It uses `rax`.
     pub(super) fn element(&mut self, pointer: Place, start: Place, step: u32) -> Address {
-        let address = Address::at(register(pointer), step as i32 * 4);
+        let address = Address::at(pointer.register(), step as i32 * 4);
         if let Place::Constant(start @ ..0x100_0000) = start {
             return Address::at(address.base, address.offset + start as i32 * 4);
         }

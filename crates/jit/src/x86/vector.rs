@@ -3,7 +3,6 @@
 use shadelane_ir::Op;
 
 use super::assembler::{Assembler, Gate, Opcode, Rm};
-use super::register;
 use crate::machine::{Action, Place};
 
 pub(super) const VMOVUPS: Opcode = Opcode::new(0x00_000F_10);
@@ -133,7 +132,7 @@ impl Assembler {
     #[inline]
     pub(super) fn three(&mut self, opcode: Opcode, gate: Gate, to: u8, a: Place, b: Place) {
         let b = self.lanes(b);
-        self.on_vectors(opcode, gate, to, register(a), b);
+        self.on_vectors(opcode, gate, to, a.register(), b);
     }
 
     #[inline]
@@ -176,9 +175,9 @@ impl Assembler {
             Action::Byte => {
                 let picks = [0, 4, 8, 12].map(|lane| 0x8080_8000 | (lane + imm / 8));
                 let picks = Rm::Memory(self.constant(picks, self.width.lanes()));
-                self.on_vectors(VPSHUFB, all, to, register(a), picks);
+                self.on_vectors(VPSHUFB, all, to, a.register(), picks);
             }
-            Action::FirstLane => match register(a) {
+            Action::FirstLane => match a.register() {
                 low @ ..16 => self.vex(VMOVD_OUT, false, low, 0, Rm::Register(to)),
                 high => self.evex_sized(VMOVD_OUT, all, [high, 0], Rm::Register(to), (0, 2)),
             },

@@ -2,6 +2,7 @@
 
 use shadelane_ir::Module;
 use shadelane_ir::interface::{BlockKind, Field, ScalarKind};
+use shadelane_jit::with_default_float_mode;
 
 use super::BoundPaint;
 use crate::error::require;
@@ -52,7 +53,8 @@ impl Instance<'_> {
         name: &str,
         values: &[T],
     ) -> Result<(), Error> {
-        self.write_uniform(name, values, |kind, value| to_word(kind, value.into()))
+        let convert = |kind, value: T| to_word(kind, value.into());
+        with_default_float_mode(|| self.write_uniform(name, values, convert))
     }
 
     /// Like [`Instance::set_uniform`], but each word is stored as it is.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use shadelane_ir::interface::Interpolation;
 use shadelane_ir::launch::{Job, Words};
 use shadelane_ir::{Input, Stage};
+use shadelane_jit::with_default_float_mode;
 
 use super::raster::{self, Outline, Position};
 use super::render::Canvas;
@@ -44,6 +45,16 @@ impl Instance<'_> {
     ///
     /// The viewport is the whole picture. There is no depth test, culling or blending.
     pub fn draw_triangles(
+        &self,
+        vertices: &Outputs,
+        triangles: &[[u32; 3]],
+        target: &Target,
+        options: &RunOptions,
+    ) -> Result<(), Error> {
+        with_default_float_mode(|| self.draw(vertices, triangles, target, options))
+    }
+
+    fn draw(
         &self,
         vertices: &Outputs,
         triangles: &[[u32; 3]],

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use shadelane_ir::launch::Words;
+use shadelane_jit::with_default_float_mode;
 
 use super::Texture;
 use crate::{Buffer, Error, Layout};
@@ -70,7 +71,7 @@ pub(super) fn for_each_row(
     rows.with_min_len(WORDS_PER_TASK.div_ceil(row_words))
         .for_each(|(index, row)| {
             let index = index as u32;
-            visit(row, index % layout.height, index / layout.height);
+            with_default_float_mode(|| visit(row, index % layout.height, index / layout.height));
         });
 }
 
