@@ -81,7 +81,9 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
     pub(super) fn pow(&mut self, x: V, y: V) -> V {
         let is_whole = self.is_whole(y);
         let size = self.unary(Op::FAbs, x);
-        let base = self.select(is_whole, size, x);
+        let is_lowest = self.with_float(Op::FEq, x, f32::NEG_INFINITY);
+        let may_be_negative = self.binary(Op::BOr, is_whole, is_lowest);
+        let base = self.select(may_be_negative, size, x);
         let log = self.log2(base);
         let product = self.binary(Op::FMul, log, y);
 

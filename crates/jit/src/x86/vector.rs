@@ -167,7 +167,7 @@ impl Assembler {
                 };
                 let opcode = Opcode::new(0x66_0F38_B8 + u32::from(kind));
                 self.load_vector(all, to, operands[2]);
-                self.three(opcode, Gate::Merge(register(mask)), to, a, b);
+                self.three(opcode, Gate::Merge(mask.register()), to, a, b);
             }
             Action::Lesser => self.three(VMINPS, all, to, a, operands[1]),
             Action::Greater => self.three(VMAXPS, all, to, a, operands[1]),
