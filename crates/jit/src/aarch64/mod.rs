@@ -29,6 +29,7 @@ pub(crate) static TARGET: Target = Target {
         registers: SPARE as u32,
         permutes: false,
         has_exponent_ops: false,
+        whole_ops: &[],
     },
     registers: [(1 << SPARE) - 1, 0, (1 << SECOND) - 1],
     has_mask_registers: false,
