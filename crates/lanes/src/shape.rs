@@ -1,6 +1,6 @@
 //! Chooses how invocations are laid out in lanes, and how many vectors step together.
 
-use shadelane_ir::{Input, Module};
+use shadelane_ir::{Input, Module, Op};
 
 use crate::profile::Profile;
 
