@@ -2,7 +2,6 @@
 //!
 //! `SHADELANE_SEEDS=FIRST..END` chooses the shaders. One that differs is shrunk and printed.
 
-mod float_mode;
 mod run;
 
 use std::ops::Range;

@@ -2,6 +2,7 @@
 
 mod children;
 mod compute;
+mod float_mode;
 mod gpu_corpus;
 mod known_faults;
 mod render;
