@@ -38,6 +38,12 @@ pub fn print(line: impl Display) -> Result<()> {
     }
 }
 
+/// Prints the program after each pass.
+pub fn print_passes(passes: &[(&str, String)]) -> Result<()> {
+    let mut passes = passes.iter();
+    passes.try_for_each(|(pass, program)| print(format_args!("; after {pass}\n{program}")))
+}
+
 pub fn say(message: impl Display) {
     // With standard error closed, there is nowhere left to complain.
     _ = writeln!(io::stderr(), "{message}");

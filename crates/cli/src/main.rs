@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{bench, check, compile, debug, peak, render, run, test, trace};
+use commands::{bench, check, compile, debug, disasm, opt, peak, render, run, test, trace};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,6 +41,8 @@ enum Command {
     Bench(bench::Arguments),
     Test(test::Arguments),
     Compile(compile::Arguments),
+    Disasm(disasm::Arguments),
+    Opt(opt::Arguments),
     Trace(trace::Arguments),
     Debug(debug::Arguments),
     Peak(peak::Arguments),
@@ -54,6 +56,8 @@ fn main() -> ExitCode {
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Compile(arguments) => compile::run(&arguments),
+        Command::Disasm(arguments) => disasm::run(&arguments),
+        Command::Opt(arguments) => opt::run(&arguments),
         Command::Trace(arguments) => trace::run(&arguments),
         Command::Debug(arguments) => debug::run(&arguments),
         Command::Peak(arguments) => peak::run(&arguments),

@@ -22,6 +22,9 @@ pub struct Interface {
     /// A vertex shader's `PARAM` for each location. A colour's `PIXEL` is its location.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs: Option<BTreeMap<Port, u32>>,
+    /// The words of each uniform that has an initialiser, with no padding.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub initial_values: IndexMap<String, Vec<u32>>,
     /// The locations chosen for the inputs whose source gives none.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub input_locations: IndexMap<String, u32>,

@@ -1,4 +1,12 @@
-//! AMD's R700 family, as the RV710 implements it.
+//! A disassembler, simulator, bytecode optimiser and compiler for AMD's R700 family of GPUs.
+//!
+//! A program is a list of control-flow instructions, some of which start a *clause* of fetches or
+//! of ALU *groups*. A group issues up to five instructions together, in slots x, y, z, w and t.
+//! The rules are those of the RV710.
+//!
+//! [`optimize`] lifts bytecode to the shared IR, and [`compile`] lowers a shader to the same few
+//! ops. From there both go through one back end: selection, coalescing, and a search for the best
+//! schedule. The validator checks whatever that emits, and the simulator runs it from its bytes.
 
 mod compile;
 mod draw;

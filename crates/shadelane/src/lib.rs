@@ -81,6 +81,7 @@
 
 pub mod debug;
 mod diagnostics;
+pub mod gpu;
 mod listing;
 mod shader;
 pub mod shader_test;
@@ -94,6 +95,7 @@ pub use shadelane_front::{
 };
 pub use shadelane_ir::{Stage, interface};
 pub use shadelane_jit::Isa;
+pub use shadelane_r700 as r700;
 pub use shadelane_runtime::{
     Alpha, Backend, Batch, Binding, Buffer, Compare, Error, Filter, Format, Instance, Layout,
     MAX_SIDE, Outputs, Paint, Rect, RowOrder, RunOptions, Sampler, Target, Texture, Wrap,

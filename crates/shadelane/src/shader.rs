@@ -143,7 +143,7 @@ pub fn check(units: &[Source], options: &CompileOptions) -> Checked {
     }
 }
 
-fn run_front_end<T>(front_end: impl FnOnce() -> Outcome<T>) -> (Option<T>, Diagnostics) {
+pub(crate) fn run_front_end<T>(front_end: impl FnOnce() -> Outcome<T>) -> (Option<T>, Diagnostics) {
     let outcome = with_default_float_mode(front_end);
     let diagnostics = Diagnostics {
         sources: Arc::new(outcome.sources),

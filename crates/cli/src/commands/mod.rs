@@ -3,7 +3,10 @@
 pub mod bench;
 pub mod check;
 pub mod compile;
+mod compile_gpu;
 pub mod debug;
+pub mod disasm;
+pub mod opt;
 pub mod peak;
 pub mod render;
 pub mod run;

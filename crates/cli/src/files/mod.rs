@@ -1,6 +1,7 @@
 //! The files that commands read and write, other than shaders.
 
 pub mod buffer;
+pub mod bytecode;
 pub mod output;
 pub mod picture;
 mod png;

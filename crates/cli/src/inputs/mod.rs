@@ -75,6 +75,16 @@ pub struct Inputs<'a> {
 }
 
 impl InputArguments {
+    pub fn is_empty(&self) -> bool {
+        let lists = [
+            self.uniforms.len(),
+            self.paints.len(),
+            self.buffers.len(),
+            self.images.len(),
+        ];
+        lists == [0; 4] && self.src.is_none() && self.dst.is_none()
+    }
+
     /// Compiles the shader at `path`, while other threads decode its pictures.
     pub fn load(&self, path: &Path, source: &SourceArguments) -> Result<(Shader, Inputs<'_>)> {
         let file = source.read(path)?;

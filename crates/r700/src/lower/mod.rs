@@ -36,7 +36,12 @@ pub(crate) fn lower(
     if let Stage::Compute { .. } = module.stage {
         return Err(lacks(Span::default(), "compute shaders"));
     }
-    let mut interface = Interface::default();
+    let uniforms = module.interface.uniforms.iter();
+    let initialised = uniforms.filter_map(|u| Some((u.field.name.clone(), u.initial.clone()?)));
+    let mut interface = Interface {
+        initial_values: initialised.collect(),
+        ..Interface::default()
+    };
     with_passes(&mut dumps, |passes| {
         passes.record("the front end", &module);
         interface.uniforms = passes.run("inputs and uniforms", &mut module, |module| {

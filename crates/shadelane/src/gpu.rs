@@ -1,0 +1,152 @@
+//! Compiles shaders for GPUs, and reports what they cost there.
+//!
+//! ```
+//! use shadelane::gpu::{self, Target};
+//! use shadelane::{CompileOptions, Source};
+//!
+//! let source = Source::new("tint.sksl", "uniform half4 tint; half4 main(half4 c) { return c * tint; }");
+//! let options = CompileOptions::default();
+//! let compiled = gpu::compile(&[source], &options, Target::R700, &gpu::Options::default())?;
+//! assert_eq!(compiled.report.programs["main"].stats["alu_groups"].value, 1.0);
+//! assert_eq!(compiled.report.interface["uniforms"]["tint"], 0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use shadelane_front::{self as front, SourceMap};
+use shadelane_gpu::report::{Charge, Line, Report, cost_by_line};
+use shadelane_ir::{Module, Span};
+use shadelane_r700 as r700;
+
+pub use shadelane_gpu::{baseline, report};
+
+use crate::shader::run_front_end;
+use crate::{CompileOptions, Diagnostics, Source};
+
+/// A family of GPUs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    /// AMD's R700, as in the RV710.
+    R700,
+}
+
+impl Target {
+    pub fn name(self) -> &'static str {
+        match self {
+            Target::R700 => "r700",
+        }
+    }
+}
+
+/// How to compile for a GPU.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub dump_passes: bool,
+    /// How long R700's scheduler searches, if not for as long as [`r700::Options`] says.
+    pub effort: Option<u32>,
+}
+
+/// A shader as a GPU runs it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// What a driver uploads.
+    pub bytes: Vec<u8>,
+    pub listing: String,
+    /// Its cost, and its interface.
+    pub report: Report,
+    /// If they were asked for: each pass's name, and the program after it.
+    pub passes: Vec<(&'static str, String)>,
+    pub warnings: Diagnostics,
+}
+
+/// What a back end gives. Its report has no file or lines yet.
+struct Code {
+    bytes: Vec<u8>,
+    listing: String,
+    report: Report,
+    charges: Vec<Charge>,
+    passes: Vec<(&'static str, String)>,
+}
+
+/// Compiles the units of one stage. As GLSL allows a GPU, indices are not checked.
+pub fn compile(
+    units: &[Source],
+    source_options: &CompileOptions,
+    target: Target,
+    options: &Options,
+) -> Result<Compiled, Diagnostics> {
+    let unchecked = CompileOptions {
+        unchecked: true,
+        ..*source_options
+    };
+    let (module, mut diagnostics) = run_front_end(|| front::compile(units, &unchecked));
+    let Some(mut module) = module else {
+        return Err(diagnostics);
+    };
+    shadelane_opt::settle(&mut module);
+    let code = match target {
+        Target::R700 => for_r700(&module, options),
+    };
+    let file = units.first().map_or("", |unit| unit.name);
+    let code = match code {
+        Ok(code) => code,
+        Err((span, mut message)) => {
+            if diagnostics.sources.locate(span).is_none() {
+                message = format!("{file}: {message}");
+            }
+            diagnostics
+                .list
+                .push(front::Diagnostic::error(span, message));
+            return Err(diagnostics);
+        }
+    };
+    let report = Report {
+        file: file.to_owned(),
+        target: target.name(),
+        lines: cost_by_line(&code.charges, |span| line_of(&diagnostics.sources, span)),
+        ..code.report
+    };
+    Ok(Compiled {
+        bytes: code.bytes,
+        listing: code.listing,
+        report,
+        passes: code.passes,
+        warnings: diagnostics,
+    })
+}
+
+fn line_of(sources: &SourceMap, span: Span) -> Option<Line> {
+    let place = sources.locate(span)?;
+    Some(Line {
+        file: sources.file(place.file).name.clone(),
+        line: place.line,
+        text: sources
+            .text(sources.line_span(place.file, place.line))
+            .to_owned(),
+    })
+}
+
+fn for_r700(module: &Module, options: &Options) -> Result<Code, (Span, String)> {
+    let default = r700::Options::default();
+    let options = r700::Options {
+        effort: options.effort.unwrap_or(default.effort),
+        dump_passes: options.dump_passes,
+        ..default
+    };
+    let compiled = r700::compile(module, &options).map_err(|error| match error.place {
+        r700::Place::Source(span) => (span, error.message),
+        _ => (Span::default(), error.to_string()),
+    })?;
+    Ok(Code {
+        bytes: compiled.program.to_bytes(),
+        report: Report {
+            programs: [("main", compiled.program.stats().report())].into(),
+            interface: serde_json::to_value(compiled.interface).expect("its keys are strings"),
+            ..Report::default()
+        },
+        charges: compiled.program.charges(),
+        listing: r700::Shader::from(compiled.program).to_string(),
+        passes: compiled.dumps,
+    })
+}
