@@ -291,11 +291,13 @@ impl<'t> Command<'t> {
 
 fn uniform<'t>(words: &mut Words<'t>) -> Step<Command<'t>> {
     let ((scalar, count), name) = (words.glsl_type()?, words.word()?);
-    // Some tests name too wide a type. The uniform's own decides how many values are right.
-    let values: Step<_> = (0..count.min(words.0.len().max(1)))
-        .map(|_| words.bits(scalar))
-        .collect();
-    Ok(Command::Uniform(name, scalar, values?))
+    let mut values = vec![words.bits(scalar)?];
+    while values.len() < count && !words.is_empty() {
+        values.push(words.bits(scalar)?);
+    }
+    // As in piglit, values that are left out are zero.
+    values.resize(count, 0);
+    Ok(Command::Uniform(name, scalar, values))
 }
 
 fn draw_rect<'t>(words: &mut Words<'t>) -> Step<Command<'t>> {

@@ -21,6 +21,11 @@ pub fn set(
     if field.array.is_some() && name.ends_with(&field.name) {
         name += "[0]";
     }
+    // A line may name too wide a type, if the values that do not fit are zero.
+    let words = match words.split_at_checked((field.columns * field.rows) as usize) {
+        Some((own, rest)) if rest.iter().all(|&word| word == 0) => own,
+        _ => words,
+    };
     let words: Vec<_> = match (field.kind, scalar) {
         (ScalarKind::Bool, Scalar::Float) => {
             let is_true = |&word| u32::from(f32::from_bits(word) != 0.0);

@@ -60,3 +60,13 @@ fn a_compile_error_is_not_a_link_error() {
     let failure = failure(&format!("{}link error", GREEN.replace("vec4", "vek4")));
     assert!(failure.message.contains("test:5:"), "{failure}");
 }
+
+#[test]
+fn values_that_a_uniform_line_leaves_out_are_zero() {
+    let shader = "uniform vec3 rgb; uniform float a; void main() { gl_FragColor = vec4(rgb, a); }";
+    let test = format!("[fragment shader]\n{shader}\n[test]\nuniform vec3 rgb 1 1\n");
+    let commands = "uniform vec2 a 0.5\ndraw rect -1 -1 1 1\nprobe rgba 0 0 1 1 0 0.5";
+    shader_test::run("test", &format!("{test}{commands}"), &Default::default()).unwrap();
+    let too_many = failure(&format!("{test}uniform vec2 a 0.5 1"));
+    assert!(too_many.message.contains("takes 1 number"), "{too_many}");
+}
