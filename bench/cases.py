@@ -1,6 +1,7 @@
-"""What to time: shader files, and the cases of a corpus's `cases.json`, all at 1080p."""
+"""What to time: shader files, and the cases of a corpus's `cases.json`."""
 
 import json
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-WIDTH, HEIGHT, TIME = 1920, 1080, 1.5
+WIDTH, HEIGHT = (int(side) for side in os.environ.get("BENCH_SIZE", "1920x1080").split("x"))
+TIME = 1.5
 BUFFER_FLOATS = 1 << 22
 
 Json = dict[str, Any]

@@ -124,6 +124,8 @@ pub(crate) enum Action {
     Gather,
     /// `pointer, indices, value, mask`.
     Scatter,
+    /// `pointer, indices, value, mask`: adds to words that only this thread can see.
+    ScatterAdd,
     /// `indices, value, expected, mask`, on the memory that the immediate names. The host does it.
     Atomic(AtomicOp),
     Fence,

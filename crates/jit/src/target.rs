@@ -79,6 +79,8 @@ pub(crate) struct Target {
     pub has_broadcast_operands: bool,
     /// Whether `FMin` and `FMax` are only right once signalling NaNs are made quiet.
     pub needs_quiet_operands: bool,
+    /// Whether the encoder has [`crate::machine::Action::ScatterAdd`].
+    pub adds_to_memory: bool,
     pub constraints: fn(&Instruction) -> Constraints,
 }
 

@@ -278,6 +278,13 @@ fn members_of_structs_are_stored_in_order() {
 }
 
 #[test]
+fn additions_that_nothing_reads_all_arrive() {
+    let body = "%v = load m0 %i\n%a = atomic.add m1 %v, %i, 0\n%b = atomic.add m1 3, 1, 0";
+    check([1; 3], "", body);
+    check([20, 5, 1], "", &format!("barrier\n{body}"));
+}
+
+#[test]
 fn an_endless_loop_stops_when_cancelled() {
     let body = "loop L0 () {\n%c:bool = ine %i, 104\nif %c {\nbreak L0\n}\n}\nstore m1 %i, 1";
     let job = Job {

@@ -8,6 +8,7 @@ use shadelane_opt::{Emitter, region_cost};
 
 use crate::Shape;
 use crate::masks::{self, Start};
+use crate::tally::Tally;
 use crate::writer::Writer;
 
 /// One coordinate of a lane's invocation.
@@ -22,12 +23,15 @@ pub(crate) fn write_job(
     kernel: &Module,
     memories: &Table<MemoryId, Memory>,
     job: MemoryId,
+    tallies: Vec<Tally>,
     shape: &Shape,
 ) -> Function {
     let entry = kernel.entry();
     let cost = region_cost(entry, &entry.body);
     let emitter = Emitter::new(&entry.name, memories, cost as usize + 128, true);
     let mut out = Writer::new(emitter, *shape);
+    out.tallies = tallies;
+    out.clear_tallies();
     let ranges = [0, 2, 4].map(|first| {
         [first, first + 1].map(|index| {
             let args = [out.word(index), out.word(u32::MAX)];
@@ -57,6 +61,7 @@ pub(crate) fn write_job(
             });
         });
     });
+    out.add_tallies();
     out.into_emitter().finish(&[])
 }
 
@@ -181,18 +186,14 @@ fn group_ids(out: &mut Writer, origin: [Value; 3], size: [u32; 3]) -> ([Axis; 3]
 
 /// Zeroes shared memory, and the global arrays of each lane.
 fn clear_memories(out: &mut Writer, kernel: &Module) {
-    let (zero, vector, lane) = (out.word(0), out.vector, out.lane);
+    let zero = out.word(0);
     for (id, memory) in kernel.memories.entries() {
         let len = out.memories()[id].len;
         if len == 0 || !matches!(memory.space, Space::Private | Space::Shared) {
             continue;
         }
         let end = out.word(len);
-        out.count([zero, end], out.shape.group_lanes(), |out, base| {
-            let offset = out.by(Op::IMul, vector, out.shape.width);
-            let start = out.add(base, offset);
-            let index = out.add(start, lane);
-            let is_inside = out.op(Op::ULt, &[index, end]);
+        out.for_rows(end, |out, [start, is_inside]| {
             out.op_with(Op::StoreRow, id.0, &[start, zero, is_inside]);
         });
     }

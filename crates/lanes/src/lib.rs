@@ -18,6 +18,7 @@ mod quads;
 mod shape;
 mod storage;
 mod strided;
+mod tally;
 mod writer;
 
 use std::fmt;
@@ -77,8 +78,9 @@ pub fn lower(mut module: Module, machine: &Machine, passes: &mut Passes) -> Resu
     let shape = Shape::choose(&module, machine);
     let mut memories = storage::widen_variables(&module, &shape)?;
     let job = memories.push(Memory::new("job", Space::Uniform, 6));
+    let tallies = tally::find(&module, &mut memories);
     passes.run("masks", &mut module, |module| {
-        module.functions[FunctionId(0)] = grid::write_job(module, &memories, job, &shape);
+        module.functions[FunctionId(0)] = grid::write_job(module, &memories, job, tallies, &shape);
         module.memories = memories;
         module.inputs.clear();
     });

@@ -115,6 +115,7 @@ impl Writer<'_> {
         let mask = self.and(active, is_in_range);
         if inst.op == Op::Atomic {
             self.flush_stores();
+            let mask = self.tally(inst, mask);
             let old = self.emit(Inst {
                 op: Op::AtomicLanes,
                 operands: [index, value, expected, mask],

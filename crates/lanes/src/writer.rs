@@ -7,6 +7,7 @@ use shadelane_opt::{Emitter, Spread};
 
 use crate::Shape;
 use crate::strided::PendingStores;
+use crate::tally::Tally;
 
 pub(crate) struct Writer<'a> {
     emitter: Emitter<'a>,
@@ -20,6 +21,7 @@ pub(crate) struct Writer<'a> {
     pub vector: Value,
     /// The memory and row of the latest window.
     pub last_window: Option<(MemoryId, Value)>,
+    pub tallies: Vec<Tally>,
     pub pending: Option<PendingStores>,
 }
 
@@ -37,6 +39,7 @@ impl<'a> Writer<'a> {
             shape,
             spreads: Table::default(),
             last_window: None,
+            tallies: Vec::new(),
             pending: None,
         }
     }
@@ -118,6 +121,18 @@ impl<'a> Writer<'a> {
         let word = self.mask_to_word(mask);
         let moved = self.op(Op::Permute, &[word, from]);
         self.by(Op::INe, moved, 0)
+    }
+
+    /// Shares `len` words among the vectors. `body` gets a row's start, and its lanes below `len`.
+    pub(crate) fn for_rows(&mut self, len: Value, body: impl FnOnce(&mut Self, [Value; 2])) {
+        let zero = self.word(0);
+        self.count([zero, len], self.shape.group_lanes(), |this, base| {
+            let offset = this.by(Op::IMul, this.vector, this.shape.width);
+            let start = this.add(base, offset);
+            let index = this.add(start, this.lane);
+            let is_inside = this.op(Op::ULt, &[index, len]);
+            body(this, [start, is_inside]);
+        });
     }
 
     /// Runs `body` for `start`, `start + step` and so on below `end`, and always at least once.

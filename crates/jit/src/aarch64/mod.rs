@@ -35,6 +35,7 @@ pub(crate) static TARGET: Target = Target {
     has_mask_registers: false,
     has_broadcast_operands: false,
     needs_quiet_operands: true,
+    adds_to_memory: false,
     constraints,
 };
 

@@ -9,7 +9,6 @@ mod variables;
 
 use shadelane_ir::{Exit, If, Label, Node, Op, Region, Table, Value};
 use shadelane_lanes::Lowered;
-use shadelane_opt::Uniformity;
 
 use crate::frame::Frame;
 use crate::machine::{Action, Code, Edge, LabelInfo, Var};
@@ -20,11 +19,10 @@ use variables::Writer;
 
 pub(crate) fn select(kernel: &Lowered, target: &Target, frame: &mut Frame) -> Code {
     let function = kernel.module.entry();
-    let uniformity = Uniformity::new(function, &kernel.module.memories, &[]);
-    let mut choices = Choices::new(function, uniformity, target, kernel.shape.vectors);
+    let mut choices = Choices::new(kernel, target);
     let mut selector = Selector {
         decisions: std::mem::take(&mut choices.decisions),
-        scheduler: Scheduler::new(&choices, kernel),
+        scheduler: Scheduler::new(&choices, kernel.shape.vectors),
         out: Writer::new(&choices, kernel.shape.vectors, frame),
         choices: &choices,
         targets: Table::filled(Join::default(), function.label_count as usize),
@@ -45,7 +43,7 @@ struct Join<'a> {
 struct Selector<'a> {
     choices: &'a Choices<'a>,
     decisions: Vec<branches::Decision>,
-    scheduler: Scheduler<'a>,
+    scheduler: Scheduler,
     out: Writer<'a>,
     targets: Table<Label, Join<'a>>,
 }

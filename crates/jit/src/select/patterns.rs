@@ -3,7 +3,10 @@
 //! The function is read backwards. An instruction may absorb the ops that feed it, and those are
 //! then never asked for.
 
-use shadelane_ir::{Function, Inst, Node, Op, Region, Table, Type, Value};
+use shadelane_ir::{
+    AtomicOp, Function, Inst, Memory, MemoryId, Node, Op, Region, Table, Type, Value,
+};
+use shadelane_lanes::Lowered;
 use shadelane_opt::{Inflows, Spread, Uniformity};
 
 use super::branches::Decision;
@@ -57,6 +60,7 @@ impl Pattern {
 /// The choices for a whole function.
 pub(super) struct Choices<'a> {
     pub function: &'a Function,
+    pub memories: &'a Table<MemoryId, Memory>,
     pub target: &'a Target,
     pub uniformity: Uniformity,
     pub is_scalar: Table<Value, bool>,
@@ -78,18 +82,16 @@ pub(super) struct Choices<'a> {
 }
 
 impl<'a> Choices<'a> {
-    pub(super) fn new(
-        function: &'a Function,
-        uniformity: Uniformity,
-        target: &'a Target,
-        vectors: u32,
-    ) -> Self {
+    pub(super) fn new(kernel: &'a Lowered, target: &'a Target) -> Self {
+        let (function, memories) = (kernel.module.entry(), &kernel.module.memories);
+        let uniformity = Uniformity::new(function, memories, &[]);
         let (len, inflows) = (function.insts.len(), Inflows::new(function));
         let mut choices = Self {
             function,
+            memories,
             target,
             is_scalar: forms::scalars(function, &uniformity, &inflows),
-            known: Known::new(function, vectors),
+            known: Known::new(function, kernel.shape.vectors),
             is_shared: forms::shared(function, &uniformity),
             uniformity,
             patterns: Table::filled(None, len),
@@ -228,6 +230,14 @@ impl<'a> Choices<'a> {
         Pattern::new(action, Form::Scalar, inst.args())
     }
 
+    /// Whether an atomic op needs neither a lock nor its result, and so no call to the host.
+    fn is_plain_addition(&self, value: Value, inst: &Inst) -> bool {
+        self.target.adds_to_memory
+            && inst.atomic == AtomicOp::Add
+            && !self.is_read(value)
+            && !self.memories[inst.memory()].is_bound()
+    }
+
     fn memory(&self, value: Value, inst: &Inst) -> Pattern {
         let class = if self.is_scalar[value] {
             Class::Scalar
@@ -242,6 +252,10 @@ impl<'a> Choices<'a> {
             Op::Prefetch => (Action::Prefetch, false),
             Op::Gather => (Action::Gather, false),
             Op::Scatter => (Action::Scatter, false),
+            Op::AtomicLanes if self.is_plain_addition(value, inst) => {
+                let [index, addend, _, mask] = inst.operands;
+                return Pattern::wide(Action::ScatterAdd, &[index, addend, mask]);
+            }
             Op::AtomicLanes => (Action::Atomic(inst.atomic), false),
             op => unreachable!("`{}` is not in lane form", op.name()),
         };

@@ -5,8 +5,7 @@
 //! that live only within a chunk then need registers for one vector, not for all, and so chunks
 //! end where few values, and above all few masks, are live.
 
-use shadelane_ir::{Memory, MemoryId, Op, Table, Type, Value};
-use shadelane_lanes::Lowered;
+use shadelane_ir::{Op, Table, Type, Value};
 
 use super::patterns::Choices;
 
@@ -15,8 +14,7 @@ const WINDOW: usize = 96;
 /// Mask registers are this much scarcer than vector registers.
 const MASK_WEIGHT: i32 = 3;
 
-pub(super) struct Scheduler<'a> {
-    memories: &'a Table<MemoryId, Memory>,
+pub(super) struct Scheduler {
     /// The readers that each value still waits for.
     unread: Table<Value, u32>,
     longest: usize,
@@ -24,16 +22,15 @@ pub(super) struct Scheduler<'a> {
     live: Vec<i32>,
 }
 
-impl<'a> Scheduler<'a> {
-    pub(super) fn new(choices: &Choices, kernel: &'a Lowered) -> Self {
+impl Scheduler {
+    pub(super) fn new(choices: &Choices, vectors: u32) -> Self {
         Self {
             unread: choices
                 .readers
                 .iter()
                 .map(|forms| forms.iter().sum())
                 .collect(),
-            longest: WINDOW / kernel.shape.vectors as usize,
-            memories: &kernel.module.memories,
+            longest: WINDOW / vectors as usize,
             live: Vec::new(),
         }
     }
@@ -51,7 +48,7 @@ impl<'a> Scheduler<'a> {
             // A uniform access runs only once, and must follow each vector's own earlier ones.
             let is_shared_access = inst.op.names_memory()
                 && choices.uniformity.is_uniform(value)
-                && !self.memories[inst.memory()].is_read_only();
+                && !choices.memories[inst.memory()].is_read_only();
             is_shared_access || matches!(inst.op, Op::Barrier | Op::Any)
         };
         let mut chunks = Vec::new();

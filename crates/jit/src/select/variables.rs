@@ -160,6 +160,7 @@ impl<'a> Writer<'a> {
         };
         let result = match inst.ty {
             Type::Void => Var::NONE,
+            _ if pattern.action == Action::ScatterAdd => Var::NONE,
             _ => self.define(value, copy),
         };
         if let Action::Flag(Test::Any { negated }) = pattern.action {

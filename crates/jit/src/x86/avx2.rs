@@ -24,6 +24,7 @@ pub(crate) static TARGET: Target = Target {
     has_mask_registers: false,
     has_broadcast_operands: false,
     needs_quiet_operands: false,
+    adds_to_memory: true,
     constraints,
 };
 

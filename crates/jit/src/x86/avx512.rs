@@ -22,6 +22,7 @@ pub(crate) static TARGET: Target = Target {
     has_mask_registers: true,
     has_broadcast_operands: true,
     needs_quiet_operands: true,
+    adds_to_memory: true,
     constraints,
 };
 

@@ -33,6 +33,8 @@ const CALLEE_SAVED: [u8; 6] = [RBX, RBP, 12, 13, 14, 15];
 const CALLER_SAVED: [u8; 6] = [RSI, RDI, 8, 9, 10, 11];
 
 const VZEROUPPER: [u8; 3] = [0xC5, 0xF8, 0x77];
+const MOV_TO_MEMORY: u8 = 0x89;
+const ADD_TO_MEMORY: u8 = 0x01;
 const RET: [u8; 1] = [0xC3];
 
 /// One vector instruction set.
@@ -73,7 +75,8 @@ fn shared_constraints(instruction: &Instruction) -> Option<Constraints> {
         Action::LoadOne(_) => unlimited.memory(0b110),
         Action::LoadRow | Action::StoreRow | Action::Prefetch => plain.memory(0b10),
         Action::FirstLane | Action::Broadcast | Action::FlagToMask => plain.memory(0b1),
-        Action::Scatter | Action::Atomic(_) | Action::Jump | Action::Poll | Action::Fence => plain,
+        Action::Scatter | Action::ScatterAdd | Action::Atomic(_) => plain,
+        Action::Jump | Action::Poll | Action::Fence => plain,
         _ => return None,
     })
 }
@@ -140,7 +143,7 @@ impl<V: Vectors> X86<V> {
     }
 
     /// Stores lane by lane, which is faster than the scatter instruction wherever few are active.
-    fn scatter(&mut self, operands: &[Place]) {
+    fn scatter(&mut self, opcode: u8, operands: &[Place]) {
         const TZCNT: [u8; 2] = [0x0F, 0xBC];
         const BLSR: Opcode = Opcode::new(0x00_0F38_F3);
         let (again, done) = (self.asm.new_label(), self.asm.new_label());
@@ -153,7 +156,7 @@ impl<V: Vectors> X86<V> {
         asm.legacy(false, &TZCNT, RCX, Rm::Register(RAX));
         asm.legacy(false, &[0x8B], RDX, lane(1));
         asm.legacy(false, &[0x8B], RCX, lane(0));
-        asm.legacy(false, &[0x89], RDX, Rm::Memory(word));
+        asm.legacy(false, &[opcode], RDX, Rm::Memory(word));
         asm.vex(BLSR, false, 1, RAX, Rm::Register(RAX));
         asm.jump_if(Condition::NOT_EQUAL, again);
         asm.bind(done);
@@ -270,7 +273,8 @@ impl<V: Vectors> Encoder for X86<V> {
                 let word = self.asm.element(operands[0], operands[1], imm);
                 self.asm.legacy(false, &[0x0F, 0x18], 1, Rm::Memory(word));
             }
-            Action::Scatter => self.scatter(operands),
+            Action::Scatter => self.scatter(MOV_TO_MEMORY, operands),
+            Action::ScatterAdd => self.scatter(ADD_TO_MEMORY, operands),
             Action::Atomic(op) => self.atomic(frame::atomic_request(op, imm), result, operands),
             // x86 keeps loads and stores in the order that shaders can ask for.
             Action::Fence => {}
