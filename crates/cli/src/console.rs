@@ -5,7 +5,10 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use shadelane::Diagnostics;
+
+use crate::interrupt;
 
 /// A command line that makes no sense, whatever the files hold.
 #[derive(Debug)]
@@ -60,8 +63,18 @@ pub fn show(diagnostics: &Diagnostics) {
     }
 }
 
+/// A bar that shows only on a terminal, and goes when it is dropped.
+pub fn progress(total: u64, unit: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left");
+    let bar = ProgressBar::new(total).with_style(style.expect("a valid template"));
+    bar.with_message(unit).with_finish(ProgressFinish::AndClear)
+}
+
 /// Prints why a command failed, and gives its exit status.
 pub fn report(error: anyhow::Error) -> ExitCode {
+    if let Some(shadelane::Error::Cancelled) = error.downcast_ref() {
+        return ExitCode::from(interrupt::STATUS);
+    }
     if let Some(diagnostics) = error.downcast_ref() {
         show(diagnostics);
     } else if !error.is::<Reported>() {

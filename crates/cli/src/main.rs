@@ -2,10 +2,12 @@
 
 mod commands;
 mod console;
+mod drawing;
 mod engine;
 mod faults;
 mod files;
 mod inputs;
+mod interrupt;
 mod memory;
 mod numbers;
 mod source;

@@ -1,15 +1,13 @@
 //! Shader files: their language, their text and their includes.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::ValueEnum;
 use shadelane::debug::Debugger;
-use shadelane::{
-    Checked, CompileOptions, Included, Kind, Language, MAX_SOURCE_BYTES, Shader, Source, Version,
-};
+use shadelane::files::{Includes, implied_by, read_text};
+use shadelane::project::{LoadError, Project};
+use shadelane::{Checked, CompileOptions, Kind, Language, Shader, Source, Version};
 
 use crate::console::Usage;
 use crate::numbers::{Named, Numbers};
@@ -84,40 +82,28 @@ pub struct SourceFile<'a> {
     version: Option<Version>,
 }
 
-/// The language and stage that a file's extension stands for.
-pub fn implied_by(path: &Path) -> Option<(Language, Option<Kind>)> {
-    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "sksl" | "agsl" | "rts" | "rtcf" | "rtb" | "skrp" => Some((Language::Sksl, None)),
-        "glsl" => Some((Language::Glsl, None)),
-        "vert" => Some((Language::Glsl, Some(Kind::Vertex))),
-        "frag" => Some((Language::Glsl, Some(Kind::Fragment))),
-        "comp" => Some((Language::Glsl, Some(Kind::Compute))),
-        _ => None,
-    }
-}
-
-pub fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let limit = MAX_SOURCE_BYTES as u64;
-    File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    if bytes.len() > MAX_SOURCE_BYTES {
-        bail!(
-            "{} is past the limit of {} MiB",
-            path.display(),
-            limit >> 20
-        );
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
 impl SourceArguments {
     /// Those of them that also hold for a child effect.
     pub fn for_child(&self) -> Self {
         Self {
             half: self.half,
             ..Self::default()
+        }
+    }
+
+    /// Reads and compiles a multipass Shadertoy.
+    pub fn project(&self, path: &Path) -> Result<Project> {
+        let options = SourceFile {
+            path,
+            text: String::new(),
+            arguments: self,
+            language: Language::Glsl,
+            kind: None,
+            version: None,
+        };
+        match options.with_options(false, |_, options| Project::load(path, options)) {
+            Err(LoadError::Compile(diagnostics)) => Err(diagnostics.into()),
+            loaded => Ok(loaded?),
         }
     }
 
@@ -204,10 +190,11 @@ impl SourceFile<'_> {
         library: bool,
         work: impl FnOnce(&[Source], &CompileOptions) -> T,
     ) -> T {
-        let include = |wanted: &str, includer: &str| {
-            let included = self.include(wanted, Path::new(includer));
-            included.map_err(|error| format!("{error:#}"))
+        let includes = Includes {
+            shader: Some(self.path),
+            folders: &self.arguments.folders,
         };
+        let include = |wanted: &str, includer: &str| includes.find(wanted, includer);
         let defines: Vec<_> = (self.arguments.defines.iter())
             .map(|define| define.split_once('=').unwrap_or((define, "1")))
             .collect();
@@ -225,28 +212,4 @@ impl SourceFile<'_> {
         let name = self.path.to_string_lossy();
         work(&[Source::new(&name, &self.text)], &options)
     }
-
-    /// Looks beside the includer and then in each `-I` folder, and never leaves the allowed ones.
-    fn include(&self, wanted: &str, includer: &Path) -> Result<Included> {
-        let given = || self.arguments.folders.iter().map(PathBuf::as_path);
-        let places = [folder_of(includer)].into_iter().chain(given());
-        let found = places.filter_map(|folder| folder.join(wanted).canonicalize().ok());
-        let allowed = [folder_of(self.path)].into_iter().chain(given());
-        let allowed: Vec<_> = allowed.filter_map(|f| f.canonicalize().ok()).collect();
-        let mut found = found.filter(|path| allowed.iter().any(|f| path.starts_with(f)));
-        let path = found.next().with_context(|| {
-            format!("`{wanted}` is not in the shader's folder, nor in one given with -I")
-        })?;
-        Ok(Included {
-            text: read_text(&path)?,
-            name: path.to_string_lossy().into_owned(),
-        })
-    }
-}
-
-pub fn folder_of(file: &Path) -> &Path {
-    let parent = file
-        .parent()
-        .filter(|parent| !parent.as_os_str().is_empty());
-    parent.unwrap_or(Path::new("."))
 }

@@ -1,12 +1,14 @@
 //! Runs the `shadelane` binary on files, as a user would.
 
+mod common;
+
 use std::fs;
-use std::process::Command;
 
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageEncoder, Rgba, RgbaImage};
 use serde_json::Value;
-use tempfile::TempDir;
+
+use common::Folder;
 
 const COPY: &str = "uniform shader image; half4 main(float2 xy) { return image.eval(xy); }";
 const FLAT: &str = "uniform float4 color; half4 main(float2 xy) { return color; }";
@@ -14,38 +16,6 @@ const DOUBLE: &str = "#version 430
     layout(local_size_x = 2) in;
     layout(binding = 3, std430) buffer Numbers { float numbers[]; };
     void main() { uint i = gl_GlobalInvocationID.x; numbers[i] = 2.0 * numbers[i] + float(i); }";
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        for (name, text) in files {
-            fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
-            fs::write(folder.path(name), text).unwrap();
-        }
-        folder
-    }
-
-    fn path(&self, name: &str) -> std::path::PathBuf {
-        self.0.path().join(name)
-    }
-
-    /// Runs a command that must end with `status`, and gives its output and its messages.
-    #[track_caller]
-    fn run(&self, words: &str, status: i32) -> [String; 2] {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_shadelane"));
-        let done = command.args(words.split(' ')).current_dir(&self.0).output();
-        let done = done.unwrap();
-        let texts = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(done.status.code(), Some(status), "{words}: {texts:?}");
-        texts
-    }
-
-    fn picture(&self, name: &str) -> DynamicImage {
-        image::open(self.path(name)).unwrap()
-    }
-}
 
 #[test]
 fn each_output_type_holds_the_colour() {

@@ -117,6 +117,17 @@ impl<'a> Front<'a> {
         ))
     }
 
+    /// The tokens of the preludes, and then of a unit.
+    fn read_unit(&mut self, unit: &Source) -> Option<Vec<Token>> {
+        let mut tokens = self.read(unit.name, unit.text, Origin::User)?;
+        for prelude in self.options.preludes.iter().rev() {
+            let mut before = self.read(prelude.name, prelude.text, Origin::User)?;
+            before.pop();
+            tokens.splice(..0, before);
+        }
+        Some(tokens)
+    }
+
     fn stage(
         &mut self,
         units: &[Source],
@@ -125,7 +136,7 @@ impl<'a> Front<'a> {
     ) -> Option<Program> {
         self.check_options(units.len(), stage)?;
         let first = self.tree.units.len();
-        let read = |unit: &Source| self.read(unit.name, unit.text, Origin::User);
+        let read = |unit: &Source| self.read_unit(unit);
         let units: Vec<_> = units.iter().map(read).collect::<Option<_>>()?;
         let mut convention = Convention::Plain;
         let (is_alone, options) = (units.len() == 1, self.options);

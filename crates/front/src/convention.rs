@@ -122,6 +122,7 @@ fn is_undeclared(name: &str, tokens: &[Token], names: &Names) -> bool {
 fn wrapping(
     convention: Convention,
     dialect: &Dialect,
+    keeps_alpha: bool,
     has_uniform: impl Fn(&str) -> bool,
 ) -> [String; 2] {
     let is_modern = dialect.has(Since::glsl(130, 300));
@@ -141,7 +142,8 @@ fn wrapping(
     let missing = declarations.iter().filter(|(name, _)| !has_uniform(name));
     before.extend(missing.flat_map(|(_, declaration)| [declaration, "\n"]));
     let body = if is_shadertoy {
-        format!("vec4 c = vec4(0.0); mainImage(c, gl_FragCoord.xy); {color} = vec4(c.rgb, 1.0);")
+        let shown = if keeps_alpha { "c" } else { "vec4(c.rgb, 1.0)" };
+        format!("vec4 c = vec4(0.0); mainImage(c, gl_FragCoord.xy); {color} = {shown};")
     } else {
         for (function, sampler) in [("getFromColor", "from"), ("getToColor", "to")] {
             before += &format!("vec4 {function}(vec2 uv) {{ return {sample}({sampler}, uv); }}\n");
@@ -235,7 +237,7 @@ impl Front<'_> {
                 .find(name)
                 .is_some_and(|name| uniforms.contains(&name))
         };
-        let [before, after] = wrapping(convention, dialect, has_uniform);
+        let [before, after] = wrapping(convention, dialect, self.options.keeps_alpha, has_uniform);
         let mut all = self.after_declarations(&before, tokens)?;
         all.pop();
         all.extend(self.read("<main>", &after, Origin::Prelude)?);

@@ -45,9 +45,13 @@ pub struct Options<'a> {
     /// Leaves indices unclamped and arrays uninitialised, as GLSL lets a GPU do.
     pub unchecked: bool,
     /// A function to run in place of `main`. Its arguments are `Input::Varying`s, and its result
-    /// and then its `out` arguments are `Output::Varying`s.
+    /// and then its `out` arguments are `Output::Varying`s. `f(vec2, int)` picks an overload.
     pub entry: Option<&'a str>,
     pub include: Option<Include<'a>>,
+    /// Read before each unit, as a Shadertoy's Common tab is.
+    pub preludes: &'a [Source<'a>],
+    /// Leaves a Shadertoy's alpha as it is, as in a buffer pass. Otherwise it is 1.
+    pub keeps_alpha: bool,
     /// Macros, as names and replacements.
     pub defines: &'a [(&'a str, &'a str)],
     /// The bits of specialisation constants, by `constant_id`.

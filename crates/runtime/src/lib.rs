@@ -21,6 +21,7 @@ mod run;
 mod schedule;
 mod target;
 mod texture;
+mod timeline;
 
 pub use backend::Backend;
 pub use buffer::Buffer;
@@ -32,3 +33,4 @@ pub use program::Program;
 pub use run::{Batch, Outputs, RunOptions};
 pub use target::{Rect, Target};
 pub use texture::{Compare, Filter, Sampler, Texture, Wrap};
+pub use timeline::{Moment, Timeline};

@@ -81,13 +81,19 @@
 
 pub mod debug;
 mod diagnostics;
+pub mod files;
+mod function;
 pub mod gpu;
 mod listing;
+pub mod project;
+mod sampling;
 mod shader;
 pub mod shader_test;
+mod snapshot;
 
 pub use diagnostics::{Diagnostic, Diagnostics};
 pub use listing::Listing;
+pub use sampling::Sampling;
 pub use shadelane_front::limits::SOURCE_BYTES as MAX_SOURCE_BYTES;
 pub use shadelane_front::{
     Include, Included, Language, Options as CompileOptions, Severity, Source, Stage as Kind,
@@ -98,6 +104,8 @@ pub use shadelane_jit::Isa;
 pub use shadelane_r700 as r700;
 pub use shadelane_runtime::{
     Alpha, Backend, Batch, Binding, Buffer, Compare, Error, Filter, Format, Instance, Layout,
-    MAX_SIDE, Outputs, Paint, Rect, RowOrder, RunOptions, Sampler, Target, Texture, Wrap,
+    MAX_SIDE, Moment, Outputs, Paint, Rect, RowOrder, RunOptions, Sampler, Target, Texture,
+    Timeline, Wrap,
 };
 pub use shader::{Checked, Shader, check};
+pub use snapshot::Comparison;

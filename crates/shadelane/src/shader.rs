@@ -101,7 +101,10 @@ impl Shader {
         Self::compile(&[Source::new("shader", text)], &options)
     }
 
-    fn new(mut module: Module, mut diagnostics: Diagnostics) -> Result<Self, Diagnostics> {
+    pub(crate) fn new(
+        mut module: Module,
+        mut diagnostics: Diagnostics,
+    ) -> Result<Self, Diagnostics> {
         shadelane_opt::settle(&mut module);
         if let Err(too_large) = shadelane_opt::check_size(&module) {
             let error = front::Diagnostic::error(Span::default(), too_large.to_string());

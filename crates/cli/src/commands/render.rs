@@ -1,42 +1,43 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use shadelane::{Alpha, Format, Layout, Stage, Target};
+use anyhow::{Result, bail, ensure};
+use shadelane::{Instance, RunOptions, Stage, Target, project};
 
 use crate::console::Usage;
+use crate::drawing::{Destination, PixelArguments, Scene, SnapshotArguments, TimingArguments};
 use crate::engine::EngineArguments;
 use crate::faults::{FaultArguments, Subject};
 use crate::files::output;
 use crate::files::picture::{FileType, Picture};
 use crate::inputs::InputArguments;
-use crate::numbers;
 use crate::source::SourceArguments;
+use crate::{interrupt, numbers};
 
-/// Draw an SkSL effect, a fragment shader or a Shadertoy to a picture file
+/// Draw an SkSL effect, a fragment shader or a Shadertoy to a picture or an animation
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   shadelane render effect.sksl -i photo=in.jpg,linear,mirror -u amount=0.5 -o out.png
   shadelane render filter.rtcf --src in.png -o out.png
-  shadelane render shadertoy.glsl --size 3840x2160 --time 12.5 -o out.exr")]
+  shadelane render shadertoy.glsl --size 3840x2160 --time 12.5 -o out.exr
+  shadelane render project.toml --frames 0..300 --fps 60 -o out.mp4
+  shadelane render wipe.glsl -i from=a.png -i to=b.png --frames 0..30 -o out.gif
+  shadelane render effect.sksl --size 256x256 --expect golden.png")]
 pub struct Arguments {
+    /// A shader, or a multipass Shadertoy as .json or .toml
     file: PathBuf,
 
-    /// The picture to write: .png, .jpg or .exr
-    #[arg(short, long, value_name = "OUT", required_unless_present = "find_nan")]
+    /// A .png, .jpg or .exr; with --frames, a name such as frame-%04d.png, or a .gif, .apng, .mp4,
+    /// .mov, .mkv or .webm
+    #[arg(short, long, value_name = "OUT", required_unless_present_any = ["find_nan", "expect"])]
     output: Option<PathBuf>,
 
     /// [default: that of the first input picture, else 1280x720]
     #[arg(long, value_name = "WxH", value_parser = numbers::size)]
     size: Option<[u32; 2]>,
 
-    /// Bits a channel in a PNG
-    #[arg(long, value_name = "BITS", value_parser = ["8", "16"])]
-    depth: Option<String>,
-
-    /// Write an SkSL surface's premultiplied colours to a PNG as they are
-    #[arg(long)]
-    premultiplied: bool,
+    #[command(flatten)]
+    pixels: PixelArguments,
 
     /// Draw a variable, as it is just after this line, in place of the colour
     #[arg(long, value_name = "LINE:VARIABLE", value_parser = shown, conflicts_with = "find_nan")]
@@ -44,6 +45,12 @@ pub struct Arguments {
 
     #[command(flatten)]
     faults: FaultArguments,
+
+    #[command(flatten)]
+    timing: TimingArguments,
+
+    #[command(flatten)]
+    snapshot: SnapshotArguments,
 
     #[command(flatten)]
     inputs: InputArguments,
@@ -62,37 +69,79 @@ fn shown(text: &str) -> Result<(u32, String), &'static str> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let file_type = (arguments.output.as_deref()).map_or(Ok(FileType::Png), FileType::of)?;
-    let format = match (file_type, arguments.depth.as_deref()) {
-        (FileType::Png, Some("16")) => Format::Rgba16,
-        (FileType::Png | FileType::Jpeg, None | Some("8")) => Format::Rgba8,
-        (FileType::Exr, None) => Format::Rgba32,
-        _ => bail!(Usage("--depth is for PNG files".to_owned())),
+    let Arguments {
+        file,
+        timing,
+        source,
+        ..
+    } = arguments;
+    let (output, is_animated) = (arguments.output.as_deref(), timing.is_animated());
+    let destination = output.map(|path| Destination::new(path, is_animated));
+    let destination = destination.transpose()?;
+    let snapshot = arguments.snapshot.plan(is_animated, output)?;
+    let (find_nan, is_project) = (arguments.faults.find_nan, project::is_project(file));
+    ensure!(
+        !find_nan || !is_animated && snapshot.is_none(),
+        Usage("--find-nan goes with neither --frames nor --expect".to_owned())
+    );
+    ensure!(
+        !is_project || !find_nan && arguments.show.is_none(),
+        Usage("--find-nan and --show take one shader, not a project".to_owned())
+    );
+
+    let options = RunOptions {
+        cancelled: Some(interrupt::flag()?),
+        ..arguments.engine.start()?
     };
-    // EXR's colours are premultiplied, and so is a picture over the black that JPEG lacks alpha for.
-    let alpha = match file_type == FileType::Png && !arguments.premultiplied {
-        true => Alpha::Straight,
-        false => Alpha::Premultiplied,
-    };
-    let options = arguments.engine.start()?;
-    let (shader, mut inputs) = arguments.inputs.load(&arguments.file, &arguments.source)?;
-    if let Stage::Compute { .. } = shader.stage() {
-        bail!("a compute shader cannot be rendered; use `shadelane run`");
-    }
-    let size @ [width, height] = arguments.size.unwrap_or_else(|| inputs.default_size());
-    let mut picture = Picture::blank(Layout::new(format, width, height).with_alpha(alpha))?;
-    let mut instance = inputs.bind_and_warn(&shader, size)?;
-    let debugger = || arguments.source.read(&arguments.file)?.debugger();
-    if let Some((line, path)) = &arguments.show {
-        instance = debugger()?.show(&instance, *line, path)?;
-    }
-    let target = Target::new(&mut picture.words, picture.layout)?;
-    if arguments.faults.find_nan {
-        let report = debugger()?.render_finding_faults(&instance, &target, &options)?;
-        arguments.faults.print(&report, Subject::Pixel)?;
+    let (frames, timeline) = timing.plan(arguments.inputs.time);
+    let golden_size = || snapshot.as_ref()?.size(frames.start);
+    let size = arguments.size.or_else(golden_size);
+    let (shader, mut inputs);
+    let mut scene = if is_project {
+        let player = arguments.inputs.play(file, source, size, timeline)?;
+        Scene::of_project(player, frames, options)?
     } else {
-        instance.render(&target, &options)?;
+        (shader, inputs) = arguments.inputs.load(file, source)?;
+        if let Stage::Compute { .. } = shader.stage() {
+            bail!("a compute shader cannot be rendered; use `shadelane run`");
+        }
+        let size = size.unwrap_or_else(|| inputs.default_size());
+        let mut instance = inputs.bind_and_warn(&shader, size)?;
+        if let Some((line, path)) = &arguments.show {
+            instance = source
+                .read(file)?
+                .debugger()?
+                .show(&instance, *line, path)?;
+        }
+        if let Some(moment) = timing.still(arguments.inputs.time) {
+            instance.set_moment(size, moment);
+        }
+        if find_nan {
+            return find_faults(arguments, &instance, size, &options);
+        }
+        Scene::of_shader(instance, size, frames, timeline, is_animated, options)
+    };
+
+    if let Some(destination) = destination {
+        destination.write(&mut scene, arguments.pixels)?;
     }
+    snapshot.map_or(Ok(()), |snapshot| {
+        snapshot.check(&mut scene, arguments.pixels)
+    })
+}
+
+fn find_faults(
+    arguments: &Arguments,
+    instance: &Instance,
+    size: [u32; 2],
+    options: &RunOptions,
+) -> Result<()> {
+    let file_type = (arguments.output.as_deref()).map_or(Ok(FileType::Png), FileType::of)?;
+    let mut picture = Picture::blank(arguments.pixels.layout(file_type, size)?)?;
+    let target = Target::new(&mut picture.words, picture.layout)?;
+    let debugger = arguments.source.read(&arguments.file)?.debugger()?;
+    let report = debugger.render_finding_faults(instance, &target, options)?;
+    arguments.faults.print(&report, Subject::Pixel)?;
     match &arguments.output {
         Some(path) => output::write(path, |out| picture.write(file_type, out)),
         None => Ok(()),

@@ -5,7 +5,7 @@ use shadelane::shader_test;
 
 use crate::console::{self, Reported};
 use crate::engine::EngineArguments;
-use crate::source::read_text;
+use shadelane::files::read_text;
 
 /// Run shader tests in piglit's .shader_test format
 #[derive(clap::Args)]

@@ -4,11 +4,11 @@ pub mod buffer;
 pub mod bytecode;
 pub mod output;
 pub mod picture;
-mod png;
+pub mod png;
 
 use std::path::Path;
 
-fn extension(path: &Path) -> String {
+pub fn extension(path: &Path) -> String {
     let extension = path.extension().unwrap_or_default();
     extension.to_string_lossy().to_ascii_lowercase()
 }

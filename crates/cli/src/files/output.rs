@@ -5,9 +5,8 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use shadelane::files::folder_of;
 use tempfile::TempPath;
-
-use crate::source::folder_of;
 
 pub type Writer = BufWriter<File>;
 
@@ -54,6 +53,11 @@ fn create(path: &Path) -> Result<(File, Staged)> {
 }
 
 impl Staged {
+    /// Where another program should write its contents.
+    pub fn written_at(&self) -> &Path {
+        self.temporary.as_deref().unwrap_or(&self.path)
+    }
+
     pub fn commit(self) -> Result<()> {
         let moved = self
             .temporary

@@ -45,7 +45,7 @@ impl FileType {
     }
 }
 
-fn check_size([width, height, layers]: [u32; 3]) -> Result<()> {
+pub fn check_size([width, height, layers]: [u32; 3]) -> Result<()> {
     let pixels = (u64::from(width) * u64::from(height)).saturating_mul(layers.into());
     ensure!(
         width.max(height) <= MAX_SIDE && pixels <= MAX_PIXELS,

@@ -1,6 +1,7 @@
 //! A shader's inputs: their arguments, their files, and binding them.
 
 mod paint;
+mod project;
 mod storage;
 
 use std::path::Path;
@@ -56,7 +57,7 @@ pub struct InputArguments {
         default_value_t = 0.0,
         allow_negative_numbers = true
     )]
-    time: f64,
+    pub time: f64,
 }
 
 /// Where a paint goes.

@@ -5,25 +5,17 @@ use std::str::FromStr;
 
 use anyhow::{Result, bail, ensure};
 use shadelane::interface::{Convention, Dimension, Interface};
-use shadelane::{Filter, Format, Layout, Paint, RowOrder, Sampler, Shader, Texture, Wrap};
+use shadelane::{Format, Layout, Paint, RowOrder, Sampling, Shader, Texture, files};
 
 use crate::console;
 use crate::files::picture::Picture;
 use crate::numbers::Numbers;
-use crate::source::{self, SourceArguments};
+use crate::source::SourceArguments;
 
 #[derive(Clone)]
 pub enum PaintArgument {
     Color([f32; 4]),
     File(PathBuf, Sampling),
-}
-
-/// What was said of a picture's sampler.
-#[derive(Clone, Copy, Default)]
-pub struct Sampling {
-    /// The filter, and whether it uses mipmaps.
-    filter: Option<(Filter, bool)>,
-    wrap: Option<Wrap>,
 }
 
 pub enum LoadedPaint {
@@ -46,21 +38,10 @@ impl FromStr for PaintArgument {
         // Options are taken from the end, since a path may have commas of its own.
         let mut sampling = Sampling::default();
         while let Some((rest, option)) = text.rsplit_once(',') {
-            match option {
-                "nearest" => sampling.filter = Some((Filter::Nearest, false)),
-                "linear" => sampling.filter = sampling.filter.or(Some((Filter::Linear, false))),
-                "mipmap" => sampling.filter = Some((Filter::Linear, true)),
-                "clamp" => sampling.wrap = Some(Wrap::Clamp),
-                "repeat" => sampling.wrap = Some(Wrap::Repeat),
-                "mirror" => sampling.wrap = Some(Wrap::Mirror),
-                "decal" => sampling.wrap = Some(Wrap::Decal),
-                _ if option.contains('.') => break,
-                _ => {
-                    return Err(format!(
-                        "`{option}` is not nearest, linear, mipmap, clamp, repeat, mirror or decal"
-                    ));
-                }
+            if option.contains('.') {
+                break;
             }
+            sampling = sampling.with(option).map_err(|error| error.to_string())?;
             text = rest;
         }
         Ok(Self::File(text.into(), sampling))
@@ -71,29 +52,13 @@ impl PaintArgument {
     pub fn load(&self, source: &SourceArguments) -> Result<LoadedPaint> {
         Ok(match self {
             Self::Color(color) => LoadedPaint::Color(*color),
-            Self::File(path, _) if source::implied_by(path).is_some() => {
+            Self::File(path, _) if files::implied_by(path).is_some() => {
                 let effect = source.for_child().read(path)?.compile()?;
                 console::show(effect.warnings());
                 LoadedPaint::Effect(effect)
             }
             Self::File(path, sampling) => LoadedPaint::Picture(Picture::read(path)?, *sampling),
         })
-    }
-}
-
-impl Sampling {
-    fn sampler(self, convention: Convention) -> Sampler {
-        let is_shadertoy = convention == Convention::Shadertoy;
-        let (filter, has_mipmaps) = self.filter.unwrap_or((Filter::Linear, is_shadertoy));
-        let usual_wrap = if is_shadertoy {
-            Wrap::Repeat
-        } else {
-            Wrap::Clamp
-        };
-        Sampler {
-            mipmap: has_mipmaps.then_some(Filter::Linear),
-            ..Sampler::new(filter, self.wrap.unwrap_or(usual_wrap))
-        }
     }
 }
 

@@ -121,11 +121,26 @@ pub(super) fn find_entry(
         return main.map(Entry::Main);
     };
     let all = units.iter().flat_map(|unit| unit.functions.iter().copied());
-    let mut named = all.filter(|&id| &tree[tree[id].name] == name && tree[id].body.is_some());
+    let signature = |id: FunctionId| {
+        let language = units[0].dialect.version.language();
+        let spell = |&id: &VariableId| tree.type_name(tree[id].ty, language);
+        let types = Vec::from_iter(tree[tree[id].parameters].iter().map(spell));
+        format!("{}({})", &tree[tree[id].name], types.join(", "))
+    };
+    let unspaced = |text: &str| text.replace(' ', "");
+    let is_named = |&id: &FunctionId| {
+        &tree[tree[id].name] == name || unspaced(&signature(id)) == unspaced(name)
+    };
+    let mut named = all.filter(|&id| tree[id].body.is_some()).filter(is_named);
     let is_opaque = |&id: &VariableId| tree.types.contents(tree[id].ty).has_opaque;
     let (span, fault) = match (named.next(), named.next()) {
         (None, _) => (Span::default(), "is not defined"),
-        (_, Some(second)) => (tree[second].span, "is overloaded"),
+        (Some(first), Some(second)) => {
+            let message = format!("the entry point `{name}` is overloaded");
+            let help = format!("name one with its types, as in `{}`", signature(first));
+            diagnostics.error(tree[second].span, message).help(help);
+            return None;
+        }
         (Some(id), _) if tree[tree[id].parameters].iter().any(is_opaque) => {
             (tree[id].span, "takes a sampler, an image or a counter")
         }

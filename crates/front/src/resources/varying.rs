@@ -19,14 +19,14 @@ impl<'a> Resources<'a> {
         if let Some(Entry::Function(function)) = program.entry {
             self.list_signature(function)?;
         }
-        let has_outputs = !matches!(program.entry, Some(Entry::Function(_)));
+        let has_varyings = !matches!(program.entry, Some(Entry::Function(_)));
         let mut colors = Vec::new();
         for &id in &program.globals {
             let variable = &tree[id];
             let is_plain = matches!(variable.builtin, None | Some(BuiltinVariable::Plain));
             let is_output = match variable.qualifiers.storage {
-                Storage::Input => false,
-                Storage::Output if has_outputs => true,
+                Storage::Input if has_varyings => false,
+                Storage::Output if has_varyings => true,
                 _ => continue,
             };
             self.interface.origin_upper_left |=
@@ -68,8 +68,10 @@ impl<'a> Resources<'a> {
         let tree = self.tree;
         let function = &tree[id];
         if function.result != Type::Void {
+            let mut parameters = tree[function.parameters].iter();
+            let is_taken = parameters.any(|&id| &tree[tree[id].name] == "result");
             let root = Leaf::root(
-                "result",
+                if is_taken { "return" } else { "result" },
                 function.result,
                 &function.result_qualifiers,
                 Rules::TIGHT,

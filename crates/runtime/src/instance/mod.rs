@@ -112,6 +112,19 @@ impl<'a> Instance<'a> {
         names.map(String::as_str).collect()
     }
 
+    /// The names of the blocks and images that the shader writes.
+    pub fn written(&self) -> Vec<&str> {
+        let (interface, usage) = (self.interface(), &self.program.usage);
+        let blocks = interface.blocks.iter();
+        let blocks = blocks.map(|block| (&block.name, usage.memories[block.memory]));
+        let images = interface.textures.entries();
+        let images = images.map(|(id, image)| (&image.name, usage.textures[id]));
+        let written = blocks
+            .chain(images)
+            .filter(|used| used.1 == Access::Written);
+        written.map(|(name, _)| name.as_str()).collect()
+    }
+
     /// Adds this instance to a launch, in the order that `kernel::link` takes it out.
     pub(crate) fn describe<'s>(&'s self, launch: &mut Launch<'s>) {
         launch.programs.push(&self.program);

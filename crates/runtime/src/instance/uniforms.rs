@@ -7,10 +7,7 @@ use shadelane_jit::with_default_float_mode;
 use super::BoundPaint;
 use crate::error::require;
 use crate::texture::descriptor;
-use crate::{Buffer, Error, Instance};
-
-/// The frame rate that frame counters assume.
-const FRAMES_PER_SECOND: f64 = 60.0;
+use crate::{Buffer, Error, Instance, Moment};
 
 /// Where a loose uniform's value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +76,12 @@ impl Instance<'_> {
     ///
     /// The sizes of bound pictures go to `iChannelResolution`, and to a uniform whose name is the
     /// picture's followed by `Resolution`.
-    pub fn set_frame(&mut self, [width, height]: [u32; 2], seconds: f64) {
+    pub fn set_frame(&mut self, size: [u32; 2], seconds: f64) {
+        self.set_moment(size, Moment::at(seconds, Moment::USUAL_RATE));
+    }
+
+    /// As [`Instance::set_frame`], for a frame of an animation.
+    pub fn set_moment(&mut self, [width, height]: [u32; 2], moment: Moment) {
         let program = self.program.clone();
         for (index, uniform) in program.interface().uniforms.iter().enumerate() {
             if self.origins[index] == Origin::Caller {
@@ -91,10 +93,11 @@ impl Instance<'_> {
                 ("iResolution" | "u_resolution" | "uResolution" | "resolution", 2 | 3) => {
                     &[width.into(), height.into(), 1.0]
                 }
-                ("iTime" | "iGlobalTime" | "u_time" | "uTime" | "time", 1) => &[seconds],
-                ("iFrame" | "u_frame", 1) => &[(seconds * FRAMES_PER_SECOND).round()],
-                ("iTimeDelta" | "u_delta", 1) => &[1.0 / FRAMES_PER_SECOND],
-                ("iFrameRate", 1) => &[FRAMES_PER_SECOND],
+                ("iTime" | "iGlobalTime" | "u_time" | "uTime" | "time", 1) => &[moment.seconds],
+                ("iFrame" | "u_frame", 1) => &[moment.frame],
+                ("iTimeDelta" | "u_delta", 1) => &[1.0 / moment.frames_per_second],
+                ("iFrameRate", 1) => &[moment.frames_per_second],
+                ("progress", 1) if moment.progress.is_some() => moment.progress.as_slice(),
                 ("iChannelResolution", 12) => {
                     let names = ["iChannel0", "iChannel1", "iChannel2", "iChannel3"];
                     channels = names.map(|name| self.picture_size(name).unwrap_or_default());
@@ -118,7 +121,7 @@ impl Instance<'_> {
         }
         for paint in self.children.iter_mut().chain(&mut self.operands) {
             if let BoundPaint::Effect(effect) = paint {
-                effect.set_frame([width, height], seconds);
+                effect.set_moment([width, height], moment);
             }
         }
     }

@@ -1,0 +1,65 @@
+//! An animation as a file for each frame.
+
+use std::fs;
+use std::path::{Path, PathBuf, is_separator};
+
+use anyhow::{Context, Result};
+use shadelane::Layout;
+use shadelane::files::folder_of;
+
+use super::Scene;
+use super::overlap::Encoding;
+use crate::files::output;
+use crate::files::picture::{FileType, Picture};
+
+/// A file name with a place for the frame's number.
+pub struct Pattern {
+    folder: PathBuf,
+    before: String,
+    digits: usize,
+    after: String,
+}
+
+impl Pattern {
+    /// Reads a name with `%d`, `%04d` or `####` in it. A folder stands for `%04d.png` inside it.
+    pub fn parse(path: &Path) -> Option<Self> {
+        if path.to_string_lossy().ends_with(is_separator) || path.is_dir() {
+            return Self::parse(&path.join("%04d.png"));
+        }
+        let name = path.file_name()?.to_str()?;
+        let printed = name.match_indices('%').find_map(|(at, _)| {
+            let (width, after) = name[at + 1..].split_once('d')?;
+            let digits = format!("0{width}").parse::<u8>().ok()?;
+            Some((&name[..at], digits.into(), after))
+        });
+        let hashed = name.rfind('#').map(|last| {
+            let before = name[..last].trim_end_matches('#');
+            (before, last + 1 - before.len(), &name[last + 1..])
+        });
+        let (before, digits, after) = printed.or(hashed)?;
+        Some(Self {
+            folder: path.parent()?.to_owned(),
+            before: before.to_owned(),
+            digits,
+            after: after.to_owned(),
+        })
+    }
+
+    pub fn path(&self, frame: u32) -> PathBuf {
+        let (before, digits, after) = (&self.before, self.digits, &self.after);
+        self.folder.join(format!("{before}{frame:0digits$}{after}"))
+    }
+
+    pub fn write(&self, scene: &mut Scene, layout: Layout, file_type: FileType) -> Result<()> {
+        make_folder_of(&self.path(0))?;
+        let write = |frame, picture: &Picture| {
+            output::write(&self.path(frame), |out| picture.write(file_type, out))
+        };
+        scene.each_frame(layout, Encoding::Parallel, write, Ok)
+    }
+}
+
+pub fn make_folder_of(file: &Path) -> Result<()> {
+    let folder = folder_of(file);
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))
+}

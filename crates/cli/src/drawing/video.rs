@@ -1,0 +1,90 @@
+//! An animation as a video, through the user's ffmpeg.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use shadelane::Layout;
+
+use super::Scene;
+use super::overlap::Encoding;
+use crate::console;
+use crate::files::output;
+use crate::files::picture::{self, Picture};
+
+const H264: &str = "-c:v libx264 -preset veryfast -crf 18";
+const VP9: &str = "-c:v libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1";
+/// What players all take. Untagged, they would guess the colour matrix from the size.
+const COLORS: &str = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p \
+    -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+
+pub struct Container {
+    extension: &'static str,
+    codec: &'static str,
+    muxer: &'static str,
+}
+
+const fn container(extension: &'static str, codec: &'static str, muxer: &'static str) -> Container {
+    Container {
+        extension,
+        codec,
+        muxer,
+    }
+}
+
+const CONTAINERS: &[Container] = &[
+    container("mp4", H264, "-f mp4 -movflags +faststart"),
+    container("mov", H264, "-f mov -movflags +faststart"),
+    container("mkv", H264, "-f matroska"),
+    container("webm", VP9, "-f webm"),
+];
+
+impl Container {
+    pub fn of(extension: &str) -> Option<&'static Self> {
+        CONTAINERS.iter().find(|own| own.extension == extension)
+    }
+
+    pub fn write(&self, scene: &mut Scene, layout: Layout, path: &Path) -> Result<()> {
+        let ([width, height], rate) = (scene.size, scene.frames_per_second);
+        picture::check_size([width, height, 1])?;
+        if width % 2 + height % 2 > 0 {
+            console::warn("a video's sides are even, so this one gains a black line");
+        }
+        let staged = output::stage(path, |_| Ok(()))?;
+        // Without the prefix, ffmpeg could take a name for an option or an address.
+        let mut file = OsString::from("file:");
+        file.push(staged.written_at());
+        let input = format!(
+            "-y -loglevel error -f rawvideo -pixel_format rgba -video_size {width}x{height} \
+             -framerate {rate} -i pipe:0"
+        );
+        let options = [&input, COLORS, self.codec, self.muxer];
+        let mut command = Command::new("ffmpeg");
+        command.args(options.into_iter().flat_map(str::split_whitespace));
+        let mut ffmpeg = match command.arg(file).stdin(Stdio::piped()).spawn() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                bail!("a video needs ffmpeg, which is not on the PATH; .gif and .apng do not")
+            }
+            started => started.context("cannot start ffmpeg")?,
+        };
+
+        let pipe = ffmpeg.stdin.take().expect("it is piped");
+        let feed = |_, picture: &Picture| Ok((&pipe).write_all(picture.words.bytes())?);
+        let fed = scene.each_frame(layout, Encoding::InOrder, feed, Ok);
+        drop(pipe);
+        // A broken pipe means that ffmpeg has failed, and its status says more.
+        if fed.as_ref().is_err_and(|error| !error.is::<io::Error>()) {
+            _ = ffmpeg.kill();
+            ffmpeg.wait()?;
+            return fed;
+        }
+        let status = ffmpeg.wait()?;
+        if !status.success() {
+            bail!("ffmpeg could not write {} ({status})", path.display());
+        }
+        fed.context("ffmpeg stopped reading")?;
+        staged.commit()
+    }
+}

@@ -1,0 +1,36 @@
+"""The options that say where and when a shader runs."""
+
+import os
+import threading
+import warnings
+
+from . import _native
+from .errors import InputError, ShaderWarning
+
+TIME_LIMIT = 60.0
+STILL_FPS = 60.0
+ANIMATION_FPS = 30.0
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.after_fork)
+
+
+def engine(backend: str, threads: int | None, time_limit: float) -> tuple[str, int, float, bool]:
+    if threads is not None and threads < 1:
+        raise InputError("threads must be 1 or more")
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    return backend, threads or 0, time_limit, is_main_thread
+
+
+def frame_numbers(frames: int | range, fps: float) -> range:
+    numbers = frames if isinstance(frames, range) else range(frames)
+    if numbers and min(numbers[0], numbers[-1]) < 0:
+        raise InputError("frames are numbered from 0")
+    if not fps > 0:
+        raise InputError("fps must be above 0")
+    return numbers
+
+
+def warn_of_gaps(names: list[str], stacklevel: int) -> None:
+    message = f"nothing was given for these inputs, so they read as zero: {', '.join(names)}"
+    warnings.warn(message, ShaderWarning, stacklevel=stacklevel + 1)

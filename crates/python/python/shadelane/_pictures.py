@@ -1,0 +1,166 @@
+"""Pictures as arrays of rows, columns and channels."""
+
+import io
+import os
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._native import is_borrowable
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+DEFAULT_SIZE = (1280, 720)
+MAX_BYTES = 8 << 30
+
+# The value of a full channel, for each type that a shader reads as floats.
+FULL: dict[np.dtype[Any], float] = {
+    np.dtype(np.uint8): 255,
+    np.dtype(np.uint16): 65535,
+    np.dtype(np.float16): 1,
+    np.dtype(np.float32): 1,
+}
+
+
+class Picture(np.ndarray[Any, np.dtype[Any]]):
+    """An array of shape (height, width, 4), top row first, that a notebook shows."""
+
+    @staticmethod
+    def read(path: str | os.PathLike[str]) -> "Picture":
+        """Reads a picture file, upright, as RGBA."""
+        from PIL import Image, ImageOps
+
+        with Image.open(path) as image:
+            return from_pillow(ImageOps.exif_transpose(image)).view(Picture)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a picture file of 8 bits a channel, of the type that the extension names."""
+        from PIL import Image
+
+        path = Path(path)
+        file_type = Image.registered_extensions().get(path.suffix.lower())
+        if file_type is None:
+            raise InputError(f"{path} does not end in a picture's extension, such as .png")
+        encoded = self._encode(file_type)
+        partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+        try:
+            partial.write_bytes(encoded)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _encode(self, file_type: str) -> bytes:
+        from PIL import Image
+
+        levels = np.asarray(self)
+        if levels.dtype != np.uint8:
+            scaled = np.nan_to_num(levels.astype(np.float32) * (255 / FULL.get(levels.dtype, 1)))
+            levels = (scaled.clip(0, 255) + 0.5).astype(np.uint8)
+        image = Image.fromarray(levels)
+        if file_type == "JPEG" and image.mode == "RGBA":
+            black = Image.new("RGBA", image.size, "black")
+            image = Image.alpha_composite(black, image).convert("RGB")
+        encoded = io.BytesIO()
+        image.save(encoded, file_type, compress_level=1, quality=92)
+        return encoded.getvalue()
+
+    def _repr_png_(self) -> bytes | None:
+        is_picture = self.ndim == 3 and self.shape[2] in (3, 4) and self.size > 0
+        return self._encode("PNG") if is_picture and self.dtype in FULL else None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        # What is computed from a picture is one only if it has its shape.
+        if array.shape == self.shape and array.dtype in FULL:
+            return array.view(Picture)
+        return np.asarray(array)[()]
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """A picture, with how a shader reads it.
+
+    By default it is filtered linearly and clamped, or in a Shadertoy mipmapped and repeated. The
+    first row of an `upright` array is the top, which in GLSL is the largest y. Otherwise
+    `array[y, x]` is the texel at (x, y).
+    """
+
+    pixels: Any
+    filter: Literal["nearest", "linear", "mipmap"] | None = None
+    wrap: Literal["clamp", "repeat", "mirror", "decal"] | None = None
+    _: KW_ONLY
+    premultiplied: bool = False
+    upright: bool = True
+
+    def sampler(self) -> list[str]:
+        return [word for word in (self.filter, self.wrap) if word is not None]
+
+
+def from_pillow(image: "Image.Image") -> NDArray[Any]:
+    is_deep_grey = image.mode.startswith("I;16") or image.mode == "F"
+    return with_four_channels(np.array(image if is_deep_grey else image.convert("RGBA")))
+
+
+def with_four_channels(array: NDArray[Any]) -> NDArray[Any]:
+    """Spreads grey over red, green and blue, and adds a full alpha where there is none."""
+    array = array[..., np.newaxis] if array.ndim == 2 else array
+    channels = array.shape[-1]
+    if channels == 4:
+        return array
+    wide = np.empty((*array.shape[:-1], 4), array.dtype)
+    # A channel at a time is several times faster than NumPy's loop over three.
+    for channel in range(4):
+        if channel < channels or (channels == 1 and channel < 3):
+            wide[..., channel] = array[..., min(channel, channels - 1)]
+        else:
+            wide[..., channel] = FULL.get(array.dtype, 1) if channel == 3 else 0
+    return wide
+
+
+def as_array(pixels: Any) -> NDArray[Any]:
+    """An array, a Pillow image or a file, as an array with an axis of channels."""
+    if not isinstance(pixels, np.ndarray):
+        if isinstance(pixels, str | os.PathLike):
+            return Picture.read(pixels)
+        pixels = from_pillow(pixels) if hasattr(pixels, "getbands") else np.asarray(pixels)
+    array: NDArray[Any] = pixels[..., np.newaxis] if pixels.ndim == 2 else pixels
+    if array.ndim not in (3, 4) or not 1 <= array.shape[-1] <= 4:
+        raise InputError(
+            "a picture's shape is (height, width), (height, width, channels) or "
+            f"(layers, height, width, channels), with up to 4 channels, not {pixels.shape}"
+        )
+    return array
+
+
+def as_texels(array: NDArray[Any], scalar: str = "float32", is_image: bool = False) -> NDArray[Any]:
+    """The array as a shader can read it: itself if its type and layout allow, else a copy."""
+    dtype = array.dtype
+    if scalar != "float32":
+        if dtype.kind not in "iub":
+            raise InputError(f"the shader reads integers, but the picture holds {dtype}")
+        is_narrow = dtype.isnative and dtype.itemsize < 4 and dtype.kind == scalar[0]
+        if not (is_narrow and array.shape[-1] == 4):
+            array = array.astype(scalar, copy=False)
+    elif dtype not in FULL:
+        if dtype.kind not in "fb" and dtype.newbyteorder("=") not in FULL:
+            raise InputError(f"a picture holds uint8, uint16 or floats, not {dtype}")
+        array = array.astype(dtype.newbyteorder("=") if dtype.kind == "u" else np.float32)
+    is_red = array.shape[-1] == 1 and array.itemsize == 4 and (is_image or scalar != "float32")
+    if not is_red and array.shape[-1] != 4:
+        array = with_four_channels(array)
+    return array if is_borrowable(array) else array.copy(order="C")
+
+
+def blank(width: int, height: int, dtype: DTypeLike) -> Picture:
+    dtype = np.dtype(dtype)
+    if dtype not in FULL:
+        raise InputError(f"dtype is uint8, uint16, float16 or float32, not {dtype}")
+    if width < 1 or height < 1:
+        raise InputError(f"a picture cannot be {width}x{height}")
+    if int(width) * int(height) * 4 * dtype.itemsize >= MAX_BYTES:
+        raise InputError(f"a picture of {width}x{height} is past the limit of 8 GiB")
+    return np.zeros((height, width, 4), dtype).view(Picture)

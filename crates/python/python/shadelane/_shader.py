@@ -1,0 +1,296 @@
+"""Compiled shaders, and the ways to run them."""
+
+import os
+import struct
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _native
+from ._binding import Binding, Effect, Interface
+from ._engine import ANIMATION_FPS, STILL_FPS, TIME_LIMIT, engine, frame_numbers, warn_of_gaps
+from ._function import Function
+from ._pictures import DEFAULT_SIZE, Picture, as_array, as_texels, blank
+from ._source import Recipe, Source
+from .errors import Diagnostic, InputError, ShaderWarning
+
+Language = Literal["sksl", "agsl", "glsl"]
+Kind = Literal["shader", "color_filter", "blender", "vertex", "fragment", "compute"]
+FilePath = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """How to read a source."""
+
+    # By default the extension or the code decides.
+    kind: Kind
+    # The version of a source with no #version, such as "300es".
+    std: str | int
+    # GLSL macros.
+    defines: Mapping[str, object]
+    # Specialisation constants, by `constant_id`.
+    constants: Mapping[int, float]
+    # Folders that #include may read, besides a file's own.
+    include: Iterable[FilePath]
+    # Whether it is functions alone, with no `main`.
+    library: bool
+
+
+class Shader(Effect):
+    """A compiled shader. It never changes, any thread may run it, and it pickles.
+
+    Each way to run it takes its inputs as keywords: numbers for a uniform, a dict for a struct,
+    an array for a block, and for a sampler, image or child an array, a `Texture`, a file or a
+    colour. An SkSL child may also be another `Shader`.
+    """
+
+    def __init__(self, source: str, language: Language, **options: Unpack[Options]) -> None:
+        self._compile(source, None, language, options)
+
+    @classmethod
+    def load(
+        cls, path: FilePath, language: Language | None = None, **options: Unpack[Options]
+    ) -> Self:
+        """Compiles a file. By default its extension tells the language."""
+        shader, path = cls.__new__(cls), os.fspath(path)
+        shader._compile(_native.SourceText.read(path), path, language, options)
+        return shader
+
+    def _compile(self, text: str, path: str | None, language: str | None, options: Options) -> None:
+        if unknown := options.keys() - Options.__optional_keys__:
+            raise TypeError(f"there is no option `{unknown.pop()}`; inputs go to render or bind")
+        defines, constants = options.get("defines", {}), options.get("constants", {})
+        folders = options.get("include", ())
+        folders = [folders] if isinstance(folders, str | os.PathLike) else folders
+        recipe = Recipe(
+            text=text,
+            name=path or "shader",
+            path=path,
+            language=language,
+            kind=options.get("kind"),
+            std=str(options["std"]) if "std" in options else None,
+            defines=tuple((name, macro_text(value)) for name, value in defines.items()),
+            constants=tuple((key, bits(value)) for key, value in constants.items()),
+            folders=tuple(map(os.fspath, folders)),
+            is_library=options.get("library", False),
+        )
+        self._source, self._inputs = Source(recipe), {}
+        for warning in self.warnings:
+            message = f"{warning.file}:{warning.line}:{warning.column}: {warning.message}"
+            warnings.warn(message, ShaderWarning, stacklevel=3)
+
+    def _interface(self) -> Interface:
+        return self._source.main
+
+    @property
+    def source(self) -> str:
+        return self._source.recipe.text
+
+    @property
+    def kind(self) -> str:
+        """One of shader, color_filter, blender, vertex, fragment, compute and library."""
+        return "library" if self._source.recipe.is_library else self._interface().kind
+
+    @property
+    def uniforms(self) -> dict[str, str]:
+        """The type of each uniform, by name."""
+        return {name: field.type_name for name, field in self._interface().uniforms.items()}
+
+    @property
+    def resources(self) -> dict[str, str]:
+        """What each other input is, by name: a child, sampler, image or block."""
+        return {resource.name: resource.role for resource in self._interface().resources}
+
+    @property
+    def local_size(self) -> tuple[int, int, int] | None:
+        """The size of a compute shader's work group."""
+        return self._interface().program.local_size()
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return list(self._source.warnings)
+
+    def bind(self, /, **inputs: Any) -> Self:
+        """This shader with these inputs given to every run. Arrays are kept, not copied.
+
+        It is how a child effect gets its own inputs, and how an input is set that has the name of
+        one of the options of a run.
+        """
+        bound = type(self).__new__(type(self))
+        bound._source, bound._inputs = self._source, {**self._inputs, **inputs}
+        return bound
+
+    def function(self, name: str) -> Function:
+        """One of the source's functions. An overload is named as in "hash(vec2, float)"."""
+        return Function(self._source, name, self._inputs)
+
+    def render(
+        self,
+        width: int | None = None,
+        height: int | None = None,
+        /,
+        *,
+        time: float = 0.0,
+        fps: float = STILL_FPS,
+        dtype: DTypeLike = np.uint8,
+        out: NDArray[Any] | None = None,
+        region: tuple[int, int, int, int] | None = None,
+        premultiplied: bool = False,
+        backend: str = "auto",
+        threads: int | None = None,
+        time_limit: float = TIME_LIMIT,
+        **inputs: Any,
+    ) -> Picture:
+        """Draws a picture of shape (height, width, 4), top row first.
+
+        The size may also be given as `width=` and `height=`, or `size=`, where the shader has no
+        input of that name. It defaults to that of `out`, or of the first input picture, or else to
+        1280x720. `region` is the x, y, width and height of the only part to draw, which gets the
+        bits that it has in the whole picture.
+        """
+        size = self._size(width, height, inputs)
+        when, running = (time, fps, None), engine(backend, threads, time_limit)
+        return self._draw(size, inputs, when, dtype, out, region, premultiplied, running)
+
+    def frames(
+        self,
+        frames: int | range,
+        width: int | None = None,
+        height: int | None = None,
+        /,
+        *,
+        time: float = 0.0,
+        fps: float = ANIMATION_FPS,
+        dtype: DTypeLike = np.uint8,
+        premultiplied: bool = False,
+        backend: str = "auto",
+        threads: int | None = None,
+        time_limit: float = TIME_LIMIT,
+        **inputs: Any,
+    ) -> Iterator[Picture]:
+        """Draws frames one by one. Frame 0 is at `time`, and `progress` runs from 0 to 1."""
+        size, numbers = self._size(width, height, inputs), frame_numbers(frames, fps)
+        inputs = {name: decoded(value) for name, value in {**self._inputs, **inputs}.items()}
+        for frame in numbers:
+            first, last = sorted((numbers[0], numbers[-1]))
+            when = (time, fps, (frame, first, last + 1))
+            running = engine(backend, threads, time_limit)
+            yield self._draw(size, inputs, when, dtype, None, None, premultiplied, running)
+
+    def run(
+        self,
+        groups: int | Sequence[int],
+        buffers: Mapping[int | str, Any] | None = None,
+        images: Mapping[int | str, Any] | None = None,
+        *,
+        time: float = 0.0,
+        backend: str = "auto",
+        threads: int | None = None,
+        time_limit: float = TIME_LIMIT,
+        **inputs: Any,
+    ) -> None:
+        """Runs a compute shader on this many work groups. It writes to its arrays in place.
+
+        `buffers` and `images` give blocks and images by `binding` number.
+        """
+        counts = (*groups, 1, 1) if isinstance(groups, Iterable) else (groups, 1, 1)
+        if not 3 <= len(counts) <= 5 or min(counts) < 0 or max(counts) >= 1 << 32:
+            raise InputError(f"groups is up to three counts, such as (16, 16), not {groups}")
+        interface = self._source.main
+        if buffers:
+            inputs |= interface.by_name("block", buffers)
+        if images:
+            inputs |= interface.by_name("image", images)
+        binding = Binding(interface, {**self._inputs, **inputs})
+        when, running = (time, STILL_FPS, None), engine(backend, threads, time_limit)
+        gaps = binding.native.dispatch(counts[:3], binding.size, when, running)
+        binding.write_back()
+        if gaps:
+            warn_of_gaps(gaps, stacklevel=2)
+
+    def _size(
+        self, width: int | None, height: int | None, inputs: dict[str, Any]
+    ) -> tuple[int, int] | None:
+        if width is None:
+            declares = self._source.main.declares
+            if "size" in inputs and not declares("size"):
+                width, height = inputs.pop("size")
+            elif "width" in inputs and not declares("width"):
+                width, height = inputs.pop("width"), inputs.pop("height", None)
+            else:
+                return None
+        if height is None or width < 1 or height < 1:
+            raise InputError(f"a size is a width and a height above 0, not {width} and {height}")
+        return width, height
+
+    def _draw(
+        self,
+        size: tuple[int, int] | None,
+        inputs: dict[str, Any],
+        when: tuple[float, float, tuple[int, int, int] | None],
+        dtype: DTypeLike,
+        out: NDArray[Any] | None,
+        region: tuple[int, int, int, int] | None,
+        premultiplied: bool,
+        running: tuple[str, int, float, bool],
+    ) -> Picture:
+        interface, inputs = self._source.main, {**self._inputs, **inputs}
+        binding = Binding(interface, inputs, out)
+        given = None if out is None else as_array(out)
+        if size is None and given is not None and region is None:
+            size = (given.shape[1], given.shape[0])
+        size = size or binding.size or DEFAULT_SIZE
+        x, y, width, height = region or (0, 0, *size)
+        if x < 0 or y < 0:
+            raise InputError(f"the region {region} is not inside the picture")
+        if given is None:
+            pixels: NDArray[Any] = blank(width, height, dtype)
+        elif given.shape[:-1] != (height, width) or not given.flags.writeable:
+            raise InputError(f"out must be writable, with {height} rows and {width} columns")
+        else:
+            pixels = as_texels(given, is_image=True)
+
+        gaps = binding.native.render(pixels, ((x, y), size), when, premultiplied, running)
+        binding.write_back()
+        if interface.operands:
+            gaps += [name for name in interface.operands if name not in inputs]
+        if gaps:
+            warn_of_gaps(gaps, stacklevel=3)
+        if given is not None and pixels is not given:
+            given[...] = pixels[..., : given.shape[-1]]
+        drawn = pixels if out is None else out
+        return drawn if isinstance(drawn, Picture) else drawn.view(Picture)
+
+    def __repr__(self) -> str:
+        return f"<shadelane.Shader {self._source.recipe.name!r} ({self.kind})>"
+
+
+def macro_text(value: object) -> str:
+    return str(int(value) if isinstance(value, bool) else value)
+
+
+def bits(value: float) -> int:
+    if isinstance(value, float | np.floating):
+        return int.from_bytes(struct.pack("<f", value), "little")
+    return int(value) & 0xFFFFFFFF
+
+
+def decoded(value: Any) -> Any:
+    """Reads a picture file once, for all the frames."""
+    return Picture.read(value) if isinstance(value, str | os.PathLike) else value
+
+
+def sksl(source: str, **options: Unpack[Options]) -> Shader:
+    """Compiles an SkSL or AGSL shader, colour filter or blender."""
+    return Shader(source, "sksl", **options)
+
+
+def glsl(source: str, **options: Unpack[Options]) -> Shader:
+    """Compiles GLSL: a fragment or compute shader, a Shadertoy or a gl-transition."""
+    return Shader(source, "glsl", **options)
+
+
+load = Shader.load

@@ -1,0 +1,260 @@
+//! A shader's inputs for one call, and the ways to run it on them.
+
+use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
+use shadelane::interface::Dimension;
+use shadelane::{
+    Alpha, Batch, Buffer, Error, Format, Instance, Layout, Moment, Paint, RowOrder, Sampling,
+    Shader, Texture, Timeline,
+};
+
+use crate::array::Array;
+use crate::errors::run_error;
+use crate::program::Program;
+use crate::running::Engine;
+
+/// The inputs that have been given, in order.
+#[pyclass]
+pub struct Inputs {
+    shader: Shader,
+    given: Vec<(String, Value)>,
+}
+
+enum Value {
+    Uniform(Vec<f64>),
+    Block(Array),
+    Picture(Array, Layout, Sampling),
+    Color([f32; 4]),
+    Effect(Inputs),
+}
+
+/// The start time and the frame rate; in an animation, also the frame and the range that it is in.
+#[derive(FromPyObject, Clone, Copy)]
+pub struct When(f64, f64, Option<(u32, u32, u32)>);
+
+impl When {
+    fn moment(self) -> Moment {
+        let Self(start, frames_per_second, frames) = self;
+        let Some((frame, first, end)) = frames else {
+            return Moment::at(start, frames_per_second);
+        };
+        let timeline = Timeline {
+            frames_per_second,
+            start,
+            transition: Some(first..end),
+        };
+        timeline.moment(frame)
+    }
+}
+
+pub fn sampling(words: &[String]) -> PyResult<Sampling> {
+    let add = |sampling: Sampling, word: &String| sampling.with(word);
+    (words.iter().try_fold(Sampling::default(), add)).map_err(run_error)
+}
+
+fn alpha(is_premultiplied: bool) -> Alpha {
+    match is_premultiplied {
+        true => Alpha::Premultiplied,
+        false => Alpha::Straight,
+    }
+}
+
+#[pymethods]
+impl Inputs {
+    #[new]
+    fn new(program: &Program) -> Self {
+        Self {
+            shader: program.0.clone(),
+            given: Vec::new(),
+        }
+    }
+
+    fn uniform(&mut self, name: String, numbers: Vec<f64>) {
+        self.given.push((name, Value::Uniform(numbers)));
+    }
+
+    fn block(&mut self, name: String, array: &Bound<PyAny>) -> PyResult<()> {
+        self.given.push((name, Value::Block(Array::new(array)?)));
+        Ok(())
+    }
+
+    fn picture(
+        &mut self,
+        name: String,
+        pixels: &Bound<PyAny>,
+        sampler: Vec<String>,
+        is_premultiplied: bool,
+        is_upright: bool,
+    ) -> PyResult<()> {
+        let array = Array::new(pixels)?;
+        let layout = array.layout().map_err(run_error)?;
+        let layout = layout.with_alpha(alpha(is_premultiplied));
+        let layout = layout.with_rows(match is_upright {
+            true => RowOrder::Picture,
+            false => RowOrder::Coordinate,
+        });
+        let picture = Value::Picture(array, layout, sampling(&sampler)?);
+        self.given.push((name, picture));
+        Ok(())
+    }
+
+    fn color(&mut self, name: String, color: [f32; 4]) {
+        self.given.push((name, Value::Color(color)));
+    }
+
+    /// Takes the inputs out of `effect`.
+    fn effect(&mut self, name: String, effect: &mut Inputs) {
+        let (shader, given) = (effect.shader.clone(), std::mem::take(&mut effect.given));
+        self.given
+            .push((name, Value::Effect(Self { shader, given })));
+    }
+
+    /// Draws in `pixels` the part of a picture that starts at `origin`. As `dispatch` does, it
+    /// gives the names of the inputs that were left out.
+    fn render(
+        &self,
+        pixels: &Bound<PyAny>,
+        place: ([u32; 2], [u32; 2]),
+        when: When,
+        is_premultiplied: bool,
+        engine: Engine,
+    ) -> PyResult<Vec<String>> {
+        let (array, (origin, size)) = (Array::new(pixels)?, place);
+        engine.run(pixels.py(), self.writes_nothing(), |options| {
+            let layout = array.layout()?.with_alpha(alpha(is_premultiplied));
+            let target = array.target(layout)?.as_tile(origin, size)?;
+            let mut instance = self.instance()?;
+            instance.set_moment(size, when.moment());
+            instance.render(&target, options)?;
+            Ok(gaps(&mut instance))
+        })
+    }
+
+    fn dispatch(
+        &self,
+        py: Python,
+        groups: [u32; 3],
+        size: Option<[u32; 2]>,
+        when: When,
+        engine: Engine,
+    ) -> PyResult<Vec<String>> {
+        engine.run(py, false, |options| {
+            let mut instance = self.instance()?;
+            instance.set_moment(size.unwrap_or_default(), when.moment());
+            instance.dispatch(groups, options)?;
+            Ok(gaps(&mut instance))
+        })
+    }
+
+    /// Calls a function `count` times, and gives the bytes of each result.
+    fn call<'py>(
+        &self,
+        py: Python<'py>,
+        count: u32,
+        arguments: Vec<Bound<PyAny>>,
+        engine: Engine,
+    ) -> PyResult<Vec<Bound<'py, PyByteArray>>> {
+        let arrays = arguments
+            .iter()
+            .map(Array::new)
+            .collect::<PyResult<Vec<_>>>()?;
+        let interface = self.shader.interface();
+        let outputs = engine.run(py, self.writes_nothing(), |options| {
+            let mut batch = Batch::new(count);
+            for (parameter, array) in interface.inputs.iter().zip(&arrays) {
+                batch = batch.with_input(&parameter.field.name, array.words());
+            }
+            self.instance()?.run_batch(&batch, options)
+        })?;
+        let results = interface.outputs.iter().map(|result| {
+            let bytes = outputs.get(&result.field.name).map_err(run_error)?;
+            Ok(PyByteArray::new(py, bytes))
+        });
+        results.collect()
+    }
+}
+
+impl Inputs {
+    fn writes_nothing(&self) -> bool {
+        let interface = self.shader.interface();
+        let has_images = interface.textures.iter().any(|texture| texture.is_image);
+        interface.blocks.is_empty() && !has_images || self.shader.instance().written().is_empty()
+    }
+
+    fn instance(&self) -> Result<Instance<'_>, Error> {
+        let mut instance = self.shader.instance();
+        for (name, value) in &self.given {
+            let paint = match value {
+                Value::Uniform(numbers) => {
+                    instance.set_uniform(name, numbers)?;
+                    continue;
+                }
+                Value::Block(array) => {
+                    instance.set_buffer(name.as_str(), array.buffer())?;
+                    continue;
+                }
+                Value::Picture(array, layout, sampling) => {
+                    let sampler = sampling.sampler(self.shader.interface().convention);
+                    Paint::Image(
+                        Texture::from_buffer(array.buffer(), *layout)?.with_sampler(sampler),
+                    )
+                }
+                Value::Color(color) => Paint::Color(*color),
+                Value::Effect(effect) => Paint::Effect(effect.instance()?),
+            };
+            bind_paint(&mut instance, name, paint)?;
+        }
+        Ok(instance)
+    }
+}
+
+/// Binds a child, a sampler or an image, or else the `src` or `dst` of a filter or blender.
+fn bind_paint<'a>(instance: &mut Instance<'a>, name: &str, paint: Paint<'a>) -> Result<(), Error> {
+    let interface = instance.interface();
+    let is_child = interface.children.iter().any(|child| child.name == name);
+    let Some(declared) = interface.textures.iter().find(|own| own.name == name) else {
+        return match name {
+            "src" if !is_child => instance.set_source(paint),
+            "dst" if !is_child => instance.set_destination(paint),
+            _ => instance.set_child(name, paint),
+        };
+    };
+    let texture = match paint {
+        Paint::Image(texture) => texture,
+        Paint::Color(color) => {
+            let faces = if declared.dimension == Dimension::Cube {
+                6
+            } else {
+                1
+            };
+            let layout = Layout::new(Format::Rgba32, 1, 1).with_layers(faces as u32);
+            Texture::from_buffer(Buffer::owned(color.map(f32::to_bits).repeat(faces)), layout)?
+        }
+        Paint::Effect(_) => {
+            return Err(Error::Input(format!(
+                "`{name}` takes a picture or a colour"
+            )));
+        }
+    };
+    match declared.is_image {
+        true => instance.set_image(name, texture),
+        false => instance.set_texture(name, texture),
+    }
+}
+
+/// The uniforms and resources that have been given nothing, those of child effects among them.
+fn gaps(instance: &mut Instance) -> Vec<String> {
+    let own = instance
+        .unset_uniforms()
+        .into_iter()
+        .chain(instance.unbound());
+    let mut names: Vec<_> = own.map(str::to_owned).collect();
+    for child in instance.interface().children.clone().iter() {
+        let inner = instance
+            .child_mut(&child.name)
+            .map(gaps)
+            .unwrap_or_default();
+        names.extend(inner.iter().map(|name| format!("{}.{name}", child.name)));
+    }
+    names
+}

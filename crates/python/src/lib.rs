@@ -1,0 +1,31 @@
+//! `shadelane._native`, which the Python package in `python/` wraps.
+//!
+//! Python turns its users' values into lists of numbers and well-laid-out arrays. This half borrows
+//! those arrays, and runs the library on them without the GIL.
+
+mod array;
+mod errors;
+mod inputs;
+mod interrupt;
+mod program;
+mod project;
+mod running;
+mod snapshot;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        array::is_borrowable,
+        inputs::Inputs,
+        program::{Field, Program, Resource, SourceText},
+        project::{Player, Project},
+        running::{after_fork, backends},
+        snapshot::compare,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

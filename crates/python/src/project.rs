@@ -1,0 +1,82 @@
+//! Multipass Shadertoys.
+
+use std::path::{Path, PathBuf};
+
+use pyo3::prelude::*;
+use shadelane::project::{self, LoadError};
+use shadelane::{CompileOptions, Timeline};
+
+use crate::array::Array;
+use crate::errors::{InputError, compile_error, run_error};
+use crate::inputs::sampling;
+use crate::running::{Engine, detached};
+
+#[pyclass(frozen)]
+pub struct Project(project::Project);
+
+#[pymethods]
+impl Project {
+    #[new]
+    fn new(py: Python, path: PathBuf) -> PyResult<Self> {
+        match py.detach(|| project::Project::load(&path, &CompileOptions::default())) {
+            Ok(project) => Ok(Self(project)),
+            Err(LoadError::Compile(diagnostics)) => Err(compile_error(diagnostics)),
+            Err(LoadError::File(message)) => Err(InputError::new_err(message)),
+        }
+    }
+
+    fn passes(&self) -> Vec<&'static str> {
+        self.0.passes().map(|(name, _)| name).collect()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.0.notes().to_vec()
+    }
+}
+
+#[pyclass]
+pub struct Player(project::Player);
+
+#[pymethods]
+impl Player {
+    #[new]
+    fn new(project: &Project, size: [u32; 2], start: f64, fps: f64) -> PyResult<Self> {
+        let timeline = Timeline {
+            start,
+            ..Timeline::new(fps)
+        };
+        let player = project::Player::new(&project.0, size, timeline);
+        player.map(Self).map_err(run_error)
+    }
+
+    fn uniform(&mut self, name: &str, numbers: Vec<f64>) -> PyResult<()> {
+        self.0.set_uniform(name, &numbers).map_err(run_error)
+    }
+
+    fn picture(&mut self, name: &str, pixels: &Bound<PyAny>, sampler: Vec<String>) -> PyResult<()> {
+        let (array, sampling) = (Array::new(pixels)?, sampling(&sampler)?);
+        let bind = || (self.0).set_picture(name, array.words(), array.layout()?, sampling);
+        detached(pixels.py(), bind)?.map_err(run_error)
+    }
+
+    /// Binds the project's picture files, which `read` turns into arrays, and says what is missing.
+    fn load_pictures(&mut self, py: Python, read: Py<PyAny>) -> PyResult<Vec<String>> {
+        let decode = |path: &Path| {
+            let decoded = Python::attach(|py| {
+                let array = Array::new(&read.bind(py).call1((path,))?)?;
+                PyResult::Ok((array.words().to_vec(), array.layout().map_err(run_error)?))
+            });
+            decoded.map_err(|error| error.to_string())
+        };
+        detached(py, || self.0.load_pictures(decode))?.map_err(run_error)?;
+        Ok(self.0.gaps())
+    }
+
+    fn render(&mut self, frame: u32, pixels: &Bound<PyAny>, engine: Engine) -> PyResult<()> {
+        let array = Array::new(pixels)?;
+        engine.run(pixels.py(), true, |options| {
+            let target = array.target(array.layout()?)?;
+            self.0.frame(frame, options)?.render(&target, options)
+        })
+    }
+}

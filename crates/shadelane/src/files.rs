@@ -1,0 +1,68 @@
+//! Shader files: their language, their text and their includes.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::{Included, Kind, Language, MAX_SOURCE_BYTES};
+
+/// The language and stage that a file's extension stands for.
+pub fn implied_by(path: &Path) -> Option<(Language, Option<Kind>)> {
+    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        "sksl" | "agsl" | "rts" | "rtcf" | "rtb" | "skrp" => Some((Language::Sksl, None)),
+        "glsl" => Some((Language::Glsl, None)),
+        "vert" => Some((Language::Glsl, Some(Kind::Vertex))),
+        "frag" => Some((Language::Glsl, Some(Kind::Fragment))),
+        "comp" => Some((Language::Glsl, Some(Kind::Compute))),
+        _ => None,
+    }
+}
+
+/// Reads a file of at most [`MAX_SOURCE_BYTES`]. The error names it.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let (name, limit) = (path.display(), MAX_SOURCE_BYTES as u64);
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|error| io::Error::new(error.kind(), format!("cannot read {name}: {error}")))?;
+    if bytes.len() > MAX_SOURCE_BYTES {
+        let message = format!("{name} is past the limit of {} MiB", limit >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The folder that holds a file; `.` for a bare name.
+pub fn folder_of(file: &Path) -> &Path {
+    let parent = file.parent();
+    let parent = parent.filter(|parent| !parent.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
+}
+
+/// The folders that `#include` may read.
+#[derive(Clone, Copy, Debug)]
+pub struct Includes<'a> {
+    /// The shader's file, whose folder is one of them.
+    pub shader: Option<&'a Path>,
+    pub folders: &'a [PathBuf],
+}
+
+impl Includes<'_> {
+    /// An [`Include`](crate::Include) that looks beside the includer and then in each of `folders`,
+    /// and never leaves the allowed ones.
+    pub fn find(&self, wanted: &str, includer: &str) -> Result<Included, String> {
+        let given = || self.folders.iter().map(PathBuf::as_path);
+        let places = [folder_of(Path::new(includer))].into_iter().chain(given());
+        let mut found = places.filter_map(|folder| folder.join(wanted).canonicalize().ok());
+        let allowed = self.shader.map(folder_of).into_iter().chain(given());
+        let allowed: Vec<_> = allowed.filter_map(|f| f.canonicalize().ok()).collect();
+        let path = found.find(|path| allowed.iter().any(|folder| path.starts_with(folder)));
+        let path = path.ok_or_else(|| {
+            format!("`{wanted}` is not in the shader's folder, nor in an include folder")
+        })?;
+        Ok(Included {
+            text: read_text(&path).map_err(|error| error.to_string())?,
+            name: path.to_string_lossy().into_owned(),
+        })
+    }
+}

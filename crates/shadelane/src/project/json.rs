@@ -1,0 +1,167 @@
+//! The JSON of Shadertoy's export and of its API, which differ in a few names.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Channel, Code, Draft, Feed, IMAGE, pass_index};
+use crate::files::folder_of;
+
+/// What the site calls Buffers A to D, in its API and in its export.
+const BUFFER_IDS: [[&str; 2]; IMAGE] = [
+    ["257", "4dXGR8"],
+    ["258", "XsXGR8"],
+    ["259", "4sXGR8"],
+    ["260", "XdfGR8"],
+];
+
+#[derive(Deserialize)]
+struct RenderPass {
+    code: String,
+    #[serde(default)]
+    name: String,
+    #[serde(default, rename = "type")]
+    kind: String,
+    #[serde(default)]
+    inputs: Vec<Input>,
+    #[serde(default)]
+    outputs: Vec<Output>,
+}
+
+#[derive(Deserialize)]
+struct Input {
+    channel: usize,
+    #[serde(default)]
+    id: Value,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    ctype: Option<String>,
+    filepath: Option<String>,
+    src: Option<String>,
+    #[serde(default)]
+    sampler: Value,
+}
+
+#[derive(Deserialize)]
+struct Output {
+    #[serde(default)]
+    id: Value,
+}
+
+pub(super) fn read(text: &str, path: &Path) -> Result<Draft, String> {
+    let root: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
+    let passes = Vec::<RenderPass>::deserialize(render_passes(&root)?);
+    let passes = passes.map_err(|error| format!("in `renderpass`: {error}"))?;
+
+    let mut draft = Draft::default();
+    let code = |pass: &RenderPass, name: &str| Code {
+        name: format!("{} ({name})", path.display()),
+        text: pass.code.clone(),
+    };
+    let mut placed: Vec<(usize, &RenderPass)> = Vec::new();
+    for pass in &passes {
+        let is_free = |index: &usize| placed.iter().all(|(taken, _)| taken != index);
+        let index = match pass.kind.as_str() {
+            "common" => {
+                draft.common = Some(code(pass, "common"));
+                continue;
+            }
+            "sound" => {
+                draft.notes.push("the sound pass is not run".to_owned());
+                continue;
+            }
+            "image" => Some(IMAGE),
+            "" => pass_index(&pass.name).or(Some(IMAGE)),
+            "buffer" => (pass.outputs.first())
+                .and_then(|output| known_buffer(&output.id))
+                .or_else(|| pass_index(&pass.name))
+                .or_else(|| (0..IMAGE).find(is_free)),
+            other => return Err(format!("a `{other}` pass is not supported")),
+        };
+        let index = index.filter(is_free);
+        let index = index.ok_or_else(|| format!("the pass `{}` is one too many", pass.name))?;
+        placed.push((index, pass));
+    }
+
+    let buffer_of = |id: &Value| {
+        let draws = |pass: &RenderPass| pass.outputs.iter().any(|output| output.id == *id);
+        let drawer = (placed.iter()).find(|(index, pass)| *index != IMAGE && draws(pass));
+        drawer.map(|(index, _)| *index).or_else(|| known_buffer(id))
+    };
+    for &(index, pass) in &placed {
+        let name = super::PASSES[index];
+        let mut channels = [const { None }; 4];
+        for input in &pass.inputs {
+            let fault = |why| format!("channel {} of {name}: {why}", input.channel);
+            let slot = channels.get_mut(input.channel);
+            let slot = slot.ok_or_else(|| fault("the channels are 0 to 3".to_owned()))?;
+            *slot = Some(channel(input, buffer_of(&input.id), folder_of(path)).map_err(fault)?);
+        }
+        draft.passes[index] = Some((code(pass, name), channels));
+    }
+    Ok(draft)
+}
+
+/// Finds the one shader's passes, inside whatever wraps it.
+fn render_passes(root: &Value) -> Result<&Value, String> {
+    match root.get("Shader").or(root.get("shaders")).unwrap_or(root) {
+        Value::Array(shaders) => match &shaders[..] {
+            [only] => render_passes(only),
+            _ => Err(format!("expected one shader, not {}", shaders.len())),
+        },
+        shader => (shader.get("renderpass"))
+            .ok_or_else(|| "this is not a Shadertoy: it has no `renderpass`".to_owned()),
+    }
+}
+
+/// The site writes a value now as a string, and now as a number or a bool.
+fn spelled(value: &Value) -> String {
+    (value.as_str()).map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn known_buffer(id: &Value) -> Option<usize> {
+    let id = spelled(id);
+    BUFFER_IDS.iter().position(|ids| ids.contains(&&*id))
+}
+
+fn channel(input: &Input, buffer: Option<usize>, folder: &Path) -> Result<Channel, String> {
+    let kind = input.kind.as_ref().or(input.ctype.as_ref());
+    let kind = kind.map_or("texture", String::as_str);
+    let address = input.filepath.as_ref().or(input.src.as_ref());
+    let file = |face| media_file(address.map_or("", String::as_str), face, folder);
+    let mut channel = Channel::new(match kind {
+        "buffer" => Feed::Buffer(buffer.ok_or("no pass draws that buffer")?),
+        "texture" => Feed::Files(vec![file(0)?]),
+        "cubemap" => Feed::Files((0..6).map(file).collect::<Result<_, _>>()?),
+        other => Feed::Live(other.to_owned()),
+    });
+    if kind == "volume" {
+        channel.sampler_type = "sampler3D";
+    }
+    let setting = |name| input.sampler.get(name).map(spelled);
+    for word in ["filter", "wrap"].into_iter().filter_map(setting) {
+        let word = if word == "none" { "nearest" } else { &word };
+        channel.sampling = (channel.sampling.with(word)).map_err(|error| error.to_string())?;
+    }
+    channel.is_upright = setting("vflip").is_none_or(|vflip| vflip == "true");
+    channel.is_srgb = setting("srgb").is_some_and(|srgb| srgb == "true");
+    Ok(channel)
+}
+
+/// Where a picture of the site's should be: at its address under `folder`, or else in `folder`.
+/// The JSON is a stranger's, so it cannot point anywhere else.
+fn media_file(address: &str, face: u32, folder: &Path) -> Result<PathBuf, String> {
+    let address = match address.rsplit_once('.') {
+        Some((stem, extension)) if face > 0 => format!("{stem}_{face}.{extension}"),
+        _ => address.to_owned(),
+    };
+    let parts = address.split(['/', '\\', ':']);
+    let relative: PathBuf = parts.filter(|part| !matches!(*part, "." | "..")).collect();
+    let name = relative.file_name().ok_or("the picture has no file name")?;
+    let nested = folder.join(&relative);
+    Ok(match nested.is_file() {
+        true => nested,
+        false => folder.join(name),
+    })
+}
