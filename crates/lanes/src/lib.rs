@@ -74,7 +74,15 @@ pub fn job_words(job: &Job) -> Option<[u32; 6]> {
 
 /// Optimises a settled kernel, and rewrites it for `machine`.
 pub fn lower(mut module: Module, machine: &Machine, passes: &mut Passes) -> Result<Lowered, Error> {
-    optimize(&mut module, &Options::default(), passes).map_err(Error::TooLarge)?;
+    let options = Options {
+        unroll_separable_cost: if shape::is_two_dimensional(&module) {
+            3600
+        } else {
+            0
+        },
+        ..Options::default()
+    };
+    optimize(&mut module, &options, passes).map_err(Error::TooLarge)?;
     let shape = Shape::choose(&module, machine);
     let mut memories = storage::widen_variables(&module, &shape)?;
     let job = memories.push(Memory::new("job", Space::Uniform, 6));

@@ -127,7 +127,7 @@ fn larger_root(area: u32) -> u32 {
 }
 
 /// Whether jobs are likely to be more than a row high.
-fn is_two_dimensional(kernel: &Module) -> bool {
+pub(crate) fn is_two_dimensional(kernel: &Module) -> bool {
     match kernel.local_size() {
         [1, 1, _] => {
             let uses = kernel.entry().use_counts();

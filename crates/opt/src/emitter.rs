@@ -13,6 +13,7 @@ use shadelane_ir::{
 };
 
 use crate::bounds::upper_bound;
+use crate::separable::{Axes, BOTH, NEITHER};
 
 /// What is known of a value.
 #[derive(Clone, Copy)]
@@ -22,6 +23,7 @@ struct Facts {
     depth: u32,
     /// Its largest value as an unsigned integer.
     bound: u32,
+    axes: Axes,
 }
 
 struct Scope {
@@ -104,6 +106,14 @@ impl<'a> Emitter<'a> {
     #[inline]
     pub fn bound(&self, value: Value) -> u32 {
         self.facts[value].bound
+    }
+
+    pub(crate) fn axes(&self, value: Value) -> Axes {
+        self.facts[value].axes
+    }
+
+    pub(crate) fn set_axes(&mut self, value: Value, axes: Axes) {
+        self.facts[value].axes = axes;
     }
 
     /// Records that `value` is never above `bound`, in any invocation or lane.
@@ -216,7 +226,17 @@ impl<'a> Emitter<'a> {
 
     fn place(&mut self, depth: usize, inst: Inst) -> Value {
         let bounds = inst.operands.map(|arg| self.facts[arg].bound);
+        let start = if self.is_movable(&inst) {
+            NEITHER
+        } else {
+            BOTH
+        };
+        let axes = inst
+            .args()
+            .iter()
+            .fold(start, |all, &arg| all | self.axes(arg));
         self.facts.push(Facts {
+            axes,
             scope: self.scopes[depth].id,
             depth: depth as u32,
             bound: upper_bound(&inst, bounds, self.known(inst.operands[1])),
@@ -234,6 +254,7 @@ impl<'a> Emitter<'a> {
                 scope: self.scopes[depth].id,
                 depth: depth as u32,
                 bound: known.unwrap_or(u32::MAX),
+                axes: if known.is_some() { NEITHER } else { BOTH },
             });
         }
     }

@@ -19,6 +19,7 @@ mod liveness;
 mod passes;
 mod promote;
 mod rewrite;
+mod separable;
 mod sink;
 mod trips;
 mod uniformity;
@@ -47,6 +48,9 @@ pub struct Options {
     pub unroll_cost: u32,
     /// The same, for a loop that indexes a variable, which unrolling may put in registers.
     pub unroll_indexing_cost: u32,
+    /// The same, for a loop with much work that depends on no more than one coordinate of
+    /// `GlobalId`. That suits a back end that loops over the pixels itself.
+    pub unroll_separable_cost: u32,
     /// The most passes of one loop that are unrolled.
     pub unroll_trips: u32,
 }
@@ -58,6 +62,7 @@ impl Default for Options {
             select_cost: 8,
             unroll_cost: 160,
             unroll_indexing_cost: 1200,
+            unroll_separable_cost: 0,
             unroll_trips: 128,
         }
     }
@@ -69,6 +74,7 @@ impl Options {
         Self {
             unroll_cost: 0,
             unroll_indexing_cost: 0,
+            unroll_separable_cost: 0,
             ..self
         }
     }

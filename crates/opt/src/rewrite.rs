@@ -8,10 +8,13 @@ use shadelane_ir::{
     Op, Precision, Region, Table, Type, Value,
 };
 
-use crate::{Emitter, Options, op_cost, region_cost, trip_count};
+use crate::{Emitter, Options, op_cost, region_cost, separable, trip_count};
 
 /// Unrolling stops once it has added this many times `unroll_indexing_cost` in all.
 const UNROLL_BUDGET: u32 = 32;
+
+/// Hoisting one part in this many of a loop's work is worth unrolling it for.
+const SEPARABLE_SHARE: u32 = 12;
 
 /// A back end's own rewrites. The operands that it sees are already in the new function.
 pub trait Lowering {
@@ -46,6 +49,9 @@ pub fn rewrite(module: &mut Module, options: &Options, lowering: &mut dyn Loweri
             Input::GlobalId(_) | Input::GroupId(_) | Input::GroupCount(_) => i32::MAX as u32,
             _ => u32::MAX,
         };
+        if let Input::GlobalId(axis @ (0 | 1)) = *input {
+            emitter.set_axes(param, 1 << axis);
+        }
         emitter.assume_at_most(param, bound)
     });
     let params: Vec<Value> = params.collect();
@@ -369,12 +375,17 @@ impl<'a> Rewriter<'a> {
             _ => has_loop |= matches!(node, Node::Loop(_)),
         });
         // Inner loops go first, so that the cost seen here is the real one.
-        let allowance = match (indexes, has_loop) {
+        let mut allowance = match (indexes, has_loop) {
             (true, _) => self.options.unroll_indexing_cost,
             (false, false) => self.options.unroll_cost,
             (false, true) => 0,
         };
         let cost = region_cost(source.function, &node.body).max(1);
+        let separable = || separable::cost(source.function, node, &source.values, &self.emitter);
+        let generous = self.options.unroll_separable_cost;
+        if !has_loop && cost < generous && separable() * SEPARABLE_SHARE >= cost {
+            allowance = allowance.max(generous);
+        }
         let limit =
             (allowance.min(self.unroll_budget) / cost).clamp(1, self.options.unroll_trips.max(1));
         let known = initial.iter().map(|&value| self.emitter.known(value));

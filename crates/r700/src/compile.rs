@@ -46,6 +46,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, Error> {
         select_cost: 8,
         unroll_cost: 1200,
         unroll_indexing_cost: 2400,
+        unroll_separable_cost: 0,
         unroll_trips: 32,
     };
     // Unrolling and hoisting lengthen both the program and the lives of its values.
