@@ -280,3 +280,42 @@ fn the_examples_run() {
         bytemuck::pod_collect_to_vec(&fs::read(folder.path("counts.bin")).unwrap());
     assert_eq!(counts.iter().sum::<u32>(), 16 * 9);
 }
+
+const TINT: &str = "uniform half4 tint; half4 main(half4 color) { return color * tint; }";
+
+#[test]
+fn r700_code_goes_through_compile_disasm_and_opt() {
+    let folder = Folder::with(&[("tint.sksl", TINT)]);
+    let [json, _] = folder.run("compile tint.sksl --target r700 -o tint.bin --json", 0);
+    let report: Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(report["programs"]["main"]["stats"]["alu_groups"], 1);
+    assert_eq!(report["interface"]["uniforms"]["tint"], 0);
+
+    let [listing, _] = folder.run("disasm tint.bin --target r700", 0);
+    assert_eq!(listing.matches("MUL_IEEE").count(), 4);
+    fs::write(folder.path("tint.log"), listing).unwrap();
+    let [stats, _] = folder.run("opt tint.log --target r700 -o out.bin --verify --stats", 0);
+    assert!(stats.contains("diff: dw:0%"), "{stats}");
+    let bytes = fs::read(folder.path("tint.bin")).unwrap();
+    assert_eq!(fs::read(folder.path("out.bin")).unwrap(), bytes);
+
+    fs::write(folder.path("cut.bin"), &bytes[..24]).unwrap();
+    let [_, message] = folder.run("opt cut.bin --target r700 -o out.bin", 1);
+    assert!(message.contains("word 0006"), "{message}");
+    assert_eq!(fs::read(folder.path("out.bin")).unwrap(), bytes);
+}
+
+#[test]
+fn a_baseline_fails_on_a_shader_that_costs_more() {
+    let folder = Folder::with(&[("tint.sksl", TINT), ("flat.sksl", FLAT)]);
+    let compile = "compile tint.sksl flat.sksl --target r700 --effort 0";
+    let [json, _] = folder.run(&format!("{compile} --json"), 0);
+    fs::write(folder.path("old.json"), json).unwrap();
+    folder.run(&format!("{compile} --baseline old.json"), 0);
+    fs::write(folder.path("tint.sksl"), TINT.replace("* tint", "/ tint")).unwrap();
+    let [changes, _] = folder.run(&format!("{compile} --baseline old.json"), 1);
+    assert!(
+        changes.contains("tint.sksl (main): alu_groups 1 -> 5"),
+        "{changes}"
+    );
+}

@@ -8,9 +8,9 @@ use shadelane_r700::Options;
 
 use crate::support::{agree, try_module};
 
-fn seeds() -> Range<u64> {
+pub fn seeds(count: u64) -> Range<u64> {
     let Ok(text) = std::env::var("SHADELANE_SEEDS") else {
-        return 0..12;
+        return 0..count;
     };
     let (first, end) = text.split_once("..").expect("a range such as 0..100");
     first.parse().unwrap()..end.parse().unwrap()
@@ -28,7 +28,7 @@ fn fault(text: &str, seed: u64) -> Option<String> {
 
 #[test]
 fn random_shaders_give_the_reference_values() {
-    for seed in seeds() {
+    for seed in seeds(12) {
         let stage = [Stage::Vertex, Stage::Fragment][seed as usize % 2];
         let options = shadelane_generator::Options {
             bit_functions: seed % 4 < 2,

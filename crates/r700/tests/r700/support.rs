@@ -73,3 +73,37 @@ pub fn optimized(input: &Program, options: &Options) -> Program {
     assert!(after.groups <= before.groups && after.registers <= before.registers);
     output.program
 }
+
+/// A fragment shader with a loop, a branch, an array, a fetch, a dot product and literals.
+pub const BUSY: &str = "#version 450
+    layout(location = 0) in vec4 a;
+    layout(location = 1) in vec4 b;
+    uniform vec4 u[3];
+    uniform int count;
+    uniform sampler2D picture;
+    out vec4 color;
+    void main() {
+        float bins[12];
+        for (int i = 0; i < 12; i++) bins[i] = 0.25;
+        vec4 sum = textureLod(picture, a.xy, 0.0);
+        for (int i = 0; i < (count & 7); i++) {
+            if (sum.x > b.w * 3.5) break;
+            bins[int(abs(sum.y) * 5.0) & 7] += a.z;
+            sum = sum.yzwx * u[1] + b;
+        }
+        if (a.w < -3.0) discard;
+        color = sum * inversesqrt(dot(a, b) + 70.0) + bins[count & 3] * u[2];
+    }";
+
+/// The program for some GLSL.
+pub fn program(text: &str) -> Program {
+    compile(&module(text), &options(0)).unwrap().program
+}
+
+/// A fixed sequence of numbers, each below the bound that it is asked for.
+pub fn numbers(mut state: u64) -> impl FnMut(usize) -> usize {
+    move |bound| {
+        state = (state.wrapping_mul(6364136223846793005)).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % bound
+    }
+}

@@ -1,0 +1,143 @@
+//! `opt` on bytecode that no compiler wrote, and `verify` on bytecode that differs.
+
+use shadelane_r700::isa::{Alu, AluOp, Control, ControlOp, Domain, Group, Meaning, Program, Slots};
+use shadelane_r700::{Options, optimize, verify};
+
+use crate::random::seeds;
+use crate::support::{BUSY, numbers, optimized, options, program};
+
+const STRAIGHT: &str = "#version 450
+    layout(location = 0) in vec4 a;
+    layout(location = 1) in vec4 b;
+    uniform vec4 u;
+    layout(location = 0) out vec4 first;
+    layout(location = 1) out vec4 second;
+    void main() {
+        vec4 c = mix(a * b + u, max(a, 1.0) - b.yzwx * 2.0, greaterThan(a, b));
+        first = c * c.wxyz + vec4(lessThan(c, u)) * inversesqrt(dot(a, c));
+        second = clamp(fract(c) * b - a, 0.0, 1.0) + vec4(ivec4(c) & 3);
+    }";
+
+fn instructions(program: &mut Program) -> Vec<&mut Alu> {
+    let groups = program
+        .controls
+        .iter_mut()
+        .flat_map(|control| &mut control.groups);
+    groups.flat_map(|group| &mut group.instructions).collect()
+}
+
+fn replaced(program: &Program, old: AluOp, new: AluOp) -> Program {
+    let mut program = program.clone();
+    let all = instructions(&mut program).into_iter();
+    all.filter(|alu| alu.op == old).for_each(|alu| alu.op = new);
+    program
+}
+
+/// Swaps float ops for others and flips modifiers, which leaves the program valid.
+fn scramble(program: &mut Program, seed: u64) {
+    use Meaning::*;
+    let mut below = numbers(seed);
+    let is_float = |op: AluOp| match op.meaning() {
+        Real(_) | Move | MulAdd(..) | Set(_) => true,
+        Choose(test) => test.1 == Domain::Float,
+        _ => false,
+    };
+    for alu in instructions(program)
+        .into_iter()
+        .filter(|alu| is_float(alu.op))
+    {
+        let (source, has_two) = (below(alu.op.sources()), alu.op.sources() < 3);
+        let is_like = |op: &&AluOp| {
+            let is_trans = |op: AluOp| op.slots() == Slots::Trans;
+            is_float(**op) && op.sources() == alu.op.sources() && is_trans(**op) == is_trans(alu.op)
+        };
+        let like: Vec<AluOp> = AluOp::ALL.iter().filter(is_like).copied().collect();
+        match below(12) {
+            0..4 => alu.op = like[below(like.len())],
+            4 | 5 => alu.sources[source].negate ^= true,
+            6 if has_two => alu.sources[source].absolute ^= true,
+            7 if has_two => alu.output_modifier = below(4) as u8,
+            8 => alu.clamp ^= true,
+            _ => {}
+        }
+    }
+}
+
+/// Adds groups that do nothing, so that the optimiser's own code is the better.
+fn pad(program: Program) -> Program {
+    let mut controls = program.controls;
+    let nop = Alu {
+        last: true,
+        writes: true,
+        register: 40,
+        ..Alu::default()
+    };
+    let mut idle = Control::new(ControlOp::Alu);
+    idle.groups = vec![
+        Group {
+            instructions: vec![nop],
+            literals: Vec::new()
+        };
+        40
+    ];
+    controls.insert(
+        controls.iter().rposition(|c| !c.groups.is_empty()).unwrap() + 1,
+        idle,
+    );
+    Program::from_controls(controls)
+}
+
+#[test]
+fn scrambled_programs_keep_every_bit() {
+    let originals = [STRAIGHT, BUSY].map(|text| pad(program(text)));
+    for seed in seeds(6) {
+        let mut input = originals[usize::from(seed % 4 == 3)].clone();
+        scramble(&mut input, seed);
+        let output = optimize(
+            &input,
+            &Options {
+                effort: 0,
+                ..Options::default()
+            },
+        )
+        .unwrap();
+        assert_eq!(output.unchanged, None, "seed {seed}");
+        let verified = verify(&input, &output.program, output.inputs);
+        verified.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    }
+}
+
+#[test]
+fn the_two_multiplies_stay_apart() {
+    let ieee = pad(program(STRAIGHT));
+    let legacy = replaced(&ieee, AluOp::MuladdIeee, AluOp::Muladd);
+    let difference = verify(&ieee, &legacy, 2).unwrap_err().to_string();
+    assert!(difference.contains("the programs differ"), "{difference}");
+    let mut output = optimized(&legacy, &options(0));
+    assert!(
+        instructions(&mut output)
+            .iter()
+            .any(|alu| alu.op == AluOp::Muladd)
+    );
+}
+
+#[test]
+fn a_comparison_with_zero_folds_into_its_select() {
+    let text = "#version 450
+        layout(location = 0) in vec4 a;
+        out vec4 color;
+        void main() { color = vec4(a.x == 0.125 ? a.y : a.z); }";
+    let mut input = program(text);
+    input.controls[0].groups[0].literals[0] = 0;
+    let mut output = optimized(&input, &options(0));
+    let ops: Vec<AluOp> = instructions(&mut output).iter().map(|alu| alu.op).collect();
+    assert_eq!((input.stats().alu, ops), (2, vec![AluOp::CndE]));
+}
+
+#[test]
+fn what_cannot_be_lifted_is_left_with_the_reason() {
+    let input = replaced(&program(STRAIGHT), AluOp::RecipSqrt, AluOp::RecipInt);
+    let output = optimize(&input, &options(0)).unwrap();
+    assert_eq!(output.program, input);
+    assert!(output.unchanged.unwrap().message.contains("RECIP_INT"));
+}
