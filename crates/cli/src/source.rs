@@ -194,7 +194,10 @@ impl SourceFile<'_> {
             shader: Some(self.path),
             folders: &self.arguments.folders,
         };
-        let include = |wanted: &str, includer: &str| includes.find(wanted, includer);
+        let include = |wanted: &str, includer: &str| {
+            let found = includes.find(wanted, includer);
+            found.map_err(|why| format!("{why}; -I adds a folder"))
+        };
         let defines: Vec<_> = (self.arguments.defines.iter())
             .map(|define| define.split_once('=').unwrap_or((define, "1")))
             .collect();

@@ -258,7 +258,9 @@ fn the_examples_run() {
     let folder = Folder::with(&[]);
     for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples")).unwrap() {
         let entry = entry.unwrap();
-        fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
+        if entry.path().is_file() {
+            fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
+        }
     }
     let halftone = "halftone.agsl -i image=julia.sksl -u pitch=4";
     for shader in [

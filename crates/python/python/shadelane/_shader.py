@@ -74,7 +74,7 @@ class Shader(Effect):
             std=str(options["std"]) if "std" in options else None,
             defines=tuple((name, macro_text(value)) for name, value in defines.items()),
             constants=tuple((key, bits(value)) for key, value in constants.items()),
-            folders=tuple(map(os.fspath, folders)),
+            folders=tuple(os.fspath(folder) for folder in folders),
             is_library=options.get("library", False),
         )
         self._source, self._inputs = Source(recipe), {}

@@ -41,7 +41,7 @@ def converted(name: str, array: NDArray[Any], scalar: str) -> NDArray[Any]:
     if array.dtype.kind not in ("fiub" if scalar == "float32" else "iub"):
         raise InputError(f"`{name}` holds {scalar}, but was given {array.dtype}")
     if scalar == "bool":
-        return (array != 0).astype(np.uint32)
+        return array.astype(bool).astype(np.uint32)
     result = array.astype(scalar, copy=False)
     if scalar != "float32" and result is not array and not np.array_equal(result, array):
         raise InputError(f"`{name}` holds {scalar}, which some of its values do not fit")
