@@ -3,11 +3,11 @@
 //! Every invocation runs the same code, and a trace mask that is set in only one lets it store.
 
 use shadelane_ir::{
-    Builder, DebugInfo, Exit, Function, FunctionId, If, Loop, MemoryId, Module, Node, Op, Region,
-    Type,
+    Block, Builder, DebugInfo, Exit, Function, FunctionId, If, Label, MemoryId, Module, Node, Op,
+    Region, Type,
 };
 
-use super::editor::{self, Insts, Shorthand, call, constant};
+use super::editor::{self, Shorthand, call, constant};
 use crate::{Event, MAX_EVENTS, Trace, TraceError};
 
 /// The block starts with the chosen invocation's x, y and z, and then the count of events.
@@ -30,28 +30,22 @@ impl Recorder {
         let record = module.functions.push(record_function(block, mask));
         let is_full = module.functions.push(is_full_function(block));
         for function in module.functions.iter_mut().take(own_functions) {
-            editor::rewrite(function, |insts, mut node, out| {
-                match &mut node {
-                    Node::Inst(value) => {
-                        let inst = insts[*value];
-                        if let Some(head) = head(inst.op, inst.imm) {
-                            let head = constant(insts, Type::Word, head);
-                            let zero = constant(insts, Type::Word, 0);
-                            let args = match *inst.args() {
-                                [at, value] => [head, at, editor::as_word(insts, value, out)],
-                                _ => [head, zero, zero],
-                            };
-                            out.push(call(record, &args, &[]));
-                        }
-                        if inst.op.is_trace() {
-                            return;
-                        }
-                    }
-                    Node::Loop(node) => leave_when_full(insts, node, is_full),
-                    _ => {}
+            editor::rewrite(function, |insts, node, out| {
+                let Node::Inst(value) = node else {
+                    return out.push(node);
+                };
+                let inst = insts[value];
+                if let Some(head) = head(inst.op, inst.imm) {
+                    let [head, zero] = [head, 0].map(|bits| constant(insts, Type::Word, bits));
+                    let args = match *inst.args() {
+                        [at, value] => [head, at, editor::as_word(insts, value, out)],
+                        _ => [head, zero, zero],
+                    };
+                    out.push(call(record, &args, &[]));
                 }
-                out.push(node);
+                out.extend((!inst.op.is_trace()).then_some(node));
             });
+            return_when_full(function, is_full);
         }
         editor::at_start(&mut module, |code, id| {
             let mut is_chosen = code.word(1);
@@ -141,22 +135,42 @@ fn is_full_function(block: MemoryId) -> Function {
     code.finish(&[is_full])
 }
 
-/// Makes every loop end once the trace is too long, so that an endless one is refused at once.
-fn leave_when_full(insts: &mut Insts, node: &mut Loop, is_full: FunctionId) {
-    let condition = editor::placeholder(insts, Type::Bool);
-    let zero = |&result: &_| constant(insts, insts[result].ty, 0);
-    let then = Region {
-        nodes: Vec::new(),
-        exit: Exit::Break(node.label, node.results.iter().map(zero).collect()),
-    };
-    let test = Node::If(Box::new(If {
-        condition,
-        then,
-        otherwise: Region::default(),
-        results: Vec::new(),
-    }));
-    let nodes = [call(is_full, &[], &[condition]), test];
-    node.body.nodes.splice(..0, nodes);
+/// Makes a function return from any loop once the trace is too long, so that an endless one is
+/// refused at once.
+fn return_when_full(function: &mut Function, is_full: FunctionId) {
+    let Function { insts, body, .. } = function;
+    let label = Label(function.label_count);
+    function.label_count += 1;
+    let types = function.results.iter();
+    let (zeros, results): (Vec<_>, Vec<_>) = types
+        .map(|&ty| (constant(insts, ty, 0), editor::placeholder(insts, ty)))
+        .unzip();
+    let mut has_loop = false;
+    body.walk_mut(&mut |node| {
+        let Node::Loop(node) = node else { return };
+        has_loop = true;
+        let condition = editor::placeholder(insts, Type::Bool);
+        let test = Node::If(Box::new(If {
+            condition,
+            then: Region {
+                nodes: Vec::new(),
+                exit: Exit::Break(label, zeros.clone()),
+            },
+            otherwise: Region::default(),
+            results: Vec::new(),
+        }));
+        let nodes = [call(is_full, &[], &[condition]), test];
+        node.body.nodes.splice(..0, nodes);
+    });
+    if has_loop {
+        let block = Block {
+            label,
+            body: std::mem::take(body),
+            results: results.clone(),
+        };
+        body.nodes.push(Node::Block(Box::new(block)));
+        body.exit = Exit::Yield(results);
+    }
 }
 
 /// Ends the scopes and calls that a `discard` left open.
