@@ -72,19 +72,30 @@ fn check(op: Op, columns: &[Vec<u32>; 3], expected: impl Fn([u32; 4]) -> u32) {
         Some(Type::Bool) => format!("%t:bool = {name} {args}\n%r = select %t, 0xffffffff, 0"),
         _ => format!("%r = {name} {args}"),
     };
+    let gives_float =
+        op.is_arithmetic() || matches!(op, Op::Pow | Op::FMin | Op::FMax | Op::RoundHalf);
+    check_code(&compute, gives_float, columns, Simd::available(), expected);
+}
+
+/// `compute` makes `%r` from `%a`, `%b` and `%c`.
+fn check_code(
+    compute: &str,
+    gives_float: bool,
+    columns: &[Vec<u32>; 3],
+    levels: impl IntoIterator<Item = Simd>,
+    expected: impl Fn([u32; 4]) -> u32,
+) {
     let loads = "%a = load m0 %i\n%b = load m1 %i\n%c = load m2 %i";
     let body = format!("{loads}\n{compute}\nstore m3 %i, %r");
     let is_nan = |bits| f32::from_bits(bits).is_nan();
-    let gives_float =
-        op.is_arithmetic() || matches!(op, Op::Pow | Op::FMin | Op::FMax | Op::RoundHalf);
-    for simd in Simd::available() {
+    for simd in levels {
         let results = run(simd, &body, columns, &Watch::default()).unwrap();
         for (index, got) in results.into_iter().enumerate() {
             let [a, b, c] = columns.each_ref().map(|column| column[index]);
             let want = expected([a, b, c, 0]);
             assert!(
                 got == want || (gives_float && is_nan(got) && is_nan(want)),
-                "{name} {a:#x} {b:#x} {c:#x} with {simd:?} gave {got:#x}, not {want:#x}"
+                "{compute}\nof {a:#x} {b:#x} {c:#x} with {simd:?} gave {got:#x}, not {want:#x}"
             );
         }
     }
@@ -127,4 +138,37 @@ fn an_endless_loop_stops_when_cancelled() {
     };
     let stopped = run(Simd::widest(), body, &operands(), &watch);
     assert_eq!(stopped, Err(Stopped::Cancelled));
+}
+
+#[test]
+fn two_ops_in_one_stage_keep_their_order() {
+    let columns = operands();
+    let seconds = [Op::FMin, Op::Fma, Op::FMul, Op::FAdd, Op::FSub, Op::Sqrt];
+    for first in [Op::FMax, Op::FNeg, Op::FSub, Op::FMul, Op::Fma, Op::FAbs] {
+        let places = seconds
+            .iter()
+            .flat_map(|&op| (0..op.arity()).map(move |place| (op, place)));
+        for (second, place) in places {
+            let mut names = ["%c", "%a", "%b"];
+            names[place] = "%t";
+            let compute = format!(
+                "%t = {} {}\n%r = {} {}",
+                first.name(),
+                ["%a", "%b", "%c"][..first.arity()].join(", "),
+                second.name(),
+                names[..second.arity()].join(", "),
+            );
+            check_code(
+                &compute,
+                true,
+                &columns,
+                [Simd::widest()],
+                |args @ [a, b, c, _]| {
+                    let mut outer = [c, a, b, 0];
+                    outer[place] = first.evaluate(args).unwrap();
+                    second.evaluate(outer).unwrap()
+                },
+            );
+        }
+    }
 }

@@ -36,7 +36,7 @@ pub fn expand<A: Arithmetic>(arithmetic: &mut A, op: Op, args: &[A::Value]) -> O
         return None;
     }
     let mut m = Maths(arithmetic);
-    let (a, b) = (args[0], args[op.arity() - 1]);
+    let (a, b) = (args[0], args[args.len().min(2) - 1]);
     Some(match op {
         Op::FloatBits => m.float_bits(a),
         Op::Fract => {

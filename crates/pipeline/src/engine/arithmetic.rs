@@ -15,13 +15,6 @@ macro_rules! routines {
         pub(super) const WHOLE_OPS: &[Op] = &[$(Op::$whole),*];
 
         pub(super) fn routine(op: Op, simd: Simd) -> Option<Routine> {
-            // A mask's lanes are all ones or all zeros.
-            let op = match op {
-                Op::BAnd => Op::And,
-                Op::BOr => Op::Or,
-                Op::BXor => Op::Xor,
-                op => op,
-            };
             Some(match op {
                 $(Op::$simple => simd.routine::<EachLane<{ Op::$simple as u8 }>>(),)*
                 $(Op::$whole => simd.routine::<EachLane<{ Op::$whole as u8 }>>(),)*
@@ -33,7 +26,8 @@ macro_rules! routines {
 
 routines! {
     simple: [
-        Select BNot FAdd FSub FMul FDiv Fma FNeg FAbs FMin FMax Sqrt Floor Ceil Trunc RoundEven
+        Select BAnd BOr BXor BNot
+        FAdd FSub FMul FDiv Fma FNeg FAbs FMin FMax Sqrt Floor Ceil Trunc RoundEven
         FEq FNe FLt FLe IAdd ISub IMul UMulHigh IAbs SMin SMax UMin UMax And Or Xor Shl SShr UShr
         IEq INe SLt SLe ULt ULe SToF UToF FToS FToU FToSInRange
     ]
@@ -46,33 +40,49 @@ impl<const OP: u8> Work for EachLane<OP> {
     #[inline(always)]
     fn run<const HAS_FMA: bool>(stage: &Stage, machine: &mut Machine) -> bool {
         let op = const { Op::ALL[OP as usize] };
-        let arity = const { Op::ALL[OP as usize].arity() };
-        let result = machine.row(stage.result);
-        let a = machine.row(stage.args[0]);
-        let b = machine.row(stage.args[1.min(arity - 1)]);
-        let c = machine.row(stage.args[arity - 1]);
-        for index in stage.chunks() {
-            let (a, b, c) = (a.get(index), b.get(index), c.get(index));
-            let words = Chunk::from_fn(
-                #[inline(always)]
-                |lane| {
-                    let args = [a.0[lane], b.0[lane], c.0[lane]];
-                    if const { Op::ALL[OP as usize].is_composite() } {
-                        math::expand_without_exponent_ops(&mut Lane::<HAS_FMA>, op, &args)
-                            .unwrap_or(0)
-                    } else {
-                        Lane::<HAS_FMA>.op(op, &args)
-                    }
-                },
-            );
-            result.set(index, words);
-        }
-        false
+        each_lane(
+            stage,
+            machine,
+            const { Op::ALL[OP as usize].arity() },
+            #[inline(always)]
+            |[a, b, c, _]| {
+                let (lane, args) = (&mut Lane::<HAS_FMA>, [a, b, c]);
+                if const { Op::ALL[OP as usize].is_composite() } {
+                    math::expand_without_exponent_ops(lane, op, &args).unwrap_or(0)
+                } else {
+                    lane.op(op, &args)
+                }
+            },
+        )
     }
 }
 
+/// Gives each lane of the result what `compute` makes of the first `arity` operands there.
+#[inline(always)]
+pub(super) fn each_lane(
+    stage: &Stage,
+    machine: &Machine,
+    arity: usize,
+    compute: impl Fn([u32; 4]) -> u32,
+) -> bool {
+    let result = machine.row(stage.result);
+    let a = machine.row(stage.args[0]);
+    let b = machine.row(stage.args[1.min(arity - 1)]);
+    let c = machine.row(stage.args[2.min(arity - 1)]);
+    let d = machine.row(stage.args[arity - 1]);
+    for at in stage.chunks() {
+        let (a, b, c, d) = (a.get(at), b.get(at), c.get(at), d.get(at));
+        let words = Chunk::from_fn(
+            #[inline(always)]
+            |lane| compute([a.0[lane], b.0[lane], c.0[lane], d.0[lane]]),
+        );
+        result.set(at, words);
+    }
+    false
+}
+
 /// Applies simple ops to one lane's words.
-struct Lane<const HAS_FMA: bool>;
+pub(super) struct Lane<const HAS_FMA: bool>;
 
 impl<const HAS_FMA: bool> Arithmetic for Lane<HAS_FMA> {
     type Value = u32;
@@ -88,6 +98,12 @@ impl<const HAS_FMA: bool> Arithmetic for Lane<HAS_FMA> {
         let args = [args[0], args[last.min(1)], args[last], 0];
         let float = f32::from_bits;
         match op {
+            // A mask is all ones or all zeros, and so needs no branch.
+            Op::Select => args[0] & args[1] | !args[0] & args[2],
+            Op::BAnd => args[0] & args[1],
+            Op::BOr => args[0] | args[1],
+            Op::BXor => args[0] ^ args[1],
+            Op::BNot => !args[0],
             Op::Fma if !HAS_FMA => fma(float(args[0]), float(args[1]), float(args[2])).to_bits(),
             Op::FToSInRange => truncate(float(args[0])) as u32,
             Op::FToS => to_signed(float(args[0])) as u32,

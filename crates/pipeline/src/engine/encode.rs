@@ -3,15 +3,13 @@
 use shadelane_ir::{AtomicOp, Function, Op, Table, Value};
 use shadelane_lanes::Lowered;
 use shadelane_opt::{Spread, Uniformity};
+use smallvec::SmallVec;
 
 use super::flatten::{Edge, Flat, Step};
 use super::memory::{self, Memories};
-use super::stage::{Action, CHUNK_LANES, Slot, Stage};
+use super::stage::{Action, CHUNK_LANES, END, Slot, Stage};
 use super::{Program, Simd, arithmetic, lanes};
 use crate::slots::{Move, sequence};
-
-/// A target past every stage.
-const END: u32 = u32::MAX;
 
 struct Encoder<'a> {
     function: &'a Function,
@@ -37,8 +35,7 @@ pub(super) fn encode(kernel: &Lowered, flat: Flat, simd: Simd) -> Program {
     let assignment = flat.timeline.assign(2, |value| is_wide(value).into());
 
     // The constants come first, then the uniform slots, the wide ones and the spare.
-    let uses = function.use_counts();
-    let constant = |value| function.constant(value).filter(|_| uses[value] > 0);
+    let constant = |value| function.constant(value).filter(|_| flat.uses[value] > 0);
     let constants: Vec<u32> = function.insts.ids().filter_map(constant).collect();
     let first_uniform = constants.len() as u32;
     let first_wide = first_uniform + assignment.counts[0];
@@ -53,16 +50,13 @@ pub(super) fn encode(kernel: &Lowered, flat: Flat, simd: Simd) -> Program {
                 (slot.unwrap_or(0), false)
             }
         };
-        Slot { first, is_wide }
+        Slot::new(first, is_wide)
     });
     let mut encoder = Encoder {
         function,
         simd,
         slots: slots.collect(),
-        spare: Slot {
-            first: spare,
-            is_wide: true,
-        },
+        spare: Slot::new(spare, true),
         width: width as u8,
         stages: Vec::with_capacity(flat.steps.len()),
         joins: vec![END; flat.joins],
@@ -83,6 +77,10 @@ impl Encoder<'_> {
         for (index, step) in steps.iter().enumerate() {
             match *step {
                 Step::Inst(value) => self.inst(value),
+                Step::Pair(pair, value, ref args) => {
+                    let args: SmallVec<[Slot; 4]> = args.iter().map(|&a| self.slots[a]).collect();
+                    self.compute(Action::Pair(pair), self.slots[value], &args);
+                }
                 Step::Join(id) => self.joins[id] = self.stages.len() as u32,
                 Step::Jump(edge) => {
                     self.copy(self.moves(edge));
@@ -123,14 +121,18 @@ impl Encoder<'_> {
 
     fn copy(&mut self, moves: Vec<Move<Slot>>) {
         for Move { to, from } in moves {
-            let chunks = self.chunks(to);
-            let stage = self.push(Action::Copy, &[from]);
-            (stage.result, stage.chunks) = (to, chunks);
+            self.compute(Action::Copy, to, &[from]);
         }
     }
 
+    fn compute(&mut self, action: Action, result: Slot, args: &[Slot]) {
+        let chunks = self.chunks(result);
+        let stage = self.push(action, args);
+        (stage.result, stage.chunks) = (result, chunks);
+    }
+
     fn chunks(&self, slot: Slot) -> u8 {
-        if slot.is_wide { self.width } else { 1 }
+        if slot.is_wide() { self.width } else { 1 }
     }
 
     fn inst(&mut self, value: Value) {
@@ -152,6 +154,7 @@ impl Encoder<'_> {
     fn push(&mut self, action: Action, args: &[Slot]) -> &mut Stage {
         let each_lane = match action {
             Action::Op(op) => arithmetic::routine(op, self.simd),
+            Action::Pair(pair) => pair.routine(self.simd),
             _ => None,
         };
         let routine = each_lane

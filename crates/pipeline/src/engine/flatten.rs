@@ -1,7 +1,9 @@
 //! Lays a function in lane form out in a line, with jumps in place of its constructs.
 
 use shadelane_ir::{Exit, Function, If, Label, Node, Op, Region, Table, Type, Value};
+use smallvec::SmallVec;
 
+use super::pairs::Pair;
 use crate::slots::Timeline;
 
 /// A place that can be jumped to, and the values that are defined on arriving there.
@@ -20,6 +22,8 @@ pub(super) struct Edge<'a> {
 
 pub(super) enum Step<'a> {
     Inst(Value),
+    /// The value that it defines, and its operands.
+    Pair(Pair, Value, SmallVec<[Value; 4]>),
     Join(usize),
     Jump(Edge<'a>),
     /// Takes the edge if the condition has this truth.
@@ -30,6 +34,7 @@ pub(super) struct Flat<'a> {
     pub steps: Vec<Step<'a>>,
     pub joins: usize,
     pub timeline: Timeline,
+    pub uses: Table<Value, u32>,
     function: &'a Function,
     /// Where a break goes.
     exits: Table<Label, Join<'a>>,
@@ -40,6 +45,7 @@ pub(super) fn flatten(function: &Function) -> Flat<'_> {
         steps: Vec::with_capacity(function.insts.len()),
         joins: 0,
         timeline: Timeline::new(function.insts.len()),
+        uses: function.use_counts(),
         function,
         exits: Table::filled(Join::default(), function.label_count as usize),
     };
@@ -76,8 +82,11 @@ impl<'a> Flat<'a> {
     }
 
     fn region(&mut self, region: &'a Region, yield_to: Join<'a>) {
-        for node in &region.nodes {
-            self.node(node);
+        let mut nodes = region.nodes.iter().peekable();
+        while let Some(node) = nodes.next() {
+            if nodes.next_if(|next| self.add_pair(node, next)).is_none() {
+                self.node(node);
+            }
         }
         if let Some(edge) = self.edge(&region.exit, yield_to) {
             self.jump(edge);
@@ -107,6 +116,22 @@ impl<'a> Flat<'a> {
             }
         }
         self.arrive(end);
+    }
+
+    /// Says whether the two nodes became one stage.
+    fn add_pair(&mut self, first: &Node, second: &Node) -> bool {
+        let (&Node::Inst(first), &Node::Inst(second)) = (first, second) else {
+            return false;
+        };
+        let insts = &self.function.insts;
+        let found = Pair::of(&insts[first], first, &insts[second]);
+        let Some((pair, args)) = found.filter(|_| self.uses[first] == 1) else {
+            return false;
+        };
+        self.timeline.read(&args);
+        self.timeline.define(&[second]);
+        self.steps.push(Step::Pair(pair, second, args));
+        true
     }
 
     fn inst(&mut self, value: Value) {

@@ -3,7 +3,7 @@
 use shadelane_ir::{Op, TRUE};
 
 use super::simd::{Routine, Simd, Work};
-use super::stage::{Action, CHUNK_LANES, Chunk, FUEL, MAX_CHUNKS, Machine, Stage};
+use super::stage::{Action, CHUNK_LANES, Chunk, FUEL, MAX_LANES, Machine, Stage};
 
 /// Defines a [`Work`] for each body, and a function that finds its routine.
 macro_rules! works {
@@ -56,16 +56,16 @@ works! {
 
     Action::Copy => CopySlot(stage, machine) {
         let (source, result) = (machine.row(stage.args[0]), machine.row(stage.result));
-        for index in stage.chunks() {
-            result.set(index, source.get(index));
+        for at in stage.chunks() {
+            result.set(at, source.get(at));
         }
         false
     }
 
     Action::Op(Op::LaneIndex) => LaneIndex(stage, machine) {
         let result = machine.row(stage.result);
-        for index in stage.chunks() {
-            result.set(index, Chunk::from_fn(|lane| (index * CHUNK_LANES + lane) as u32));
+        for at in stage.chunks() {
+            result.set(at, Chunk::from_fn(|lane| (at + lane) as u32));
         }
         false
     }
@@ -81,27 +81,23 @@ works! {
     }
 
     Action::Op(Op::Any) => Any(stage, machine) {
-        let (mask, mut union) = (machine.row(stage.args[0]), Chunk::splat(0));
-        for index in stage.chunks() {
-            let next = mask.get(index);
-            union = Chunk::from_fn(|lane| union.0[lane] | next.0[lane]);
-        }
-        let word = if union.any() { TRUE } else { 0 };
+        let mask = machine.row(stage.args[0]);
+        let word = if stage.chunks().any(|at| mask.get(at).any()) { TRUE } else { 0 };
         machine.row(stage.result).set(0, Chunk::splat(word));
         false
     }
 
     Action::Op(Op::Permute) => Permute(stage, machine) {
         let ([source, from], result) = (machine.operands(stage), machine.row(stage.result));
-        let mut words = [[0; CHUNK_LANES]; MAX_CHUNKS];
-        for index in stage.chunks() {
-            words[index] = source.get(index).0;
+        let mut words = [0; MAX_LANES];
+        for at in stage.chunks() {
+            words[at..at + CHUNK_LANES].copy_from_slice(&source.get(at).0);
         }
-        let words = words.as_flattened();
-        let last = (stage.chunks().end * CHUNK_LANES - 1) % words.len();
-        for index in stage.chunks() {
-            let from = from.get(index);
-            result.set(index, Chunk::from_fn(|lane| words[from.0[lane] as usize & last]));
+        let last = (usize::from(stage.chunks) * CHUNK_LANES - 1) % MAX_LANES;
+        for at in stage.chunks() {
+            for (cell, lane) in result.cells(at).iter().zip(from.cells(at)) {
+                cell.set(words[lane.get() as usize & last]);
+            }
         }
         false
     }

@@ -1,5 +1,6 @@
 //! The stages that load and store. Every index is checked here again, so none of this is unsafe.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -94,84 +95,108 @@ impl OpenMemories<'_> {
     }
 }
 
-#[inline(always)]
-fn consecutive(start: u32) -> Chunk {
-    Chunk::from_fn(|lane| start.wrapping_add(lane as u32))
+/// One chunk of a slot.
+type Cells<'a> = &'a [Cell<u32>; CHUNK_LANES];
+
+/// The word that each lane of a chunk goes to.
+#[derive(Clone, Copy)]
+enum Indices<'a> {
+    From(u32),
+    Each(Cells<'a>),
 }
 
-/// The first index, if each active lane's is as far beyond it as the lane is.
-#[inline(always)]
-fn row_start(indices: Chunk, mask: Chunk) -> Option<u32> {
-    let expected = consecutive(indices.0[0]);
-    let strays = Chunk::from_fn(|lane| (indices.0[lane] ^ expected.0[lane]) & mask.0[lane]);
-    (!strays.any()).then_some(indices.0[0])
-}
-
-#[inline(always)]
-fn window<T>(words: &[T], start: u32) -> Option<&[T; CHUNK_LANES]> {
-    words.get(start as usize..)?.first_chunk()
-}
-
-#[inline(always)]
-fn load_row(source: Words, start: u32, mask: Chunk) -> Chunk {
-    let whole = match source {
-        Words::ReadOnly(words) => window(words, start).map(|words| Chunk(*words)),
-        Words::Writable(words) => {
-            window(words, start).map(|words| Chunk::from_fn(|lane| words[lane].load(Relaxed)))
+impl<'a> Indices<'a> {
+    /// Most gathers and scatters turn out to be of consecutive words, which is far cheaper.
+    #[inline(always)]
+    fn of(indices: Cells<'a>, mask: Cells) -> Self {
+        // If the compiler saw that lane 0 cannot stray, it would test the other 15 one by one.
+        let start = std::hint::black_box(indices[0].get());
+        let stray = |lane: usize| indices[lane].get().wrapping_sub(lane as u32) ^ start;
+        match Chunk::from_fn(|lane| stray(lane) & mask[lane].get()).any() {
+            true => Indices::Each(indices),
+            false => Indices::From(start),
         }
-    };
-    match whole {
-        Some(words) => Chunk::from_fn(|lane| words.0[lane] & mask.0[lane]),
-        None => gather(source, consecutive(start), mask),
+    }
+
+    #[inline(always)]
+    fn get(self, lane: usize) -> u32 {
+        match self {
+            Indices::From(start) => start.wrapping_add(lane as u32),
+            Indices::Each(indices) => indices[lane].get(),
+        }
+    }
+
+    /// The words, if they are consecutive and all among the first `len`.
+    #[inline(always)]
+    fn window(self, len: usize) -> Option<Range<usize>> {
+        match self {
+            Indices::From(start) if len.saturating_sub(start as usize) >= CHUNK_LANES => {
+                Some(start as usize..start as usize + CHUNK_LANES)
+            }
+            _ => None,
+        }
     }
 }
 
 #[inline(always)]
-fn gather(source: Words, indices: Chunk, mask: Chunk) -> Chunk {
-    let indices = Chunk::from_fn(|lane| indices.0[lane] & mask.0[lane]);
-    let words = match source {
-        _ if !mask.any() => mask,
-        Words::ReadOnly(words) => {
-            Chunk::from_fn(|lane| words.get(indices.0[lane] as usize).map_or(0, |&word| word))
+fn load(source: Words, indices: Indices, mask: Cells, result: Cells) {
+    match (source, indices.window(source.len())) {
+        (Words::ReadOnly(words), Some(window)) => {
+            let words = &words[window];
+            Chunk::from_fn(|lane| words[lane] & mask[lane].get()).write_to(result);
         }
-        Words::Writable(_) => Chunk::from_fn(|lane| source.load(indices.0[lane])),
-    };
-    Chunk::from_fn(|lane| words.0[lane] & mask.0[lane])
+        (Words::Writable(words), Some(window)) => {
+            for ((word, mask), result) in words[window].iter().zip(mask).zip(result) {
+                result.set(word.load(Relaxed) & mask.get());
+            }
+        }
+        (_, None) => load_each(source, indices, mask, result),
+    }
+}
+
+/// Kept apart, like [`Destination::store_each`], so that the caller's chunks stay in vectors.
+#[inline(never)]
+fn load_each(source: Words, indices: Indices, mask: Cells, result: Cells) {
+    for lane in 0..CHUNK_LANES {
+        let mask = mask[lane].get();
+        result[lane].set(source.load(indices.get(lane) & mask) & mask);
+    }
 }
 
 impl Destination<'_> {
     #[inline(always)]
-    fn store_row(&mut self, start: u32, values: Chunk, mask: Chunk) {
+    fn store(&mut self, indices: Indices, values: Cells, mask: Cells) {
         match self {
             Destination::Own(words) => {
-                let rest = words.get_mut(start as usize..);
-                if let Some(words) = rest.and_then(<[u32]>::first_chunk_mut::<CHUNK_LANES>) {
-                    let merged =
-                        |lane: usize| values.0[lane] & mask.0[lane] | words[lane] & !mask.0[lane];
-                    return *words = Chunk::from_fn(merged).0;
+                if let Some(window) = indices.window(words.len()) {
+                    let words = &mut words[window];
+                    let merged = Chunk::from_fn(|lane| {
+                        values[lane].get() & mask[lane].get() | words[lane] & !mask[lane].get()
+                    });
+                    return words.copy_from_slice(&merged.0);
                 }
             }
             Destination::Bound(Words::Writable(words)) => {
-                let has_gaps = Chunk::from_fn(|lane| !mask.0[lane]).any();
-                if let Some(words) = window(words, start).filter(|_| !has_gaps) {
-                    for (word, value) in words.iter().zip(values.0) {
-                        word.store(value, Relaxed);
+                let has_gaps = Chunk::from_fn(|lane| !mask[lane].get()).any();
+                if let Some(window) = indices.window(words.len()).filter(|_| !has_gaps) {
+                    for (word, value) in words[window].iter().zip(values) {
+                        word.store(value.get(), Relaxed);
                     }
                     return;
                 }
             }
             Destination::Bound(Words::ReadOnly(_)) => {}
         }
-        self.scatter(consecutive(start), values, mask);
+        self.store_each(indices, values, mask);
     }
 
-    #[inline(always)]
-    fn scatter(&mut self, indices: Chunk, values: Chunk, mask: Chunk) {
-        if !mask.any() {
+    #[inline(never)]
+    fn store_each(&mut self, indices: Indices, values: Cells, mask: Cells) {
+        if !Chunk::from_fn(|lane| mask[lane].get()).any() {
             return;
         }
-        for lane in (0..CHUNK_LANES).filter(|&lane| mask.0[lane] != 0) {
-            let (index, value) = (indices.0[lane], values.0[lane]);
+        for lane in (0..CHUNK_LANES).filter(|&lane| mask[lane].get() != 0) {
+            let (index, value) = (indices.get(lane), values[lane].get());
             match self {
                 Destination::Bound(words) => words.store(index, value),
                 Destination::Own(words) => {
@@ -182,12 +207,6 @@ impl Destination<'_> {
             }
         }
     }
-}
-
-/// Where chunk `index` of a row starts.
-#[inline(always)]
-fn advanced(start: u32, index: usize) -> u32 {
-    start.wrapping_add((index * CHUNK_LANES) as u32)
 }
 
 works! {
@@ -206,8 +225,9 @@ works! {
     Action::Op(Op::LoadRow) => LoadRow(stage, machine) {
         let ([start, mask], result) = (machine.operands(stage), machine.row(stage.result));
         let (source, start) = (machine.memories.source(stage), start.scalar());
-        for index in stage.chunks() {
-            result.set(index, load_row(source, advanced(start, index), mask.get(index)));
+        for at in stage.chunks() {
+            let indices = Indices::From(start.wrapping_add(at as u32));
+            load(source, indices, mask.cells(at), result.cells(at));
         }
         false
     }
@@ -215,13 +235,9 @@ works! {
     Action::Op(Op::Gather) => Gather(stage, machine) {
         let ([indices, mask], result) = (machine.operands(stage), machine.row(stage.result));
         let source = machine.memories.source(stage);
-        for index in stage.chunks() {
-            let (indices, mask) = (indices.get(index), mask.get(index));
-            let words = match row_start(indices, mask) {
-                Some(start) => load_row(source, start, mask),
-                None => gather(source, indices, mask),
-            };
-            result.set(index, words);
+        for at in stage.chunks() {
+            let mask = mask.cells(at);
+            load(source, Indices::of(indices.cells(at), mask), mask, result.cells(at));
         }
         false
     }
@@ -229,8 +245,9 @@ works! {
     Action::Op(Op::StoreRow) => StoreRow(stage, machine) {
         let [start, values, mask] = machine.operands(stage);
         let (mut destination, start) = (machine.memories.destination(stage), start.scalar());
-        for index in stage.chunks() {
-            destination.store_row(advanced(start, index), values.get(index), mask.get(index));
+        for at in stage.chunks() {
+            let indices = Indices::From(start.wrapping_add(at as u32));
+            destination.store(indices, values.cells(at), mask.cells(at));
         }
         false
     }
@@ -238,12 +255,9 @@ works! {
     Action::Op(Op::Scatter) => Scatter(stage, machine) {
         let [indices, values, mask] = machine.operands(stage);
         let mut destination = machine.memories.destination(stage);
-        for index in stage.chunks() {
-            let (indices, values, mask) = (indices.get(index), values.get(index), mask.get(index));
-            match row_start(indices, mask) {
-                Some(start) => destination.store_row(start, values, mask),
-                None => destination.scatter(indices, values, mask),
-            }
+        for at in stage.chunks() {
+            let mask = mask.cells(at);
+            destination.store(Indices::of(indices.cells(at), mask), values.cells(at), mask);
         }
         false
     }
@@ -251,21 +265,21 @@ works! {
     Action::Op(Op::AtomicLanes) => AtomicLanes(stage, machine) {
         let [indices, values, expected, mask] = machine.operands(stage);
         let result = machine.row(stage.result);
-        for index in stage.chunks() {
-            let (mask, mut values) = (mask.get(index), values.get(index));
+        for at in stage.chunks() {
+            let (mask, mut values) = (mask.get(at), values.get(at));
             let bits = (0..CHUNK_LANES).map(|lane| u64::from(mask.0[lane] & 1) << lane);
             let atomics = Atomics {
                 op: stage.atomic,
                 lanes: bits.sum(),
-                indices: &indices.get(index).0,
+                indices: &indices.get(at).0,
                 values: &mut values.0,
-                expected: &expected.get(index).0,
+                expected: &expected.get(at).0,
             };
             match machine.memories.destination(stage) {
                 Destination::Own(words) => atomics.on_own(words),
                 Destination::Bound(words) => atomics.on_buffer(words),
             }
-            result.set(index, values);
+            result.set(at, values);
         }
         false
     }

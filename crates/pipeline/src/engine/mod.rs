@@ -9,6 +9,7 @@ mod encode;
 mod flatten;
 mod lanes;
 mod memory;
+mod pairs;
 mod simd;
 mod stage;
 
@@ -22,7 +23,7 @@ use shadelane_opt::Passes;
 
 use memory::Memories;
 pub use simd::Simd;
-use stage::{CHUNK_LANES, Chunk, MAX_CHUNKS, Machine, Stage};
+use stage::{CHUNK_LANES, Chunk, MAX_LANES, Machine, Stage};
 
 /// A thread keeps its slots and scratch memory between runs unless they have more words than this.
 const KEPT_WORDS: usize = 1 << 20;
@@ -30,7 +31,7 @@ const KEPT_WORDS: usize = 1 << 20;
 const ROOMY_ARRAYS: u64 = 1 << 16;
 
 thread_local! {
-    static ARENAS: Cell<(Vec<Chunk>, Vec<u32>)> = const { Cell::new((Vec::new(), Vec::new())) };
+    static ARENAS: Cell<(Vec<u32>, Vec<u32>)> = const { Cell::new((Vec::new(), Vec::new())) };
 }
 
 /// The stages of one kernel.
@@ -62,7 +63,7 @@ pub fn compile(kernel: Module, simd: Simd, passes: &mut Passes) -> Result<Progra
 
 /// As wide as may be, unless a work group would leave lanes idle or arrays would fill the cache.
 fn batch_width(kernel: &Module) -> u32 {
-    let mut width = (CHUNK_LANES * MAX_CHUNKS) as u64;
+    let mut width = MAX_LANES as u64;
     if kernel.needs_groups() {
         let group: u32 = kernel.local_size().iter().product();
         width = width.min(group.next_power_of_two().into());
@@ -79,14 +80,17 @@ impl Kernel for Program {
         let Some(job) = job_words(job) else {
             return Ok(());
         };
-        let (mut slots, mut scratch) = ARENAS.take();
-        // Any slot can be viewed as a whole row.
-        slots.resize(slots.len().max(self.chunks + MAX_CHUNKS), Chunk::splat(0));
-        for (slot, &bits) in slots.iter_mut().zip(&self.constants) {
-            *slot = Chunk::splat(bits);
+        let (mut arena, mut scratch) = ARENAS.take();
+        // There is room to start on a cache line, and to view any slot as a whole row.
+        let words = (self.chunks + 1) * CHUNK_LANES + MAX_LANES;
+        arena.resize(arena.len().max(words), 0);
+        let start = arena.as_ptr().align_offset(size_of::<Chunk>()) % CHUNK_LANES;
+        let slots = &mut arena[start..];
+        for (slot, &bits) in slots.chunks_exact_mut(CHUNK_LANES).zip(&self.constants) {
+            slot.fill(bits);
         }
         let memories = self.memories.open(job, bindings, &mut scratch);
-        let mut machine = Machine::new(&mut slots, memories, watch);
+        let mut machine = Machine::new(slots, memories, watch);
         let mut next = 0;
         while let Some(stage) = self.stages.get(next) {
             next += 1;
@@ -95,8 +99,8 @@ impl Kernel for Program {
             }
         }
         let outcome = machine.outcome;
-        if slots.len() * CHUNK_LANES + scratch.len() <= KEPT_WORDS {
-            ARENAS.set((slots, scratch));
+        if arena.len() + scratch.len() <= KEPT_WORDS {
+            ARENAS.set((arena, scratch));
         }
         outcome
     }

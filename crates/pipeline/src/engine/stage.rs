@@ -7,17 +7,21 @@ use shadelane_ir::launch::{Stopped, Watch};
 use shadelane_ir::{AtomicOp, Op, Type};
 
 use super::memory::OpenMemories;
+use super::pairs::Pair;
 use super::simd::Routine;
 
 pub(super) const CHUNK_LANES: usize = 16;
-/// The most chunks in a batch: a power of two.
-pub(super) const MAX_CHUNKS: usize = 16;
+/// The most lanes in a batch: a power of two.
+pub(super) const MAX_LANES: usize = 256;
+/// The first lane of the last chunk, which also has every bit that the others' do.
+const LAST_CHUNK: usize = MAX_LANES - CHUNK_LANES;
+/// A target past every stage.
+pub(super) const END: u32 = u32::MAX;
 /// The work between two looks at the watch: about a quarter of a millisecond.
 pub(super) const FUEL: u32 = 1 << 19;
 
 /// The lanes that a routine handles at a time: a cache line, and the widest vector.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
 pub(super) struct Chunk(pub [u32; CHUNK_LANES]);
 
 impl Chunk {
@@ -37,8 +41,15 @@ impl Chunk {
     }
 
     #[inline(always)]
+    pub fn write_to(self, cells: &[Cell<u32>; CHUNK_LANES]) {
+        for (cell, &word) in cells.iter().zip(&self.0) {
+            cell.set(word);
+        }
+    }
+
+    #[inline(always)]
     pub fn any(self) -> bool {
-        self.0.into_iter().fold(0, |all, word| all | word) != 0
+        self.0.iter().fold(0, |all, word| all | word) != 0
     }
 }
 
@@ -46,13 +57,28 @@ impl Chunk {
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Slot {
     pub first: u32,
-    pub is_wide: bool,
+    /// Applied to a chunk's first lane. It is 0 for a uniform value.
+    lane_mask: u32,
+}
+
+impl Slot {
+    pub fn new(first_chunk: u32, is_wide: bool) -> Self {
+        Self {
+            first: first_chunk * CHUNK_LANES as u32,
+            lane_mask: if is_wide { LAST_CHUNK as u32 } else { 0 },
+        }
+    }
+
+    pub fn is_wide(self) -> bool {
+        self.lane_mask != 0
+    }
 }
 
 /// What a stage does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Action {
     Op(Op),
+    Pair(Pair),
     Copy,
     Jump,
     BranchIf,
@@ -74,20 +100,26 @@ pub(super) struct Stage {
 }
 
 impl Stage {
+    /// The first lane of each chunk.
     #[inline(always)]
-    pub fn chunks(&self) -> std::ops::Range<usize> {
-        0..MAX_CHUNKS.min(self.chunks.into())
+    pub fn chunks(&self) -> impl Iterator<Item = usize> {
+        (0..usize::from(self.chunks)).map(|index| index * CHUNK_LANES)
     }
 
     pub fn describe(&self, f: &mut fmt::Formatter<'_>, constants: &[u32]) -> fmt::Result {
-        let name = |slot: Slot| match constants.get(slot.first as usize) {
-            Some(bits) => format!("{bits:#x}"),
-            None => format!("{}{}", if slot.is_wide { '$' } else { 'u' }, slot.first),
+        let name = |slot: Slot| {
+            let number = slot.first as usize / CHUNK_LANES;
+            match constants.get(number) {
+                Some(bits) => format!("{bits:#x}"),
+                None => format!("{}{number}", if slot.is_wide() { '$' } else { 'u' }),
+            }
         };
         let (result, first, target) = (name(self.result), name(self.args[0]), self.target);
-        let op = match self.action {
-            Action::Op(op) => op,
+        let (op, inner, arity) = match self.action {
+            Action::Op(op) => (op, None, op.arity()),
+            Action::Pair(pair) => (pair.second, Some(pair.first), pair.arity()),
             Action::Copy => return write!(f, "{result} = {first}"),
+            Action::Jump if target == END => return f.write_str("stop"),
             Action::Jump => return write!(f, "jump {target}"),
             Action::BranchIf => return write!(f, "jump {target} if {first}"),
             Action::BranchUnless => return write!(f, "jump {target} unless {first}"),
@@ -95,42 +127,53 @@ impl Stage {
         if op.result_type() != Some(Type::Void) {
             write!(f, "{result} = ")?;
         }
+        if let Some(inner) = inner {
+            write!(f, "{}+", inner.name())?;
+        }
         f.write_str(op.name())?;
         if op.names_memory() {
             write!(f, " m{}", self.imm)?;
         }
-        (self.args[..op.arity()].iter()).try_for_each(|&arg| write!(f, " {}", name(arg)))
+        (self.args[..arity].iter()).try_for_each(|&arg| write!(f, " {}", name(arg)))
     }
 }
 
-/// The chunks of one slot. They are cells, since a result may have an operand's slot.
+/// The words of one slot. They are cells, since a result may have an operand's slot.
+///
+/// A chunk goes by its first lane. Masking that keeps it in range with no test.
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a> {
-    chunks: &'a [Cell<Chunk>; MAX_CHUNKS],
-    /// Turns every index into 0 for a uniform slot.
-    index_mask: usize,
+    words: &'a [Cell<u32>; MAX_LANES],
+    lane_mask: usize,
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
     #[inline(always)]
-    pub fn get(self, index: usize) -> Chunk {
-        self.chunks[index & self.index_mask].get()
+    pub fn cells(self, at: usize) -> &'a [Cell<u32>; CHUNK_LANES] {
+        let cells = self.words[at & self.lane_mask & LAST_CHUNK..].first_chunk();
+        cells.expect("a row is whole chunks")
     }
 
     #[inline(always)]
-    pub fn set(self, index: usize, chunk: Chunk) {
-        self.chunks[index].set(chunk);
+    pub fn get(self, at: usize) -> Chunk {
+        let cells = self.cells(at);
+        Chunk::from_fn(|lane| cells[lane].get())
+    }
+
+    #[inline(always)]
+    pub fn set(self, at: usize, chunk: Chunk) {
+        chunk.write_to(self.cells(at));
     }
 
     /// The word in lane 0.
     #[inline(always)]
     pub fn scalar(self) -> u32 {
-        self.get(0).0[0]
+        self.words[0].get()
     }
 }
 
 pub(super) struct Machine<'a> {
-    slots: &'a [Cell<Chunk>],
+    slots: &'a [Cell<u32>],
     pub memories: OpenMemories<'a>,
     pub watch: &'a Watch<'a>,
     pub fuel: u32,
@@ -138,7 +181,7 @@ pub(super) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(slots: &'a mut [Chunk], memories: OpenMemories<'a>, watch: &'a Watch) -> Self {
+    pub fn new(slots: &'a mut [u32], memories: OpenMemories<'a>, watch: &'a Watch) -> Self {
         Self {
             slots: Cell::from_mut(slots).as_slice_of_cells(),
             memories,
@@ -150,10 +193,11 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub fn row(&self, slot: Slot) -> Row<'a> {
-        let chunks = self.slots[slot.first as usize..].first_chunk();
+        let first = slot.first as usize;
+        let words = self.slots.get(first..first + MAX_LANES);
         Row {
-            chunks: chunks.expect("the slots are padded"),
-            index_mask: if slot.is_wide { MAX_CHUNKS - 1 } else { 0 },
+            words: (words.and_then(<[_]>::as_array)).expect("the slots are padded"),
+            lane_mask: slot.lane_mask as usize,
         }
     }
 
@@ -171,8 +215,8 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub fn broadcast(&self, stage: &Stage, word: u32) {
         let result = self.row(stage.result);
-        for index in stage.chunks() {
-            result.set(index, Chunk::splat(word));
+        for at in stage.chunks() {
+            result.set(at, Chunk::splat(word));
         }
     }
 }
