@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use shadelane::debug::Debugger;
 use shadelane::files::{Includes, implied_by, read_text};
 use shadelane::project::{LoadError, Project};
-use shadelane::{Checked, CompileOptions, Kind, Language, Shader, Source, Version};
+use shadelane::{Checked, CompileOptions, Diagnostics, Kind, Language, Shader, Source, Version};
 
 use crate::console::Usage;
 use crate::numbers::{Named, Numbers};
@@ -163,9 +163,13 @@ impl KindName {
 impl SourceFile<'_> {
     pub fn compile(&self) -> Result<Shader> {
         Ok(match self.is_listing() {
-            true => Shader::from_listing(Source::new(&self.path.to_string_lossy(), &self.text)),
+            true => self.read_listing(),
             false => self.with_options(false, Shader::compile),
         }?)
+    }
+
+    fn read_listing(&self) -> Result<Shader, Diagnostics> {
+        Shader::from_listing(Source::new(&self.path.to_string_lossy(), &self.text))
     }
 
     fn is_listing(&self) -> bool {
@@ -181,7 +185,17 @@ impl SourceFile<'_> {
 
     /// A `library` needs no `main`.
     pub fn check(&self, library: bool) -> Checked {
-        self.with_options(library, shadelane::check)
+        if !self.is_listing() {
+            return self.with_options(library, shadelane::check);
+        }
+        let (interface, diagnostics) = match self.read_listing() {
+            Ok(shader) => (Some(shader.interface().clone()), shader.warnings().clone()),
+            Err(errors) => (None, errors),
+        };
+        Checked {
+            interface,
+            diagnostics,
+        }
     }
 
     /// Gives `work` the source and the options that the library takes.

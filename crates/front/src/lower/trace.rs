@@ -124,7 +124,8 @@ impl Lowering<'_> {
             variable.qualifiers.storage,
             Storage::Local | Storage::InParameter | Storage::OutParameter | Storage::InOutParameter
         );
-        let is_shown = is_global || self.sources.is_users(variable.span);
+        let is_named = !self.tree[variable.name].is_empty();
+        let is_shown = is_global || (is_named && self.sources.is_users(variable.span));
         if !is_shown || self.tree.types.innermost(variable.ty).is_opaque() {
             return Ok(None);
         }

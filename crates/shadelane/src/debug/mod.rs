@@ -39,8 +39,8 @@ pub use shadelane_debug::{
 pub use shadelane_ir::TraceSlot;
 
 use crate::{
-    Alpha, Backend, Buffer, CompileOptions, Diagnostics, Error, Format, Instance, Layout,
-    RunOptions, Shader, Source, Stage, Target,
+    Alpha, Buffer, CompileOptions, Diagnostics, Error, Format, Instance, Layout, RunOptions,
+    Shader, Source, Stage, Target,
 };
 
 /// A shader, with all that is needed to look inside it.
@@ -103,8 +103,8 @@ impl Debugger {
         let layout = Layout::new(Format::Rgba32, 1, 1).with_alpha(Alpha::Premultiplied);
         let target = Target::new(&mut color, layout)?.as_tile(pixel, size)?;
         let id = [x, self.flip(y, height), 0];
-        let render = |instance: &Instance, options: &RunOptions| instance.render(&target, options);
-        let trace = self.record(instance, id, options, render)?;
+        let render = |instance: &Instance| instance.render(&target, options);
+        let trace = self.record(instance, id, render)?;
         let color = (!trace.is_discarded()).then_some(color);
         Ok(TracedPixel { trace, color })
     }
@@ -123,9 +123,7 @@ impl Debugger {
                 "invocation {x},{y},{z} is outside the {width}x{height}x{depth} dispatch"
             )));
         }
-        self.record(instance, id, options, |instance, options| {
-            instance.dispatch(groups, options)
-        })
+        self.record(instance, id, |instance| instance.dispatch(groups, options))
     }
 
     /// An instance that draws a scalar or vector, such as `d`, `hit.normal` or `color.zw`, as it
@@ -148,24 +146,12 @@ impl Debugger {
         &self,
         instance: &Instance,
         id: [u32; 3],
-        options: &RunOptions,
-        run: impl FnOnce(&Instance, &RunOptions) -> Result<(), Error>,
+        run: impl FnOnce(&Instance) -> Result<(), Error>,
     ) -> Result<Trace, Error> {
         let build = || Arc::new(Program::new(Recorder::instrument(&self.marked)));
         let mut block = Recorder::block(id);
-        // Traced code is long and runs once, so a JIT's time to compile it would not pay.
-        let backend = match options.backend {
-            Backend::Auto => Backend::Pipeline,
-            chosen => chosen,
-        };
         let recording = with_block(instance, self.recorder.get_or_init(build), &mut block)?;
-        run(
-            &recording,
-            &RunOptions {
-                backend,
-                ..*options
-            },
-        )?;
+        run(&recording)?;
         let trace = Recorder::read(&self.marked.debug, &block, self.lines.clone());
         trace.map_err(|error| Error::Input(error.to_string()))
     }

@@ -58,6 +58,7 @@ fn a_listing_has_skias_names_and_the_sources_variables() {
         assert!(traced.contains(word), "{word}\n{traced}");
     }
     assert_round_trip(WINDING, |_| {});
+    assert_round_trip("half4 main(float2) { return half4(0.5); }", |_| {});
 }
 
 #[test]
