@@ -172,3 +172,18 @@ fn two_ops_in_one_stage_keep_their_order() {
         }
     }
 }
+
+#[test]
+fn uniform_bounds_follow_the_rules_for_nan_and_zero() {
+    let (columns, bounds) = (operands(), [0.0, -0.0, 1.0, f32::NAN].map(f32::to_bits));
+    for (low, high) in bounds
+        .into_iter()
+        .flat_map(|low| bounds.map(|high| (low, high)))
+    {
+        let compute = format!("%t = fmax %a, {low:#x}\n%r = fmin %t, {high:#x}");
+        check_code(&compute, true, &columns, [Simd::widest()], |[a, ..]| {
+            let raised = Op::FMax.evaluate([a, low, 0, 0]).unwrap();
+            Op::FMin.evaluate([raised, high, 0, 0]).unwrap()
+        });
+    }
+}

@@ -27,7 +27,7 @@ macro_rules! routines {
 routines! {
     simple: [
         Select BAnd BOr BXor BNot
-        FAdd FSub FMul FDiv Fma FNeg FAbs FMin FMax Sqrt Floor Ceil Trunc RoundEven
+        FAdd FSub FMul FDiv Fma FNeg FAbs Sqrt Floor Ceil Trunc RoundEven
         FEq FNe FLt FLe IAdd ISub IMul UMulHigh IAbs SMin SMax UMin UMax And Or Xor Shl SShr UShr
         IEq INe SLt SLe ULt ULe SToF UToF FToS FToU FToSInRange
     ]
@@ -57,7 +57,8 @@ impl<const OP: u8> Work for EachLane<OP> {
     }
 }
 
-/// Gives each lane of the result what `compute` makes of the first `arity` operands there.
+/// Gives each lane of the result what `compute` makes of the first `arity` operands there. The last
+/// of them is repeated to make four.
 #[inline(always)]
 pub(super) fn each_lane(
     stage: &Stage,

@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use super::flatten::{Edge, Flat, Step};
 use super::memory::{self, Memories};
+use super::pairs::Pair;
 use super::stage::{Action, CHUNK_LANES, END, Slot, Stage};
-use super::{Program, Simd, arithmetic, lanes};
+use super::{Program, Simd, arithmetic, lanes, limits};
 use crate::slots::{Move, sequence};
 
 struct Encoder<'a> {
@@ -158,13 +159,22 @@ impl Encoder<'_> {
             _ => None,
         };
         let routine = each_lane
+            .or_else(|| limits::routine(action, self.simd))
             .or_else(|| lanes::routine(action, self.simd))
             .or_else(|| memory::routine(action, self.simd));
+        let mut args: [Slot; 4] = std::array::from_fn(|i| args.get(i).copied().unwrap_or_default());
+        // `limits` looks for a uniform bound in second place.
+        if let Action::Op(first) | Action::Pair(Pair { first, .. }) = action
+            && matches!(first, Op::FMin | Op::FMax)
+            && args[1].is_wide()
+        {
+            args.swap(0, 1);
+        }
         self.stages.push(Stage {
             routine: routine.unwrap_or_else(|| panic!("{action:?} is not of lane form")),
             action,
             result: Slot::default(),
-            args: std::array::from_fn(|index| args.get(index).copied().unwrap_or_default()),
+            args,
             chunks: 0,
             atomic: AtomicOp::default(),
             imm: 0,

@@ -93,7 +93,7 @@ works! {
         for at in stage.chunks() {
             words[at..at + CHUNK_LANES].copy_from_slice(&source.get(at).0);
         }
-        let last = (usize::from(stage.chunks) * CHUNK_LANES - 1) % MAX_LANES;
+        let last = (stage.lanes() - 1) % MAX_LANES;
         for at in stage.chunks() {
             for (cell, lane) in result.cells(at).iter().zip(from.cells(at)) {
                 cell.set(words[lane.get() as usize & last]);

@@ -10,7 +10,7 @@ use shadelane_lanes::{Atomics, Lowered, Storage};
 
 use super::lanes::works;
 use super::simd::{Routine, Simd, Work};
-use super::stage::{Action, CHUNK_LANES, Chunk, Machine, Stage};
+use super::stage::{Action, CHUNK_LANES, Chunk, Machine, Row, Stage};
 
 /// Where a kernel's memories are.
 pub(super) struct Memories {
@@ -154,6 +154,23 @@ fn load(source: Words, indices: Indices, mask: Cells, result: Cells) {
     }
 }
 
+/// Loads a whole batch's words from `start` on, and says so, if they are read-only and all there.
+#[inline(always)]
+fn load_batch(source: Words, start: u32, stage: &Stage, mask: Row, result: Row) -> bool {
+    let Words::ReadOnly(words) = source else {
+        return false;
+    };
+    let rest = words.get(start as usize..);
+    let Some(words) = rest.and_then(|rest| rest.get(..stage.lanes())) else {
+        return false;
+    };
+    for (at, words) in stage.chunks().zip(words.as_chunks::<CHUNK_LANES>().0) {
+        let mask = mask.get(at);
+        result.set(at, Chunk::from_fn(|lane| words[lane] & mask.0[lane]));
+    }
+    true
+}
+
 /// Kept apart, like [`Destination::store_each`], so that the caller's chunks stay in vectors.
 #[inline(never)]
 fn load_each(source: Words, indices: Indices, mask: Cells, result: Cells) {
@@ -225,6 +242,9 @@ works! {
     Action::Op(Op::LoadRow) => LoadRow(stage, machine) {
         let ([start, mask], result) = (machine.operands(stage), machine.row(stage.result));
         let (source, start) = (machine.memories.source(stage), start.scalar());
+        if load_batch(source, start, stage, mask, result) {
+            return false;
+        }
         for at in stage.chunks() {
             let indices = Indices::From(start.wrapping_add(at as u32));
             load(source, indices, mask.cells(at), result.cells(at));
@@ -235,6 +255,10 @@ works! {
     Action::Op(Op::Gather) => Gather(stage, machine) {
         let ([indices, mask], result) = (machine.operands(stage), machine.row(stage.result));
         let source = machine.memories.source(stage);
+        let is_row = indices.counts_up(stage.lanes());
+        if is_row && load_batch(source, indices.scalar(), stage, mask, result) {
+            return false;
+        }
         for at in stage.chunks() {
             let mask = mask.cells(at);
             load(source, Indices::of(indices.cells(at), mask), mask, result.cells(at));

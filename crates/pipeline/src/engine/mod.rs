@@ -8,6 +8,7 @@ mod arithmetic;
 mod encode;
 mod flatten;
 mod lanes;
+mod limits;
 mod memory;
 mod pairs;
 mod simd;

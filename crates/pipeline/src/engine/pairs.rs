@@ -36,9 +36,8 @@ macro_rules! pairs {
     };
 }
 
-// These are what clamps, mixes, lengths, bounds checks and pixel formats are made of.
+// These are what mixes, lengths, bounds checks and pixel formats are made of.
 pairs! {
-    FMax => FMin 0,
     FNeg => Fma 0,
     FNeg => Fma 2,
     FSub => Fma 0,
@@ -75,7 +74,8 @@ impl Pair {
         };
         let others = second.args().iter().filter(|&&arg| arg != value);
         let args = first.args().iter().chain(others).copied();
-        pair.exists().then(|| (pair, args.collect()))
+        let is_clamp = (pair.first, pair.second) == (Op::FMax, Op::FMin);
+        (is_clamp || pair.exists()).then(|| (pair, args.collect()))
     }
 
     pub const fn arity(self) -> usize {

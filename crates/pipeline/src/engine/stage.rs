@@ -100,6 +100,11 @@ pub(super) struct Stage {
 }
 
 impl Stage {
+    #[inline(always)]
+    pub fn lanes(&self) -> usize {
+        usize::from(self.chunks) * CHUNK_LANES
+    }
+
     /// The first lane of each chunk.
     #[inline(always)]
     pub fn chunks(&self) -> impl Iterator<Item = usize> {
@@ -163,6 +168,16 @@ impl<'a> Row<'a> {
     #[inline(always)]
     pub fn set(self, at: usize, chunk: Chunk) {
         chunk.write_to(self.cells(at));
+    }
+
+    /// Whether it is wide, and each of its first `lanes` holds one more than the lane before.
+    #[inline(always)]
+    pub fn counts_up(self, lanes: usize) -> bool {
+        let (words, start) = (&self.words[..lanes], self.scalar());
+        let stray = |lane: usize| words[lane].get().wrapping_sub(lane as u32) ^ start;
+        self.lane_mask != 0
+            && stray(lanes - 1) == 0
+            && (0..lanes).fold(0, |all, lane| all | stray(lane)) == 0
     }
 
     /// The word in lane 0.
