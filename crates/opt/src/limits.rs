@@ -4,7 +4,10 @@ use std::fmt;
 
 use shadelane_ir::{Callee, FunctionId, Module, Node, Region, Table};
 
-/// The most operations that a program may have once every call is inlined.
+use crate::op_cost;
+
+/// The most operations that a program may have once every call is inlined. A maths function
+/// counts as the simple ones that it becomes.
 pub const MAX_INLINED_SIZE: u64 = 2_000_000;
 /// The most calls, branches and loops that may be inside one another.
 pub const MAX_NESTING: u32 = 300;
@@ -66,8 +69,13 @@ impl Measurer<'_> {
         if depth > MAX_NESTING {
             return Err(TooLarge::Nesting { function: name() });
         }
+        let insts = &self.module.functions[id].insts;
+        let sizes = region.nodes.iter().map(|node| match node {
+            Node::Inst(value) => u64::from(op_cost(insts[*value].op).max(1)),
+            _ => 1,
+        });
         let mut whole = Extent {
-            size: (region.nodes.len() + region.exit.args().len()) as u64,
+            size: sizes.sum::<u64>() + region.exit.args().len() as u64,
             height: 0,
         };
         let mut include = |inner: Extent| {

@@ -10,6 +10,10 @@ use shadelane_ir::{
     Exit, Function, Inst, Label, Memory, MemoryId, Node, Op, Region, Space, Table, Type, Value,
 };
 
+/// Each branch inside a block or loop may carry each of its results. Where there are more than this
+/// many of both, the variables stay in memory, so that the code does not grow with their product.
+const CROWD: usize = 128;
+
 /// Which variables may be promoted.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Scope {
@@ -20,6 +24,7 @@ pub(crate) enum Scope {
 
 /// One element of a variable.
 struct Slot {
+    memory: MemoryId,
     ty: Type,
     is_local: bool,
     /// From its first access to just after its last, counted in accesses.
@@ -45,6 +50,9 @@ pub(crate) struct Promoter {
     accesses: Vec<Access>,
     /// The accesses inside each construct, in program order.
     constructs: Vec<Range<usize>>,
+    /// The blocks and loops with a crowd of branches inside.
+    branchy: Vec<usize>,
+    branches: usize,
     next_access: usize,
     next_construct: usize,
     is_promoted: Table<Value, bool>,
@@ -66,21 +74,41 @@ impl Promoter {
             return false;
         }
         self.insts = std::mem::take(&mut function.insts);
-        self.is_promoted = Table::filled(false, self.insts.len());
+        self.survey_all(&function.body, memories);
+        if self.drop_crowds() {
+            self.survey_all(&function.body, memories);
+        }
         let zeros = [Type::Word, Type::Bool].map(|ty| Inst::new(Op::Const, ty, 0, &[]));
         let [word, bool] = zeros.map(|zero| self.insts.push(zero));
-        self.survey(&function.body, memories, &mut FxHashMap::default());
         for slot in &mut self.slots {
             slot.current = if slot.ty == Type::Bool { bool } else { word };
         }
         self.replacements = self.insts.ids().collect();
         self.region(&mut function.body, &[]);
         function.insts = std::mem::take(&mut self.insts);
+        true
+    }
+
+    fn survey_all(&mut self, body: &Region, memories: &Table<MemoryId, Memory>) {
         self.slots.clear();
         self.accesses.clear();
         self.constructs.clear();
+        self.branchy.clear();
         (self.next_access, self.next_construct) = (0, 0);
-        true
+        self.is_promoted = Table::filled(false, self.insts.len());
+        self.survey(body, memories, &mut FxHashMap::default());
+    }
+
+    /// Says whether any construct had a crowd of branches, which calls for a new survey.
+    fn drop_crowds(&mut self) -> bool {
+        for construct in self.branchy.clone() {
+            let written = self.written_by(construct);
+            if written.len() > CROWD {
+                let memories = written.iter().map(|&slot| (self.slots[slot].memory, false));
+                self.promotable.extend(memories);
+            }
+        }
+        !self.branchy.is_empty()
     }
 
     fn choose(&mut self, function: &Function, all: &Table<MemoryId, Memory>, scope: Scope) -> bool {
@@ -110,9 +138,14 @@ impl Promoter {
             let Node::Inst(value) = *node else {
                 let construct = self.constructs.len();
                 self.constructs.push(start..start);
+                self.branches += usize::from(!matches!(node, Node::Call(_)));
+                let branches_before = self.branches;
                 node.regions()
                     .for_each(|inner| self.survey(inner, memories, numbers));
                 self.constructs[construct].end = self.accesses.len();
+                if self.branches - branches_before > CROWD && !matches!(node, Node::If(_)) {
+                    self.branchy.push(construct);
+                }
                 continue;
             };
             let inst = &self.insts[value];
@@ -123,6 +156,7 @@ impl Promoter {
             let slot = *numbers.entry(element).or_insert_with(|| {
                 let memory = &memories[inst.memory()];
                 self.slots.push(Slot {
+                    memory: inst.memory(),
                     ty: memory.ty,
                     is_local: memory.space == Space::Local,
                     lifetime: start..start,
@@ -138,10 +172,8 @@ impl Promoter {
         }
     }
 
-    /// The slots that the next construct writes, leaving out locals that live only inside it.
-    fn next_written(&mut self) -> Vec<usize> {
-        let construct = self.next_construct;
-        self.next_construct += 1;
+    /// The slots that a construct writes, leaving out locals that live only inside it.
+    fn written_by(&mut self, construct: usize) -> Vec<usize> {
         let inside = self.constructs[construct].clone();
         let mut written = Vec::new();
         for access in self.accesses[inside.clone()].iter().filter(|a| a.is_store) {
@@ -214,7 +246,8 @@ impl Promoter {
     }
 
     fn construct(&mut self, node: &mut Node) {
-        let written = self.next_written();
+        let written = self.written_by(self.next_construct);
+        self.next_construct += 1;
         match node {
             Node::Inst(_) => unreachable!("an instruction is not a construct"),
             Node::Call(call) => self.replace(&mut call.args),
