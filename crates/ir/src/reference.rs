@@ -12,8 +12,8 @@ use crate::{
 
 /// The width of a batch, which is two invocations high.
 const BATCH_WIDTH: u32 = 16;
-/// How many regions run between two looks at the watch.
-const REGIONS_PER_CHECK: u32 = 256;
+/// The work between two looks at the watch, in nodes run or words cleared for one invocation.
+const FUEL: usize = 1 << 16;
 
 /// Runs a [kernel](crate::launch) by interpreting it.
 pub struct Reference {
@@ -29,6 +29,14 @@ impl Reference {
             groups: kernel.needs_groups(),
             module: kernel,
         }
+    }
+
+    /// The words of values and variables that each thread needs.
+    pub fn scratch_words(&self) -> u64 {
+        let values = self.module.functions.iter().map(|f| f.insts.len() as u64);
+        let variables = self.module.memories.iter().filter(|m| m.is_variable());
+        let each: u64 = values.chain(variables.map(|m| m.len.into())).sum();
+        each * u64::from(self.batch_size().iter().product::<u32>())
     }
 
     /// Runs the invocations of one batch, whose lowest corner is `origin`.
@@ -180,7 +188,7 @@ struct Machine<'a> {
     /// Shared memory, and each invocation's variables.
     owned: Table<MemoryId, Vec<u32>>,
     is_helper: Vec<bool>,
-    regions_run: u32,
+    fuel: usize,
 }
 
 impl<'a> Machine<'a> {
@@ -199,7 +207,7 @@ impl<'a> Machine<'a> {
             frames: module.functions.iter().map(|_| Frame::default()).collect(),
             owned: owned.collect(),
             is_helper: vec![false; lanes],
-            regions_run: 0,
+            fuel: 0,
         }
     }
 
@@ -207,6 +215,7 @@ impl<'a> Machine<'a> {
         for (id, memory) in self.module.memories.entries() {
             if matches!(memory.space, Space::Private | Space::Shared) {
                 self.owned[id].fill(0);
+                self.fuel = self.fuel.saturating_sub(self.owned[id].len());
             }
         }
     }
@@ -246,10 +255,12 @@ impl<'a> Machine<'a> {
         mut active: Lanes,
         yield_to: &[Value],
     ) -> Result<Lanes, Stopped> {
-        if self.regions_run.is_multiple_of(REGIONS_PER_CHECK) {
+        let work = (region.nodes.len() + 1).saturating_mul(self.lanes);
+        self.fuel = self.fuel.saturating_sub(work);
+        if self.fuel == 0 {
             self.watch.check()?;
+            self.fuel = FUEL;
         }
-        self.regions_run = self.regions_run.wrapping_add(1);
         for node in &region.nodes {
             if active.is_empty() {
                 break;

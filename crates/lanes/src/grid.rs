@@ -28,6 +28,9 @@ pub(crate) fn write_job(
 ) -> Function {
     let entry = kernel.entry();
     let cost = region_cost(entry, &entry.body);
+    let cleared = memories.iter().filter(|m| m.space == Space::Shared);
+    let cleared: u32 = cleared.map(|memory| memory.len / shape.width).sum();
+    let work = cost.saturating_mul(shape.group_vectors) / 4 + cleared + 8;
     let emitter = Emitter::new(&entry.name, memories, cost as usize + 128, true);
     let mut out = Writer::new(emitter, *shape);
     out.tallies = tallies;
@@ -56,7 +59,6 @@ pub(crate) fn write_job(
                     [inner, outer]
                 };
                 write_step(out, kernel, [x, y, z], &ranges);
-                let work = cost.saturating_mul(shape.group_vectors) / 4 + 8;
                 out.op_with(Op::Poll, work, &[]);
             });
         });

@@ -29,7 +29,7 @@ use shadelane_opt::{Options, Passes, TooLarge, optimize, remove_dead_code, sink}
 
 pub use atomics::Atomics;
 pub use shape::{Machine, Shape};
-pub use storage::{MAX_SCRATCH_WORDS, Storage};
+pub use storage::{MAX_SCRATCH_WORDS, Storage, check_scratch};
 
 /// A kernel in lane form.
 pub struct Lowered {
@@ -55,7 +55,7 @@ impl fmt::Display for Error {
             Error::TooLarge(error) => error.fmt(f),
             Error::TooMuchMemory(words) => write!(
                 f,
-                "arrays and shared variables need {} MiB for each thread, and the limit is {} MiB",
+                "the variables need {} MiB for each thread, and the limit is {} MiB",
                 words >> 18,
                 MAX_SCRATCH_WORDS >> 18
             ),

@@ -19,7 +19,8 @@ pub(crate) fn used_memories(module: &Module) -> Table<MemoryId, bool> {
     used
 }
 
-pub(crate) fn check_scratch(words: u64) -> Result<(), Error> {
+/// Refuses more than [`MAX_SCRATCH_WORDS`].
+pub fn check_scratch(words: u64) -> Result<(), Error> {
     match words {
         ..=MAX_SCRATCH_WORDS => Ok(()),
         _ => Err(Error::TooMuchMemory(words)),

@@ -8,6 +8,7 @@ use shadelane_ir::Module;
 use shadelane_ir::launch::Kernel;
 use shadelane_ir::reference::Reference;
 use shadelane_jit::Isa;
+use shadelane_lanes::check_scratch;
 use shadelane_opt::Passes;
 use shadelane_pipeline::Simd;
 
@@ -85,7 +86,9 @@ impl Backend {
             }
             Backend::Reference => {
                 shadelane_opt::check_size(&kernel).map_err(Error::backend)?;
-                Ok(Box::new(Reference::new(kernel)))
+                let reference = Reference::new(kernel);
+                check_scratch(reference.scratch_words()).map_err(Error::backend)?;
+                Ok(Box::new(reference))
             }
         }
     }
