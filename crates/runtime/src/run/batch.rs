@@ -134,8 +134,14 @@ impl Instance<'_> {
             len.max(count as usize) <= MAX_WORDS,
             "the outputs of {count} invocations are past the limit of 8 GiB"
         );
-        let mut words = vec![0; len];
-        let mut kept = vec![0; if is_fragment { count as usize } else { 0 }];
+        let zeros = |len| {
+            let lack = |()| format!("there is no memory for the outputs of {count} invocations");
+            bytemuck::try_zeroed_vec(len)
+                .map_err(lack)
+                .map_err(Error::Input)
+        };
+        let mut words = zeros(len)?;
+        let mut kept = zeros(if is_fragment { count as usize } else { 0 })?;
 
         let mut parameters = [0; batch::PARAMETERS as usize];
         parameters[batch::COUNT as usize] = count;

@@ -6,7 +6,7 @@ use super::Step;
 use super::command::Topology;
 use super::script::Attribute;
 
-const MAX_VERTICES: u32 = 1 << 24;
+const MAX_VERTICES: u32 = 1 << 20;
 
 /// What one draw command gives the vertex shader.
 pub struct Vertices<'n> {

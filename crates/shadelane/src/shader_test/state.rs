@@ -13,7 +13,8 @@ use super::surface::Surface;
 use super::{Step, uniform};
 use crate::{Batch, Buffer, Instance, RunOptions};
 
-const MAX_BUFFER_BYTES: u32 = 1 << 30;
+/// The most that all of a test's textures and buffers may take.
+const MAX_BYTES: u64 = 1 << 30;
 
 pub struct State<'s> {
     script: &'s Script<'s>,
@@ -30,6 +31,7 @@ pub struct State<'s> {
     /// The samplers and images whose unit a `uniform` command has set.
     units: BTreeMap<String, u32>,
     buffers: BTreeMap<BufferName, Vec<AtomicU32>>,
+    bytes_made: u64,
     block_index: usize,
     clear_color: Color,
     tolerance: Color,
@@ -54,6 +56,7 @@ impl<'s> State<'s> {
             images: BTreeMap::new(),
             units: BTreeMap::new(),
             buffers: BTreeMap::new(),
+            bytes_made: 0,
             block_index: 0,
             clear_color: [0.0; 4],
             tolerance: [0.01; 4],
@@ -98,8 +101,10 @@ impl<'s> State<'s> {
                 instance.dispatch(groups, self.options)?;
             }
             Command::Texture(unit, pattern) => {
+                let surface = Surface::with_pattern(pattern)?;
+                self.afford(4 * surface.size[0] * surface.size[1])?;
                 self.textures.insert(unit, self.surfaces.len());
-                self.surfaces.push(Surface::with_pattern(pattern)?);
+                self.surfaces.push(surface);
             }
             Command::TextureParameter(parameter) => {
                 let last = self.surfaces[1..].last_mut();
@@ -107,10 +112,8 @@ impl<'s> State<'s> {
             }
             Command::ImageTexture(unit) => _ = self.images.insert(unit, self.texture_on(unit)?),
             Command::TargetTexture(unit) => self.target = self.texture_on(unit)?,
-            Command::NewBuffer(_, MAX_BUFFER_BYTES..) => {
-                return Err("a test's buffer must be under 1 GiB".into());
-            }
             Command::NewBuffer(name, bytes) => {
+                self.afford(bytes)?;
                 let words = (0..bytes.div_ceil(4)).map(|_| AtomicU32::new(0));
                 self.buffers.insert(name, words.collect());
             }
@@ -128,6 +131,14 @@ impl<'s> State<'s> {
             }
         }
         Ok(())
+    }
+
+    fn afford(&mut self, bytes: u32) -> Step {
+        self.bytes_made += u64::from(bytes);
+        match self.bytes_made {
+            ..MAX_BYTES => Ok(()),
+            _ => Err("a test's textures and buffers must come to under 1 GiB".into()),
+        }
     }
 
     fn stages(&self) -> Step<&Stages> {
