@@ -16,7 +16,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{bench, check, compile, debug, disasm, opt, peak, render, run, test, trace};
+use commands::{
+    bench, check, compile, completions, debug, disasm, opt, peak, render, run, test, trace,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,6 +50,7 @@ enum Command {
     Trace(trace::Arguments),
     Debug(debug::Arguments),
     Peak(peak::Arguments),
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -63,6 +66,7 @@ fn main() -> ExitCode {
         Command::Trace(arguments) => trace::run(&arguments),
         Command::Debug(arguments) => debug::run(&arguments),
         Command::Peak(arguments) => peak::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
     };
     done.map_or_else(console::report, |()| ExitCode::SUCCESS)
 }

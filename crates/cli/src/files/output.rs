@@ -8,6 +8,8 @@ use anyhow::{Context, Result};
 use shadelane::files::folder_of;
 use tempfile::TempPath;
 
+use crate::interrupt;
+
 pub type Writer = BufWriter<File>;
 
 /// A file that is written, but has not yet replaced the one at its path.
@@ -28,6 +30,7 @@ pub fn stage(path: &Path, fill: impl FnOnce(&mut Writer) -> Result<()>) -> Resul
         let mut writer = BufWriter::new(file);
         fill(&mut writer)?;
         writer.flush()?;
+        interrupt::check()?;
         anyhow::Ok(staged)
     };
     staged().with_context(|| format!("cannot write {}", path.display()))
@@ -39,6 +42,8 @@ fn create(path: &Path) -> Result<(File, Staged)> {
         let (path, temporary) = (path.to_owned(), None);
         return Ok((File::create(&path)?, Staged { path, temporary }));
     }
+    // From here on, Ctrl-C must let the temporary file be removed.
+    interrupt::flag()?;
     // A link stays a link, and the file behind it is replaced.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let (file, temporary) = tempfile::Builder::new()
