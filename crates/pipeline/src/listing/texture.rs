@@ -68,8 +68,8 @@ pub(super) fn signature(op: TextureOp, texture: &Texture) -> Option<[usize; 2]> 
             dimensions,
             2,
         ),
-        Write => (texture.is_image && is_plain, place + 4, 0),
-        Atomic(_) => (texture.is_image && is_plain, place + 2, 1),
+        Write => (texture.is_image, place + 4, 0),
+        Atomic(_) => (texture.is_image, place + 2, 1),
     };
     let level = match op.level {
         Level::Base | Level::Implicit => 0,
@@ -77,7 +77,8 @@ pub(super) fn signature(op: TextureOp, texture: &Texture) -> Option<[usize; 2]> 
         Level::Gradients => 2 * dimensions,
     };
     let extras = usize::from(op.compares) + level + if op.offset { dimensions } else { 0 };
-    let is_possible =
-        !(is_cube && op.offset || texture.is_array && texture.dimension == Dimension::D3);
-    (is_allowed && is_possible).then_some([operands + extras, results])
+    let is_impossible = (is_cube && op.offset)
+        || (texture.is_array && texture.dimension == Dimension::D3)
+        || (texture.is_image && !is_plain);
+    (is_allowed && !is_impossible).then_some([operands + extras, results])
 }
