@@ -9,6 +9,8 @@ use shadelane_gpu::Port;
 pub const MAX_PUSHED_WORDS: usize = 128;
 /// A program that uses no other registers than these runs twice as many threads.
 pub const TWO_THREAD_REGISTERS: u64 = 0xffff_0000_0000_ffff;
+/// The conversion that stores a position: four 32-bit floats, snapped to the sub-pixel grid.
+pub const POSITION_CONVERSION: u32 = 0x0105_e000;
 
 /// The registers that hold something when a program starts.
 pub mod preload {
@@ -70,6 +72,9 @@ pub struct Interface {
     /// The shader's own constant arrays, where it indexes any at run time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub constants: Option<ConstantData>,
+    /// The binding given to each block that names none, or one that is taken.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub assigned_bindings: BTreeMap<String, u32>,
 }
 
 /// A value that the driver works out.

@@ -7,6 +7,7 @@
 //! Arm publishes no manual. The opcodes and rules here are those that the Mesa project worked out.
 
 pub mod binary;
+mod compile;
 mod error;
 pub mod interface;
 pub mod isa;
@@ -15,6 +16,7 @@ mod stats;
 mod validate;
 
 pub use binary::Binary;
+pub use compile::{Compiled, compile};
 pub use error::{Error, Place};
 pub use interface::Interface;
 pub use sim::{Run, simulate};

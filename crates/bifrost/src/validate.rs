@@ -4,7 +4,8 @@
 //! on the path taken, so the simulator checks that.
 
 use crate::binary::{
-    Binary, Clause, FAU_UNIFORMS, Flow, Header, MAX_TUPLES_AND_CONSTANTS, Operand, Program, Tuple,
+    Binary, Clause, FAU_ALPHA_TEST, FAU_UNIFORMS, Flow, Header, MAX_TUPLES_AND_CONSTANTS, Operand,
+    Program, Tuple,
 };
 use crate::interface::{Interface, TWO_THREAD_REGISTERS, preload};
 use crate::isa::{Message, Opcode, Source, Unit};
@@ -190,8 +191,10 @@ fn check_message(clause: &Clause, place: Place) -> Result<(), Error> {
             "BARRIER must use slot 7, and wait for it at once",
         ),
         Opcode::Atest => (
-            header.slot == 0 && clause.operands(tuple, Unit::Add).next() == coverage,
-            "ATEST must use slot 0, and read r60",
+            header.slot == 0
+                && tuple.fau == FAU_ALPHA_TEST
+                && clause.operands(tuple, Unit::Add).next() == coverage,
+            "ATEST must use slot 0, select its datum in FAU, and read r60",
         ),
         Opcode::ZsEmit => (header.slot == 0, "ZS_EMIT must use slot 0"),
         Opcode::Blend => (

@@ -85,6 +85,11 @@ impl<'a> Emitter<'a> {
         self.memories
     }
 
+    /// The span and precision of what [`Emitter::op`] makes.
+    pub fn origin(&self) -> (Span, Precision) {
+        (self.builder.span, self.builder.precision)
+    }
+
     /// Sets the span and precision of what [`Emitter::op`] makes.
     #[inline]
     pub fn set_origin(&mut self, span: Span, precision: Precision) {

@@ -17,6 +17,10 @@ impl Passes {
         Self { dumps }
     }
 
+    pub fn is_recording(&self) -> bool {
+        self.dumps.is_some()
+    }
+
     pub fn run<R>(
         &mut self,
         name: &'static str,

@@ -24,6 +24,7 @@ const PREFETCHED_QUADWORDS: usize = 8;
 /// from outside the registers.
 pub const FAU_UNIFORMS: u8 = 0x80;
 pub const FAU_LANE_ID: u8 = 1;
+pub const FAU_ALPHA_TEST: u8 = 5;
 pub const FAU_BLEND_DESCRIPTORS: u8 = 8;
 /// The high nibble of the FAU index of each of a clause's constants.
 pub const FAU_CONSTANTS: [u8; 6] = [4, 5, 6, 7, 2, 3];

@@ -126,14 +126,6 @@ impl DualTexture {
             second_register: field(12, 6) as u8,
         })
     }
-
-    pub fn encode(&self) -> u32 {
-        let [first, second] = self.samples;
-        let indices =
-            first.texture | first.texture << 4 | second.texture << 6 | second.texture << 8;
-        let [first, second] = self.samples.map(|s| s.format | s.channels << 3);
-        Self::TAG | indices | u32::from(self.second_register) << 12 | second << 18 | first << 25
-    }
 }
 
 /// A bit for each register that a message reads, and for each that it writes.

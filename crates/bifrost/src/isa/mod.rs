@@ -108,6 +108,16 @@ impl Operation {
     }
 }
 
+impl Opcode {
+    /// Its mnemonic.
+    pub fn name(self) -> &'static str {
+        let mut forms = Unit::BOTH
+            .iter()
+            .flat_map(|&unit| Table::of(unit).forms_of(self));
+        forms.next().map_or("", |form| form.name)
+    }
+}
+
 impl Field {
     fn choice(&self, word: u32) -> (Choice, &'static str) {
         let choice = self.choices.get(self.bits.read(word) as usize);

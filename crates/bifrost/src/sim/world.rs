@@ -9,7 +9,7 @@ use super::message::pack_halves;
 use super::{GARBAGE, Run};
 use crate::Error;
 use crate::binary::{Binary, Clause};
-use crate::interface::{Interface, SystemValue};
+use crate::interface::{Interface, POSITION_CONVERSION, SystemValue};
 use crate::isa::{Flag, Operation};
 
 /// Each memory has its own region of addresses, numbered by the bits from here up.
@@ -26,8 +26,6 @@ const BUFFER_START: u64 = 0xffff_fff0;
 
 /// What `LEA_ATTR` gives for `ST_CVT` to convert by.
 const OUTPUT_CONVERSION: u32 = 0x0c0a_7e57;
-/// The conversion that stores a position: four 32-bit floats, snapped to the sub-pixel grid.
-pub const POSITION_CONVERSION: u32 = 0x0105_e000;
 
 /// Different in each axis, so that code which mixes them up fails.
 const VIEWPORT_SCALE: [f32; 3] = [4.0, -2.0, 0.5];

@@ -1,0 +1,66 @@
+//! All that happens while the program is still IR.
+
+mod arrays;
+mod loops;
+mod lower;
+
+use shadelane_gpu::{effect_as_fragment, relax};
+use shadelane_ir::interface::BlockKind;
+use shadelane_ir::{Module, Op, Space, Span};
+use shadelane_opt::{Options, Passes, optimize, remove_dead_code, rewrite, sink};
+
+pub use lower::size_query;
+
+use crate::Error;
+
+/// A branch costs about three tuples and a clause or two, and a divergent one runs both arms anyway.
+const SELECT_COST: u32 = 16;
+const UNROLL_COST: u32 = 400;
+/// A loop with barriers spends its time in those, so copying it only makes the program longer.
+const UNROLL_COST_WITH_BARRIERS: u32 = 48;
+
+/// Gives a module of one function, whose ops the selector all knows.
+pub fn prepare(source: &Module, hoist: bool, passes: &mut Passes) -> Result<Module, Error> {
+    let mut module = source.clone();
+    effect_as_fragment(&mut module).map_err(|(span, message)| Error::Unsupported(span, message))?;
+    // A load outside a storage buffer faults, so none may move ahead of the test that guards it.
+    for block in module
+        .interface
+        .blocks
+        .iter()
+        .filter(|block| block.kind != BlockKind::Uniform)
+    {
+        module.memories[block.memory].space = Space::Buffer { writable: true };
+    }
+    let options = Options {
+        hoist,
+        select_cost: SELECT_COST,
+        unroll_cost: match module.has_inst(|inst| inst.op == Op::Barrier) {
+            true => UNROLL_COST_WITH_BARRIERS,
+            false => UNROLL_COST,
+        },
+        ..Options::default()
+    };
+    let too_large = |error| Error::Unsupported(Span::default(), format!("{error}"));
+    optimize(&mut module, &options, passes).map_err(too_large)?;
+    if passes.run("small arrays", &mut module, arrays::index_by_selects) {
+        optimize(&mut module, &options.rolled(), passes).map_err(too_large)?;
+    }
+    passes.run("lower", &mut module, |module| {
+        let textures = module.interface.textures.clone();
+        rewrite(module, &options.rolled(), &mut lower::Native { textures });
+    });
+    relax(&mut module, &options, passes);
+    passes.run("rotate loops", &mut module, |module| {
+        loops::test_at_bottom(&mut module.functions[module.entry]);
+        rewrite(module, &options.rolled(), &mut ());
+        tidy(module);
+    });
+    Ok(module)
+}
+
+pub fn tidy(module: &mut Module) {
+    let entry = &mut module.functions[module.entry];
+    remove_dead_code(entry);
+    sink(entry);
+}
