@@ -1,16 +1,37 @@
 //! The options that say where a shader runs.
 
+use std::str::FromStr;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use shadelane::{Backend, RunOptions};
+
+use crate::console::Usage;
+
+#[derive(Clone, Copy)]
+enum Engine {
+    Cpu(Backend),
+    BifrostSimulator,
+}
+
+impl FromStr for Engine {
+    type Err = <Backend as FromStr>::Err;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "bifrost" => Ok(Self::BifrostSimulator),
+            _ => name.parse().map(Self::Cpu),
+        }
+    }
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Running")]
 pub struct EngineArguments {
-    /// What runs the shader: auto, avx512, avx2, neon, pipeline or reference. All give the same bits
+    /// What runs the shader: auto, avx512, avx2, neon, pipeline or reference. All give the same bits.
+    /// `run` also takes bifrost, a simulator of that GPU
     #[arg(long, value_name = "NAME", default_value = "auto")]
-    backend: Backend,
+    backend: Engine,
 
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -31,19 +52,32 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl EngineArguments {
+    pub fn simulates_bifrost(&self) -> bool {
+        matches!(self.backend, Engine::BifrostSimulator)
+    }
+
+    pub fn time_limit(&self) -> Duration {
+        self.time_limit.unwrap_or(RunOptions::default().time_limit)
+    }
+
     /// Sizes the thread pool, so it must be called once, before any parallel work.
     pub fn start(&self) -> Result<RunOptions<'static>> {
+        let Engine::Cpu(backend) = self.backend else {
+            bail!(Usage(
+                "--backend bifrost is for `run`, without --find-nan".into()
+            ));
+        };
         let threads = self.threads.map_or(0, usize::from);
         if threads > 0 {
             let pool = rayon::ThreadPoolBuilder::new();
             pool.num_threads(threads).build_global()?;
         }
-        let defaults = RunOptions::default();
+
         Ok(RunOptions {
-            backend: self.backend,
+            backend,
             threads,
-            time_limit: self.time_limit.unwrap_or(defaults.time_limit),
-            ..defaults
+            time_limit: self.time_limit(),
+            ..RunOptions::default()
         })
     }
 }

@@ -1,13 +1,32 @@
 //! Removes what nothing needs: instructions, whole constructs, and their results and parameters.
 
-use shadelane_ir::{Exit, Function, Label, Node, Region, Table, Value};
+use shadelane_ir::{Exit, Function, Label, Loop, Node, Region, Table, Value};
 
 use crate::liveness::{Liveness, Markers};
 
 /// Removes dead code. The function's own parameters and results stay.
 pub fn remove_dead_code(function: &mut Function) {
+    sweep(Liveness::new(function, Markers::Count), function);
+}
+
+/// The same, for a target with no time limit to report: any loop that can end is taken to.
+pub fn remove_dead_code_and_loops(function: &mut Function) {
+    let can_end = |_: &Function, node: &Loop| {
+        let mut is_left = false;
+        (node.body).walk_exits(&mut |exit| {
+            is_left |= matches!(exit, Exit::Break(to, _) if *to == node.label)
+        });
+        is_left
+    };
+    sweep(
+        Liveness::with_loops(function, Markers::Count, can_end),
+        function,
+    );
+}
+
+fn sweep(live: Liveness, function: &mut Function) {
     let mut sweeper = Sweeper {
-        live: Liveness::new(function, Markers::Count),
+        live,
         next_construct: 0,
         targets: Table::filled(Vec::new(), function.label_count as usize),
     };

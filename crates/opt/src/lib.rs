@@ -25,7 +25,7 @@ mod trips;
 mod uniformity;
 
 pub use cost::{op_cost, region_cost};
-pub use dead::remove_dead_code;
+pub use dead::{remove_dead_code, remove_dead_code_and_loops};
 pub use emitter::Emitter;
 pub use limits::{MAX_INLINED_SIZE, MAX_NESTING, TooLarge, check_size};
 pub use liveness::Inflows;

@@ -104,6 +104,15 @@ struct Search<'a> {
 
 impl Liveness {
     pub(crate) fn new(function: &Function, markers: Markers) -> Self {
+        Self::with_loops(function, markers, is_finite)
+    }
+
+    /// `ends` says whether a loop that nothing needs may be taken to end.
+    pub(crate) fn with_loops(
+        function: &Function,
+        markers: Markers,
+        ends: fn(&Function, &Loop) -> bool,
+    ) -> Self {
         let mut search = Search {
             function,
             markers,
@@ -124,7 +133,7 @@ impl Liveness {
         for index in 0..search.constructs.len() {
             if let Node::Loop(node) = search.constructs[index].node
                 && !live.constructs[index]
-                && !is_finite(function, node)
+                && !ends(function, node)
             {
                 search.pending_constructs.push(index as u32);
                 search.spread(&mut live);

@@ -12,12 +12,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod simulate;
+
+use shadelane_bifrost as bifrost;
 use shadelane_front::{self as front, SourceMap};
 use shadelane_gpu::report::{Charge, Line, Report, cost_by_line};
 use shadelane_ir::{Module, Span};
 use shadelane_r700 as r700;
 
 pub use shadelane_gpu::{baseline, report};
+pub use simulate::simulate_dispatch;
 
 use crate::shader::run_front_end;
 use crate::{CompileOptions, Diagnostics, Source};
@@ -28,12 +32,15 @@ use crate::{CompileOptions, Diagnostics, Source};
 pub enum Target {
     /// AMD's R700, as in the RV710.
     R700,
+    /// Arm's Mali Bifrost, as in the Mali-G52.
+    Bifrost,
 }
 
 impl Target {
     pub fn name(self) -> &'static str {
         match self {
             Target::R700 => "r700",
+            Target::Bifrost => "bifrost",
         }
     }
 }
@@ -87,6 +94,7 @@ pub fn compile(
     shadelane_opt::settle(&mut module);
     let code = match target {
         Target::R700 => for_r700(&module, options),
+        Target::Bifrost => for_bifrost(&module, options),
     };
     let file = units.first().map_or("", |unit| unit.name);
     let code = match code {
@@ -124,6 +132,31 @@ fn line_of(sources: &SourceMap, span: Span) -> Option<Line> {
         text: sources
             .text(sources.line_span(place.file, place.line))
             .to_owned(),
+    })
+}
+
+fn for_bifrost(module: &Module, options: &Options) -> Result<Code, (Span, String)> {
+    let mut passes = match options.dump_passes {
+        true => shadelane_opt::Passes::recording(),
+        false => shadelane_opt::Passes::default(),
+    };
+    let compiled = bifrost::compile(module, &mut passes).map_err(|error| match error {
+        bifrost::Error::Unsupported(span, message) => (span, message),
+        _ => (Span::default(), error.to_string()),
+    })?;
+    let programs = compiled.stats.iter();
+    Ok(Code {
+        listing: compiled.binary.to_string(),
+        report: Report {
+            programs: programs
+                .map(|(name, stats)| (*name, stats.report()))
+                .collect(),
+            interface: serde_json::to_value(compiled.interface).expect("its keys are strings"),
+            ..Report::default()
+        },
+        bytes: compiled.bytes,
+        charges: compiled.charges,
+        passes: passes.dumps().to_vec(),
     })
 }
 

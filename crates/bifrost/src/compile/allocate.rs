@@ -9,8 +9,8 @@ use crate::interface::TWO_THREAD_REGISTERS;
 
 /// How often a vector that found no room is moved to the front, and all are placed again.
 const RETRIES: usize = 8;
-/// Passthroughs can take this much off the pressure of the instructions in their order.
-const PASSTHROUGH_RELIEF: u32 = 2;
+/// Scheduling and passthroughs can take this much off the pressure of the instructions in their order.
+const SCHEDULING_RELIEF: u32 = 5;
 /// Spilling gives up below this pressure, which any one instruction fits in.
 const LOWEST_PRESSURE: u32 = 20;
 
@@ -59,7 +59,7 @@ pub fn allocate(mut code: Code, local_bytes: u32, pairing: Pairing) -> Option<Al
         // Vectors leave gaps that no other fits, so the limit falls until all find room.
         loop {
             limit = limit
-                .checked_sub(1 + (REGISTERS - limit) / 2)
+                .checked_sub(2 + (REGISTERS - limit) / 3)
                 .filter(|&l| l >= LOWEST_PRESSURE)?;
             if spills.relieve(&mut code, limit) {
                 break;
@@ -74,15 +74,21 @@ fn attempt(
     pairing: Pairing,
 ) -> Option<(Schedule, Liveness, Vec<Option<u8>>)> {
     let count = allowed.count_ones();
-    if Liveness::of(code).peak() > count + PASSTHROUGH_RELIEF {
+    if Liveness::of(code).peak() > count + SCHEDULING_RELIEF {
         return None;
     }
-    [0, 3, 8].into_iter().find_map(|slack| {
+    // Vectors may find no room at the limit itself, so lower ones are tried too.
+    for slack in [0, 3, 8] {
         let schedule = Schedule::new(code, (count - slack) as u16, pairing);
         let liveness = schedule.liveness(code);
-        let registers = color(code, &liveness, allowed)?;
-        Some((schedule, liveness, registers))
-    })
+        if liveness.peak() > count + 1 {
+            break;
+        }
+        if let Some(registers) = color(code, &liveness, allowed) {
+            return Some((schedule, liveness, registers));
+        }
+    }
+    None
 }
 
 /// First fit, the longest vectors first and then in program order.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use shadelane_gpu::{Port, Slot, slots};
 use shadelane_ir::interface::{BlockKind, Dimension, ScalarKind};
 use shadelane_ir::{
-    Input, MemoryId, Module, Op, Output, Precision, Space, Span, Stage, Table, TextureId,
+    Input, Memory, MemoryId, Module, Op, Output, Precision, Space, Span, Stage, Table, TextureId,
 };
 
 use super::mir::Uniform;
@@ -51,6 +51,12 @@ pub struct Layout {
     halves: FxHashMap<u32, u32>,
     pub inputs: Vec<Slot>,
     pub outputs: Vec<Slot>,
+}
+
+/// Whether two memories are components of one array, named such as `a.x` and `a.y`.
+fn are_components(a: &Memory, b: &Memory) -> bool {
+    let [first, second] = [a, b].map(|memory| memory.name.split(['.', '[']).next());
+    first == second && a.len == b.len && a.space == b.space && !a.is_read_only()
 }
 
 fn unsupported(message: String) -> Error {
@@ -139,9 +145,7 @@ impl Layout {
             .entries()
             .filter(|&(id, memory)| is_used[id] && !memory.is_bound());
         let own: Vec<_> = own.collect();
-        for group in own.chunk_by(|(_, a), (_, b)| {
-            a.is_variable() && (&a.name, a.len, &a.space) == (&b.name, b.len, &b.space)
-        }) {
+        for group in own.chunk_by(|(_, a), (_, b)| are_components(a, b)) {
             let memory = group[0].1;
             let stride = 4 * group.len() as u32;
             let bytes = u64::from(stride) * u64::from(memory.len);

@@ -143,7 +143,8 @@ fn compile_variant(
         .iter()
         .map(|&param| entry.insts[param].precision == Precision::Half))
     .collect();
-    let parts = parts(&module);
+    let mut parts = parts(&module);
+    (parts.iter_mut()).for_each(|(_, part)| prepare::finish(part, variant.hoists, passes));
     let build_all = |pairing, passes: &mut Passes| {
         let built = parts.iter().map(|(part, module)| {
             let request = Request {
@@ -189,11 +190,11 @@ fn parts(module: &Module) -> Vec<(Part, Module)> {
     }
     let part = |part: Part| {
         let mut module = module.clone();
-        let mut is_kept = module
+        let is_kept = module
             .outputs
             .iter()
             .map(|output| matches!(output, Output::Position(_)) == (part == Part::Position));
-        let is_kept: Vec<bool> = is_kept.by_ref().collect();
+        let is_kept: Vec<bool> = is_kept.collect();
         fn keep<T>(items: &mut Vec<T>, is_kept: &[bool]) {
             let mut is_kept = is_kept.iter();
             items.retain(|_| is_kept.next() == Some(&true));
@@ -204,7 +205,7 @@ fn parts(module: &Module) -> Vec<(Part, Module)> {
         if let ir::Exit::Yield(results) = &mut entry.body.exit {
             keep(results, &is_kept);
         }
-        prepare::tidy(&mut module);
+
         (part, module)
     };
     let mut parts = vec![part(Part::Position), part(Part::Varyings)];

@@ -28,6 +28,8 @@ enum Target {
     Aarch64,
     /// AMD R700 bytecode
     R700,
+    /// Arm Mali Bifrost machine code
+    Bifrost,
 }
 
 /// Print the code that a shader compiles to
@@ -37,6 +39,7 @@ Examples:
   shadelane compile effect.sksl --target ir --dump-passes
   shadelane compile effect.sksl --target x86-64 -o effect.asm
   shadelane compile light.frag --target r700 -o light.bin --json
+  shadelane compile light.frag --target bifrost --stats
   shadelane compile shaders/* --target r700 --baseline old.json")]
 pub struct Arguments {
     /// A GPU target takes any number
@@ -93,6 +96,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     let listing = match arguments.target {
         Target::R700 => return compile_gpu::run(arguments, gpu::Target::R700),
+        Target::Bifrost => return compile_gpu::run(arguments, gpu::Target::Bifrost),
         Target::Ir => Listing::ir(&load()?.0, arguments.dump_passes)?,
         Target::Skrp => {
             load()?;

@@ -1,7 +1,9 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
+use shadelane::bifrost;
+use shadelane::gpu::report::Report;
 
 use crate::console::{self, Reported};
 use crate::files::bytecode;
@@ -10,6 +12,8 @@ use crate::files::bytecode;
 enum Target {
     /// AMD R700: a raw binary, or a Mesa log
     R700,
+    /// Arm Mali Bifrost: a raw binary
+    Bifrost,
 }
 
 /// List a GPU's machine code, and check it against the chip's rules
@@ -17,6 +21,7 @@ enum Target {
 #[command(after_help = "\
 Examples:
   shadelane disasm shader.bin --target r700
+  shadelane disasm shader.bin --target bifrost
   shadelane disasm bug-report.log --target r700 --stats")]
 pub struct Arguments {
     file: PathBuf,
@@ -24,7 +29,7 @@ pub struct Arguments {
     #[arg(long)]
     target: Target,
 
-    /// Only this program of a log, counting from 1
+    /// Only this program of a log or binary, counting from 1
     #[arg(long, value_name = "N")]
     program: Option<usize>,
 
@@ -36,7 +41,48 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     match arguments.target {
         Target::R700 => list_r700(arguments),
+        Target::Bifrost => list_bifrost(arguments),
     }
+}
+
+fn list_bifrost(arguments: &Arguments) -> Result<()> {
+    let name = || arguments.file.display().to_string();
+    let binary = bifrost::Binary::decode(&bytecode::read(&arguments.file)?).with_context(name)?;
+    let mut shown = binary.clone();
+    if let Some(number) = arguments.program {
+        let (program, count) = (
+            binary.programs.get(number.wrapping_sub(1)),
+            binary.programs.len(),
+        );
+        let program = program.with_context(|| format!("{} has programs 1 to {count}", name()))?;
+        shown.programs = vec![program.clone()];
+    }
+    let report = |program: &bifrost::binary::Program| {
+        let mut figures = bifrost::Stats::of(program, &[]).report();
+        // A binary alone does not tell these.
+        figures
+            .stats
+            .retain(|name, _| !["spills", "fills", "preloads"].contains(name));
+        let part = if program.offset == 0 {
+            "main"
+        } else {
+            "varying"
+        };
+        let programs = [(part, figures)].into();
+        Report {
+            file: name(),
+            target: "bifrost",
+            programs,
+            ..Report::default()
+        }
+        .to_string()
+    };
+    let text = match arguments.stats {
+        true => shown.programs.iter().map(report).collect(),
+        false => shown.to_string(),
+    };
+    console::print(text.trim_end())?;
+    bifrost::validate(&binary).with_context(name)
 }
 
 fn list_r700(arguments: &Arguments) -> Result<()> {

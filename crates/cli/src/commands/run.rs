@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use shadelane::gpu;
 
 use crate::engine::EngineArguments;
 use crate::faults::{FaultArguments, Subject};
@@ -47,7 +48,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let options = arguments.engine.start()?;
+    let is_simulated = arguments.engine.simulates_bifrost() && !arguments.faults.find_nan;
+    let options = (!is_simulated)
+        .then(|| arguments.engine.start())
+        .transpose()?;
     let (shader, mut inputs) = arguments.inputs.load(&arguments.file, &arguments.source)?;
 
     // A mistake in what to save should not wait for the run to end.
@@ -64,12 +68,27 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 
     let instance = inputs.bind_and_warn(&shader, inputs.default_size())?;
-    if arguments.faults.find_nan {
-        let debugger = arguments.source.read(&arguments.file)?.debugger()?;
-        let report = debugger.dispatch_finding_faults(&instance, arguments.groups, &options)?;
-        arguments.faults.print(&report, Subject::Invocation)?;
-    } else {
-        instance.dispatch(arguments.groups, &options)?;
+    match options {
+        None => {
+            let file = arguments.source.read(&arguments.file)?;
+            let compiled = file.with_options(false, |units, options| {
+                gpu::compile(
+                    units,
+                    options,
+                    gpu::Target::Bifrost,
+                    &gpu::Options::default(),
+                )
+            })?;
+            let limit = arguments.engine.time_limit();
+            gpu::simulate_dispatch(&compiled, &instance, arguments.groups, limit)
+                .with_context(|| arguments.file.display().to_string())?;
+        }
+        Some(options) if arguments.faults.find_nan => {
+            let debugger = arguments.source.read(&arguments.file)?.debugger()?;
+            let report = debugger.dispatch_finding_faults(&instance, arguments.groups, &options)?;
+            arguments.faults.print(&report, Subject::Invocation)?;
+        }
+        Some(options) => instance.dispatch(arguments.groups, &options)?,
     }
 
     let storage = &inputs.storage;

@@ -87,6 +87,16 @@ impl<'a> Instance<'a> {
         self.program.stage()
     }
 
+    /// The loose uniforms, each at the offset of its field.
+    pub fn uniform_words(&self) -> &[u32] {
+        &self.uniforms
+    }
+
+    /// What is bound to each of the interface's blocks.
+    pub fn block_words(&self) -> impl Iterator<Item = Option<shadelane_ir::launch::Words<'_>>> {
+        (self.blocks.iter()).map(|buffer| buffer.as_ref().map(Buffer::words))
+    }
+
     pub(crate) fn program(&self) -> &Program {
         &self.program
     }

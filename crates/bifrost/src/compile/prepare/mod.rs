@@ -7,7 +7,9 @@ mod lower;
 use shadelane_gpu::{effect_as_fragment, relax};
 use shadelane_ir::interface::BlockKind;
 use shadelane_ir::{Module, Op, Space, Span};
-use shadelane_opt::{Options, Passes, optimize, remove_dead_code, rewrite, sink};
+use shadelane_opt::{
+    Options, Passes, optimize, remove_dead_code, remove_dead_code_and_loops, rewrite, sink,
+};
 
 pub use lower::size_query;
 
@@ -15,7 +17,7 @@ use crate::Error;
 
 /// A branch costs about three tuples and a clause or two, and a divergent one runs both arms anyway.
 const SELECT_COST: u32 = 16;
-const UNROLL_COST: u32 = 400;
+const UNROLL_COST: u32 = 800;
 /// A loop with barriers spends its time in those, so copying it only makes the program longer.
 const UNROLL_COST_WITH_BARRIERS: u32 = 48;
 
@@ -51,16 +53,23 @@ pub fn prepare(source: &Module, hoist: bool, passes: &mut Passes) -> Result<Modu
         rewrite(module, &options.rolled(), &mut lower::Native { textures });
     });
     relax(&mut module, &options, passes);
-    passes.run("rotate loops", &mut module, |module| {
-        loops::test_at_bottom(&mut module.functions[module.entry]);
-        rewrite(module, &options.rolled(), &mut ());
-        tidy(module);
-    });
     Ok(module)
 }
 
-pub fn tidy(module: &mut Module) {
-    let entry = &mut module.functions[module.entry];
-    remove_dead_code(entry);
-    sink(entry);
+/// The last steps, for each program that a prepared module is split into.
+pub fn finish(module: &mut Module, hoist: bool, passes: &mut Passes) {
+    let options = Options {
+        hoist,
+        select_cost: SELECT_COST,
+        ..Options::default()
+    };
+    passes.run("rotate loops", module, |module| {
+        let entry = &mut module.functions[module.entry];
+        remove_dead_code_and_loops(entry);
+        loops::test_at_bottom(entry);
+        rewrite(module, &options.rolled(), &mut ());
+        let entry = &mut module.functions[module.entry];
+        remove_dead_code(entry);
+        sink(entry);
+    });
 }

@@ -211,6 +211,12 @@ impl Selector<'_> {
                 self.out
                     .pure(Opcode::Icmp, &[Flag::I32, Flag::Eq], &[is_back, 0.into()])
             }
+            Input::IsHelper => {
+                let samples = self.preloaded(preload::SAMPLE);
+                let covered = self.out.pure(Opcode::U16ToU32, &[], &[samples]);
+                self.out
+                    .pure(Opcode::Icmp, &[Flag::I32, Flag::Eq], &[covered, 0.into()])
+            }
             Input::FragCoord(axis @ 0..2) => {
                 let pixel = half_of(self.preloaded(preload::PIXEL), axis);
                 let corner = self.out.pure(Opcode::U16ToF32, &[], &[pixel]);

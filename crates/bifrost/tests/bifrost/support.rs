@@ -1,8 +1,12 @@
 //! Source text to a module or a binary. The name's extension gives the language and the stage.
 
-use shadelane_bifrost::Compiled;
+use std::time::{Duration, Instant};
+
+use shadelane_bifrost::{Compiled, Error, Run, simulate};
 use shadelane_front::{Language, Options, Source, Stage};
+use shadelane_gpu::Workload;
 use shadelane_ir::Module;
+use shadelane_ir::launch::Watch;
 use shadelane_opt::Passes;
 
 pub fn settled(name: &str, text: &str) -> Module {
@@ -27,4 +31,12 @@ pub fn settled(name: &str, text: &str) -> Module {
 pub fn compile(name: &str, text: &str) -> Result<Compiled, String> {
     let compiled = shadelane_bifrost::compile(&settled(name, text), &mut Passes::default());
     compiled.map_err(|error| error.to_string())
+}
+
+pub fn run(compiled: &Compiled, workload: &Workload) -> Result<Run, Error> {
+    let watch = Watch {
+        deadline: Some(Instant::now() + Duration::from_secs(60)),
+        cancelled: None,
+    };
+    simulate(&compiled.bytes, &compiled.interface, workload, &watch)
 }

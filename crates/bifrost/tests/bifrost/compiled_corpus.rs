@@ -1,6 +1,6 @@
 //! Our code for the corpus must give the expected values, and cost less than Mesa's.
 
-mod support;
+use crate::support;
 
 use shadelane_bifrost::{Interface, simulate};
 use shadelane_gpu::testing::corpus::{Case, Corpus};
