@@ -25,6 +25,9 @@ struct Row {
     scale: u32,
 }
 
+/// The index and offset of each address, and whether it is its second count.
+type Addresses = BTreeSet<(Option<Value>, i32, bool)>;
+
 struct WaitingStores {
     row: Row,
     words: BTreeMap<i32, Operand>,
@@ -105,7 +108,7 @@ impl Selector<'_> {
         &mut self,
         region: &Region,
         is_in_loop: bool,
-        messages: &mut BTreeMap<u32, BTreeSet<(Option<Value>, i32, bool)>>,
+        messages: &mut BTreeMap<u32, Addresses>,
     ) {
         let op_at = |at: usize| match region.nodes.get(at) {
             Some(Node::Inst(value)) => Some(self.function.insts[*value].op),
