@@ -195,9 +195,12 @@ impl Inputs {
                 }
                 Value::Picture(array, layout, sampling) => {
                     let sampler = sampling.sampler(self.shader.interface().convention);
-                    Paint::Image(
-                        Texture::from_buffer(array.buffer(), *layout)?.with_sampler(sampler),
-                    )
+                    // SkSL writes to no input, and plain words are searched for alpha much faster.
+                    let texels = match self.shader.interface().textures.is_empty() {
+                        true => Buffer::new(array.words()),
+                        false => array.buffer(),
+                    };
+                    Paint::Image(Texture::from_buffer(texels, *layout)?.with_sampler(sampler))
                 }
                 Value::Color(color) => Paint::Color(*color),
                 Value::Effect(effect) => Paint::Effect(effect.instance()?),

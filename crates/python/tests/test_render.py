@@ -66,8 +66,14 @@ def test_any_type_of_picture_reads_the_same(tmp_path):
     pixels = photo()
     Image.fromarray(pixels).save(tmp_path / "in.png")
     deep = pixels.astype(np.uint16) * 257
-    forms = [pixels[..., :3], pixels / 255, deep, deep.astype(">u2"), Image.fromarray(pixels)]
-    for form in [*forms, tmp_path / "in.png"]:
+    forms = [
+        pixels[..., :3],
+        pixels[..., :3].copy(),
+        pixels / 255,
+        deep,
+        deep.astype(">u2"),
+    ]
+    for form in [*forms, Image.fromarray(pixels), tmp_path / "in.png"]:
         assert np.array_equal(COPY.render(image=form), pixels)
     assert np.array_equal(COPY.render(image=pixels[..., 0])[..., 2], pixels[..., 0])
 

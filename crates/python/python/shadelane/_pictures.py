@@ -112,6 +112,13 @@ def with_four_channels(array: NDArray[Any]) -> NDArray[Any]:
     if channels == 4:
         return array
     wide = np.empty((*array.shape[:-1], 4), array.dtype)
+    if channels == 3 and array.dtype == np.uint8 and array.flags.c_contiguous and array.size:
+        # Each pixel but the last is read as one word, whose fourth byte is then replaced.
+        words = wide.reshape(-1).view("<u4")
+        overlapping = np.ndarray(words.size - 1, "<u4", array, strides=(3,))
+        np.bitwise_or(overlapping, np.uint32(0xFF000000), out=words[:-1])
+        wide.reshape(-1, 4)[-1] = (*array.reshape(-1, 3)[-1], 255)
+        return wide
     # A channel at a time is several times faster than NumPy's loop over three.
     for channel in range(4):
         if channel < channels or (channels == 1 and channel < 3):
