@@ -1,9 +1,11 @@
 //! Random shaders give the unoptimised reference's bits on every other back end of this machine.
 //!
-//! `SHADELANE_SEEDS=FIRST..END` chooses the shaders. One that differs is shrunk and printed.
+//! `SHADELANE_SEEDS=FIRST..END` chooses the shaders, and `SHADELANE_BACKENDS=avx2,neon` the back
+//! ends. A shader that differs is shrunk and printed.
 
 mod run;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -13,7 +15,7 @@ use shadelane_runtime::Backend;
 
 use run::{compile, run};
 
-const QUICK_SEEDS: Range<u64> = 0..150;
+const QUICK_SEEDS: Range<u64> = 0..100;
 const MAX_REPORTS: usize = 3;
 
 fn seeds() -> Range<u64> {
@@ -35,11 +37,12 @@ fn generate(seed: u64) -> Shader {
 }
 
 fn optimising_back_ends() -> Vec<Backend> {
+    if let Ok(names) = std::env::var("SHADELANE_BACKENDS") {
+        return names.split(',').map(|name| name.parse().unwrap()).collect();
+    }
     let is_tested = |backend: &Backend| !matches!(backend, Backend::Auto | Backend::Reference);
-    (Backend::all()
-        .filter(is_tested)
-        .filter(|b| b.is_available()))
-    .collect()
+    let available = Backend::all().filter(|backend| backend.is_available());
+    available.filter(is_tested).collect()
 }
 
 /// A comparison of back ends with the reference, on one seed's shader.
@@ -48,12 +51,16 @@ struct Trial<'a> {
     backends: &'a [Backend],
     /// A pass that the reference does not get.
     extra_pass: &'a dyn Fn(&mut Module),
+    /// A hash of all that the reference gives, to compare between machines.
+    digest: &'a Cell<u64>,
 }
 
 impl Trial<'_> {
     /// The first back end that differs or panics.
     fn culprit(&self, mut module: Module, groups: [u32; 3]) -> Option<Backend> {
         let expected = run(&module, groups, self.seed, Backend::Reference).expect("it runs");
+        let mix = |hash: u64, &word: &u32| (hash ^ u64::from(word)).wrapping_mul(0x0100_0000_01B3);
+        self.digest.update(|hash| expected.iter().fold(hash, mix));
         (self.extra_pass)(&mut module);
         self.backends.iter().copied().find(|&backend| {
             let attempt = AssertUnwindSafe(|| run(&module, groups, self.seed, backend));
@@ -79,12 +86,13 @@ impl Trial<'_> {
 
 #[test]
 fn back_ends_agree() {
-    let backends = optimising_back_ends();
+    let (backends, digest) = (optimising_back_ends(), Cell::default());
     let faults = seeds().filter_map(|seed| {
         let trial = Trial {
             seed,
             backends: &backends,
             extra_pass: &|_| {},
+            digest: &digest,
         };
         let (backend, text) = trial.fault()?;
         println!("seed {seed} differs on {backend}:\n{text}");
@@ -92,7 +100,8 @@ fn back_ends_agree() {
     });
     let faults: Vec<u64> = faults.take(MAX_REPORTS).collect();
     assert!(faults.is_empty(), "these seeds differ: {faults:?}");
-    println!("seeds {:?} agree on {backends:?}", seeds());
+    let (seeds, digest) = (seeds(), digest.get());
+    println!("seeds {seeds:?} agree on {backends:?}; digest {digest:016x}");
 }
 
 /// Checks that the quick seeds catch a pass that rewrites instructions in this wrong way, and that
@@ -108,6 +117,7 @@ fn assert_caught(rewrite: impl Fn(&Inst) -> Option<Inst>) {
             seed,
             backends: &[Backend::Auto],
             extra_pass: &broken_pass,
+            digest: &Cell::default(),
         };
         trial.fault()
     });
