@@ -177,6 +177,17 @@ fn private_arrays_take_any_index() {
 }
 
 #[test]
+fn a_bool_can_stay_in_memory() {
+    let body = "%k = and %x, 1
+        %c:bool = ult %x, 40
+        store m2 %k, %c
+        %back:bool = load m2 0
+        %r = select %back, 5, 6
+        store m1 %i, %r";
+    check([1; 3], "memory m2 \"flag\" private bool 1", body);
+}
+
+#[test]
 fn derivatives_and_discards_follow_quads() {
     let body = "%v = load m0 %i
         %f = stof %v

@@ -19,6 +19,7 @@ mod shape;
 mod storage;
 mod strided;
 mod tally;
+mod variables;
 mod writer;
 
 use std::fmt;

@@ -237,7 +237,7 @@ impl<'a> Masker<'a, '_> {
                 } else {
                     active
                 };
-                out.access_variable(&inst, self.kernel.memories[inst.memory()].len, mask)
+                out.access_variable(inst, &self.kernel.memories[inst.memory()], mask)
             }
             Op::Load => out.load(inst.memory(), inst.operands[0], active),
             Op::Store | Op::Atomic => {
