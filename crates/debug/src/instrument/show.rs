@@ -240,7 +240,7 @@ struct Watcher {
 }
 
 impl Watcher {
-    /// Says whether the region ends on the chosen line. `has_begun` says that a marker put it there.
+    /// Says whether the region ends on the chosen line. `has_begun`: a line marker has been met.
     fn region(
         &self,
         region: &mut Region,

@@ -1,4 +1,4 @@
-//! Stages that do two ops, where the second alone reads the first. Each saves a trip through a slot.
+//! Stages that do two ops, where only the second reads the first. That saves a store and a load.
 
 use shadelane_ir::math::Arithmetic;
 use shadelane_ir::{Inst, Op, Value};
@@ -30,7 +30,8 @@ macro_rules! pairs {
             }
 
             fn exists(self) -> bool {
-                matches!((self.first, self.second, self.place), $((Op::$first, Op::$second, $place))|*)
+                let key = (self.first, self.second, self.place);
+                matches!(key, $((Op::$first, Op::$second, $place))|*)
             }
         }
     };
