@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use commands::{
-    bench, check, compile, completions, debug, disasm, opt, peak, render, run, test, trace,
+    bench, check, compile, completions, debug, disasm, opt, peak, port, render, run, test, trace,
 };
 
 const EXAMPLES: &str = "\
@@ -49,6 +49,7 @@ enum Command {
     Opt(opt::Arguments),
     Trace(trace::Arguments),
     Debug(debug::Arguments),
+    Port(port::Arguments),
     Peak(peak::Arguments),
     Completions(completions::Arguments),
 }
@@ -65,6 +66,7 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Trace(arguments) => trace::run(&arguments),
         Command::Debug(arguments) => debug::run(&arguments),
+        Command::Port(arguments) => port::run(&arguments),
         Command::Peak(arguments) => peak::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),
     };

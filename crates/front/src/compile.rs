@@ -49,6 +49,24 @@ pub fn compile(units: &[Source], options: &Options) -> Outcome<Module> {
     })
 }
 
+/// One checked unit, as it was written.
+#[derive(Clone, Debug)]
+pub struct Typed {
+    pub tree: Tree,
+    pub convention: Convention,
+}
+
+/// Checks a whole program of one unit, and gives its typed tree.
+pub fn typed(unit: Source, options: &Options) -> Outcome<Typed> {
+    Front::run(options, |front| {
+        let program = front.stage(&[unit], options.stage, false)?;
+        Some(Typed {
+            tree: std::mem::take(&mut front.tree),
+            convention: program.convention,
+        })
+    })
+}
+
 /// Links a vertex stage with a fragment stage, and lowers both.
 ///
 /// Each input of the second module has the name of the output that feeds it.

@@ -29,8 +29,9 @@ pub mod tree;
 pub mod types;
 mod words;
 
-pub use compile::{Outcome, check, compile, link};
+pub use compile::{Outcome, Typed, check, compile, link, typed};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use dialect::{Dialect, Language, Stage, Version};
 pub use options::{Include, Included, Options, Source};
 pub use source::SourceMap;
+pub use words::is_name;

@@ -75,6 +75,11 @@ pub fn classify(spelling: &str, dialect: &Dialect) -> Word {
     }
 }
 
+/// Whether a program may give this name to something of its own.
+pub fn is_name(spelling: &str, dialect: &Dialect) -> bool {
+    matches!(classify(spelling, dialect), Word::Name)
+}
+
 /// What a word means wherever it means something, and where that is.
 pub fn meaning(spelling: &str) -> Option<(Word, Since)> {
     let keyword = |keyword| (Word::Keyword(keyword), Since::ALWAYS);

@@ -87,6 +87,7 @@ pub mod gpu;
 mod listing;
 pub mod project;
 mod sampling;
+mod port;
 mod shader;
 pub mod shader_test;
 mod snapshot;
@@ -95,6 +96,7 @@ pub use diagnostics::{Diagnostic, Diagnostics};
 pub use listing::Listing;
 pub use sampling::Sampling;
 pub use shadelane_bifrost as bifrost;
+pub use port::{Ported, port_to_sksl};
 pub use shadelane_front::limits::SOURCE_BYTES as MAX_SOURCE_BYTES;
 pub use shadelane_front::{
     Include, Included, Language, Options as CompileOptions, Severity, Source, Stage as Kind,

@@ -9,6 +9,7 @@ pub mod debug;
 pub mod disasm;
 pub mod opt;
 pub mod peak;
+pub mod port;
 pub mod render;
 pub mod run;
 pub mod test;

@@ -5,6 +5,7 @@ mod compute;
 mod float_mode;
 mod gpu_corpus;
 mod known_faults;
+mod porting;
 mod render;
 mod sampling;
 mod shader_tests;

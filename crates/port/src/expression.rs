@@ -1,0 +1,209 @@
+//! Operators, constructors and the parts of values.
+
+use shadelane_front::tree::{BinaryOp, BuiltinVariable, ExprId, ExprKind, Lane, Swizzle, UnaryOp};
+use shadelane_front::types::{Scalar, Type};
+
+use crate::porter::Porter;
+use crate::text::{Code, binding};
+use crate::walk;
+
+/// The helper for an operator that version 100 lacks, or that differs for unsigned numbers.
+pub fn operator_helper(op: BinaryOp, is_unsigned: bool) -> Option<&'static str> {
+    Some(match (op, is_unsigned) {
+        (BinaryOp::BitAnd, _) => "and",
+        (BinaryOp::BitOr, _) => "or",
+        (BinaryOp::BitXor, _) => "xor",
+        (BinaryOp::ShiftLeft, _) => "shift_left",
+        (BinaryOp::ShiftRight, false) => "shift_right",
+        (BinaryOp::Remainder, false) => "remainder",
+        (BinaryOp::ShiftRight, true) => "uint_shift_right",
+        (BinaryOp::Remainder, true) => "uint_remainder",
+        (BinaryOp::Divide, true) => "uint_divide",
+        (BinaryOp::Less, true) => "uint_less",
+        (BinaryOp::LessEqual, true) => "uint_at_most",
+        (BinaryOp::Greater, true) => "uint_greater",
+        (BinaryOp::GreaterEqual, true) => "uint_at_least",
+        _ => return None,
+    })
+}
+
+impl Porter<'_> {
+    /// An expression that is no part of another.
+    pub fn whole_expression(&mut self, id: ExprId) -> Code {
+        self.body.root = Some(id);
+        self.expression(id)
+    }
+
+    pub fn expression(&mut self, id: ExprId) -> Code {
+        if let Some(value) = self.folded(id) {
+            return value;
+        }
+        let (tree, ty) = (self.tree, self.tree[id].ty);
+        match tree[id].kind {
+            ExprKind::Variable(variable) => self.read_variable(variable, tree[id].span),
+            ExprKind::Member(whole, member) => {
+                let members = tree.types.as_struct(tree[whole].ty).map(|s| &s.members);
+                let name = members.map(|members| self.names.keep(members[member as usize].name));
+                (self.expression(whole)).suffix(format_args!(".{}", name.unwrap_or_default()))
+            }
+            ExprKind::Index(whole, index) => self.element(whole, index),
+            ExprKind::Swizzle(whole, swizzle) => self.swizzle(id, whole, swizzle),
+            ExprKind::Unary(op, operand) => self.unary(op, operand),
+            ExprKind::Binary(op, left, right) => self.binary(op, left, right, ty),
+            ExprKind::Assign(op, target, value) => self.assignment(op, target, value),
+            ExprKind::Select(condition, a, b) => {
+                let [condition, a, b] = [condition, a, b].map(|id| self.expression(id));
+                let [condition, a] = [condition, a].map(|code| code.within(binding::SELECT + 1));
+                let b = b.within(binding::SELECT);
+                Code::new(binding::SELECT, format!("{condition} ? {a} : {b}"))
+            }
+            ExprKind::Sequence(a, b) => {
+                let [a, b] = [a, b].map(|id| self.expression(id));
+                Code::new(binding::SEQUENCE, format!("{a}, {b}"))
+            }
+            ExprKind::Convert(operand) => self.construct(ty, &[operand]),
+            ExprKind::Construct(_) if self.holds_array(ty) => self.temporary(id),
+            ExprKind::Construct(parts) => self.construct(ty, &tree[parts]),
+            ExprKind::Call(function, arguments) => self.call(id, function, &tree[arguments]),
+            ExprKind::Builtin(builtin, arguments) => self.builtin(id, builtin, &tree[arguments]),
+            ExprKind::Literal | ExprKind::Length(_) | ExprKind::Eval(..) => {
+                let help = "give the array a fixed length";
+                self.refuse(tree[id].span, "this length", help)
+            }
+        }
+    }
+
+    pub fn typed(&mut self, ids: &[ExprId]) -> Vec<(Code, Type)> {
+        let typed = |&id: &ExprId| (self.expression(id), self.tree[id].ty);
+        ids.iter().map(typed).collect()
+    }
+
+    /// The opposite of a condition.
+    pub fn negation(&mut self, id: ExprId) -> Code {
+        use BinaryOp::*;
+        self.body.root = Some(id);
+        let is_int = |id| self.scalar(id) == Some(Scalar::Int);
+        let (op, left, right) = match self.tree[id].kind {
+            ExprKind::Unary(UnaryOp::Not, operand) => return self.expression(operand),
+            // A comparison of floats has no opposite, since both are false for NaN.
+            ExprKind::Binary(Less, a, b) if is_int(a) => (GreaterEqual, a, b),
+            ExprKind::Binary(LessEqual, a, b) if is_int(a) => (Greater, a, b),
+            ExprKind::Binary(Greater, a, b) if is_int(a) => (LessEqual, a, b),
+            ExprKind::Binary(GreaterEqual, a, b) if is_int(a) => (Less, a, b),
+            ExprKind::Binary(NotEqual, a, b) => (Equal, a, b),
+            _ => return Code::prefix("!", self.expression(id)),
+        };
+        self.binary(op, left, right, Type::BOOL)
+    }
+
+    pub fn is_color_array(&self, id: ExprId) -> bool {
+        let variable = walk::variable(self.tree, id);
+        variable.is_some_and(|id| self.tree[id].builtin == Some(BuiltinVariable::FragData))
+    }
+
+    fn swizzle(&mut self, id: ExprId, whole: ExprId, swizzle: Swizzle) -> Code {
+        let spell = |letters: [char; 4]| -> String {
+            let letter = |lane: &Lane| match *lane {
+                Lane::Component(index) => letters[usize::from(index)],
+                Lane::Zero => '0',
+                Lane::One => '1',
+            };
+            ['.']
+                .into_iter()
+                .chain(swizzle.lanes().iter().map(letter))
+                .collect()
+        };
+        let as_color = spell(['r', 'g', 'b', 'a']);
+        let suffix = match self.sources.text(self.tree[id].span).ends_with(&as_color) {
+            true => as_color,
+            false => spell(['x', 'y', 'z', 'w']),
+        };
+        match (self.tree[whole].kind, self.expression(whole)) {
+            (ExprKind::Literal, number) => Code::atom(format!("({number}){suffix}")),
+            (_, whole) => whole.suffix(suffix),
+        }
+    }
+
+    fn unary(&mut self, op: UnaryOp, operand: ExprId) -> Code {
+        let operand = match op.writes() {
+            true => self.place(operand),
+            false => self.expression(operand),
+        };
+        match op {
+            UnaryOp::Plus => operand,
+            UnaryOp::Complement => Code::binary(BinaryOp::Subtract, Code::atom("-1"), operand),
+            UnaryOp::PostIncrement | UnaryOp::PostDecrement => operand.suffix(op.spelling()),
+            _ => Code::prefix(op.spelling(), operand),
+        }
+    }
+
+    pub fn helper_for(&self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<&'static str> {
+        let is_low_mask = |&word: &u32| word < 1 << 30 && (word + 1).is_power_of_two();
+        match self.tree.constant(right) {
+            Some(words) if op == BinaryOp::BitAnd && words.iter().all(is_low_mask) => {
+                Some("low_bits")
+            }
+            _ => operator_helper(op, self.scalar(left) == Some(Scalar::Uint)),
+        }
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, result: Type) -> Code {
+        if let Some(helper) = self.helper_for(op, left, right) {
+            let operands = self.typed(&[left, right]);
+            return self.call_on_each(helper, result, operands);
+        }
+        Code::binary(op, self.expression(left), self.expression(right))
+    }
+
+    fn assignment(&mut self, op: Option<BinaryOp>, target: ExprId, value: ExprId) -> Code {
+        let place = self.place(target);
+        let (op, value) = match op {
+            Some(op) if self.helper_for(op, target, value).is_some() => {
+                if self.place_has_effects(target) {
+                    let what = format!("`{}=` on a place with side effects", op.spelling());
+                    let help = "work out the index in a statement of its own";
+                    return self.refuse(self.tree[target].span, what, help);
+                }
+                ("", self.binary(op, target, value, self.tree[target].ty))
+            }
+            op => (op.map_or("", BinaryOp::spelling), self.expression(value)),
+        };
+        let value = value.within(binding::ASSIGN);
+        Code::new(binding::ASSIGN, format!("{place} {op}= {value}"))
+    }
+
+    /// SkSL's constructors take no more scalars than they need.
+    fn construct(&mut self, ty: Type, parts: &[ExprId]) -> Code {
+        let mut missing = self.tree.types.scalars(ty);
+        let mut arguments = Vec::new();
+        for &part in parts {
+            let mut code = self.expression(part);
+            if let (Some(to), Some(mut from)) = (ty.basic(), self.tree[part].ty.basic()) {
+                if from.is_matrix() && !to.is_matrix() && missing <= from.rows.into() {
+                    (code, from.columns) = (code.suffix("[0]"), 1);
+                }
+                if from.is_vector() && from.count() > missing {
+                    code = code.suffix(&".xyzw"[..=missing as usize]);
+                    from.rows = missing as u8;
+                }
+                missing = missing.saturating_sub(from.count());
+                let helper = match (from.scalar, to.scalar) {
+                    (Scalar::Uint, Scalar::Float) => Some("uint_to_float"),
+                    (Scalar::Float, Scalar::Uint) => Some("float_to_uint"),
+                    _ => None,
+                };
+                let converted = from.of(to.scalar);
+                if let Some(helper) = helper {
+                    code = self.call_on_each(helper, converted, vec![(code, Type::Basic(from))]);
+                }
+                let is_free =
+                    from.scalar == to.scalar || from.scalar.is_integer() && to.scalar.is_integer();
+                if converted == ty && (is_free || helper.is_some()) {
+                    return code;
+                }
+            }
+            arguments.push(code);
+        }
+        Code::call(&self.type_name(ty), arguments)
+    }
+}

@@ -1,0 +1,86 @@
+//! The functions that a port carries with it. Each is written once, for scalars, in
+//! `helpers.sksl`; the forms for vectors are made here.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use shadelane_front::types::Type;
+
+use crate::names::HELPER_PREFIX;
+use crate::porter::Porter;
+use crate::text::{Code, Lines, list};
+
+/// The name and text of each helper. One calls only those before it.
+static LIBRARY: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+    let named = |text: &'static str| {
+        let header = &text[text.find(HELPER_PREFIX)?..];
+        Some((&header[..header.find('(')?], text))
+    };
+    let paragraphs = include_str!("helpers.sksl").split("\n\n");
+    paragraphs.filter_map(named).collect()
+});
+
+/// The helpers that have been asked for.
+#[derive(Default)]
+pub struct Helpers {
+    called: BTreeSet<String>,
+    /// Each one for vectors, after the name of the one for scalars.
+    lifted: BTreeSet<(String, String, String)>,
+}
+
+impl Helpers {
+    pub fn write(mut self, out: &mut Lines) {
+        for (name, text) in LIBRARY.iter().rev() {
+            if self.called.contains(*name) {
+                let callees = LIBRARY.iter().map(|(callee, _)| callee.to_string());
+                self.called
+                    .extend(callees.filter(|callee| text.contains(&format!("{callee}("))));
+            }
+        }
+        for (name, text) in LIBRARY.iter() {
+            if self.called.contains(*name) {
+                out.blank();
+                out.verbatim(text);
+            }
+            for (_, header, body) in self.lifted.iter().filter(|lifted| lifted.0 == *name) {
+                out.blank();
+                out.open(header);
+                out.line(body);
+                out.close();
+            }
+        }
+        out.blank();
+    }
+}
+
+impl Porter<'_> {
+    /// Calls a helper that has a form for these very arguments.
+    pub fn call_helper(&mut self, stem: &str, arguments: impl IntoIterator<Item = Code>) -> Code {
+        let name = format!("{HELPER_PREFIX}{stem}");
+        let call = Code::call(&name, arguments);
+        self.helpers.called.insert(name);
+        call
+    }
+
+    /// Calls a helper on each component. A scalar argument goes with every one.
+    pub fn call_on_each(&mut self, stem: &str, result: Type, arguments: Vec<(Code, Type)>) -> Code {
+        let width = |ty: Type| ty.basic().map_or(1, |basic| usize::from(basic.rows));
+        if width(result) > 1 {
+            let name = format!("{HELPER_PREFIX}{stem}");
+            let parameters = || arguments.iter().map(|argument| argument.1).zip('a'..);
+            let declared = list(parameters().map(|(ty, p)| format!("{} {p}", self.type_name(ty))));
+            let calls = "xyzw".chars().take(width(result)).map(|lane| {
+                let part = |(ty, parameter)| match width(ty) {
+                    1 => format!("{parameter}"),
+                    _ => format!("{parameter}.{lane}"),
+                };
+                format!("{name}({})", list(parameters().map(part)))
+            });
+            let result = self.type_name(result);
+            let header = format!("{result} {name}({declared})");
+            let body = format!("return {result}({});", list(calls));
+            self.helpers.lifted.insert((name, header, body));
+        }
+        self.call_helper(stem, arguments.into_iter().map(|(code, _)| code))
+    }
+}

@@ -1,0 +1,142 @@
+//! Questions about parts of the typed tree.
+
+use shadelane_front::tree::{ExprId, ExprKind, StmtId, StmtKind, Storage, Tree, VariableId};
+
+pub fn operands(tree: &Tree, id: ExprId) -> Vec<ExprId> {
+    use ExprKind::*;
+    match tree[id].kind {
+        Literal | Variable(_) => Vec::new(),
+        Member(a, _) | Swizzle(a, _) | Length(a) | Unary(_, a) | Convert(a) => vec![a],
+        Index(a, b) | Binary(_, a, b) | Assign(_, a, b) | Sequence(a, b) => vec![a, b],
+        Select(a, b, c) => vec![a, b, c],
+        Construct(list) | Call(_, list) | Builtin(_, list) | Eval(_, list) => tree[list].to_vec(),
+    }
+}
+
+/// Some expressions and all those within them.
+pub fn within(
+    tree: &Tree,
+    roots: impl IntoIterator<Item = ExprId>,
+) -> impl Iterator<Item = ExprId> {
+    let mut pending: Vec<_> = roots.into_iter().collect();
+    std::iter::from_fn(move || {
+        let id = pending.pop()?;
+        pending.extend(operands(tree, id));
+        Some(id)
+    })
+}
+
+/// A statement and all those within it.
+pub fn statements(tree: &Tree, root: StmtId) -> impl Iterator<Item = StmtId> {
+    let mut pending = vec![root];
+    std::iter::from_fn(move || {
+        let id = pending.pop()?;
+        match tree[id].kind {
+            StmtKind::Block(list) => pending.extend(&tree[list]),
+            StmtKind::If {
+                then, otherwise, ..
+            } => pending.extend(otherwise.into_iter().chain([then])),
+            StmtKind::For { start, body, .. } => pending.extend(start.into_iter().chain([body])),
+            StmtKind::While { body, .. } | StmtKind::DoWhile { body, .. } => pending.push(body),
+            StmtKind::Switch(_, cases) => {
+                pending.extend(tree[cases].iter().flat_map(|case| &tree[case.body]));
+            }
+            _ => {}
+        }
+        Some(id)
+    })
+}
+
+pub fn declared(tree: &Tree, id: StmtId) -> &[VariableId] {
+    match tree[id].kind {
+        StmtKind::Declare(variables) | StmtKind::Struct(_, variables) => &tree[variables],
+        _ => &[],
+    }
+}
+
+/// Every expression in a statement, at any depth.
+pub fn expressions(tree: &Tree, root: StmtId) -> impl Iterator<Item = ExprId> {
+    let own = |id: StmtId| match tree[id].kind {
+        StmtKind::Expr(only)
+        | StmtKind::Switch(only, _)
+        | StmtKind::Return(Some(only))
+        | StmtKind::If {
+            condition: only, ..
+        }
+        | StmtKind::While {
+            condition: only, ..
+        }
+        | StmtKind::DoWhile {
+            condition: only, ..
+        } => vec![only],
+        StmtKind::For {
+            condition, step, ..
+        } => condition.into_iter().chain(step).collect(),
+        _ => (declared(tree, id).iter())
+            .filter_map(|&variable| tree[variable].initializer)
+            .collect(),
+    };
+    within(tree, statements(tree, root).flat_map(own))
+}
+
+/// The places to which this one expression stores, leaving its operands aside.
+pub fn targets(tree: &Tree, id: ExprId) -> Vec<ExprId> {
+    let arguments_where = |list: &[ExprId], is_written: &dyn Fn(usize) -> bool| {
+        let written = (0..list.len()).filter(|&at| is_written(at));
+        written.map(|at| list[at]).collect()
+    };
+    match tree[id].kind {
+        ExprKind::Assign(_, target, _) => vec![target],
+        ExprKind::Unary(op, target) if op.writes() => vec![target],
+        ExprKind::Builtin(builtin, list) => arguments_where(&tree[list], &|at| builtin.writes(at)),
+        ExprKind::Call(function, list) => arguments_where(&tree[list], &|at| {
+            let parameter = tree[tree[function].parameters][at];
+            tree[parameter].qualifiers.storage != Storage::InParameter
+        }),
+        _ => Vec::new(),
+    }
+}
+
+/// A place, what it is a part of, and so on up to its variable.
+pub fn path(tree: &Tree, place: ExprId) -> impl Iterator<Item = ExprId> {
+    std::iter::successors(Some(place), |&id| match tree[id].kind {
+        ExprKind::Member(whole, _) | ExprKind::Swizzle(whole, _) | ExprKind::Index(whole, _) => {
+            Some(whole)
+        }
+        _ => None,
+    })
+}
+
+pub fn variable(tree: &Tree, id: ExprId) -> Option<VariableId> {
+    match tree[id].kind {
+        ExprKind::Variable(variable) => Some(variable),
+        _ => None,
+    }
+}
+
+/// The variables to which some expressions store.
+pub fn written(tree: &Tree, all: impl Iterator<Item = ExprId>) -> impl Iterator<Item = VariableId> {
+    let places = all.flat_map(|id| targets(tree, id));
+    places.filter_map(|place| variable(tree, path(tree, place).last()?))
+}
+
+/// Whether running an expression twice could differ from running it once.
+pub fn may_have_effects(tree: &Tree, root: ExprId) -> bool {
+    within(tree, [root])
+        .any(|id| matches!(tree[id].kind, ExprKind::Call(..)) || !targets(tree, id).is_empty())
+}
+
+pub fn builtin_name(tree: &Tree, id: ExprId) -> Option<&'static str> {
+    match tree[id].kind {
+        ExprKind::Builtin(builtin, _) => Some(builtin.name()),
+        _ => None,
+    }
+}
+
+/// The statements of a body, whether or not it has braces.
+pub fn body<'a>(tree: &'a Tree, id: &'a StmtId) -> &'a [StmtId] {
+    match tree[*id].kind {
+        StmtKind::Block(list) => &tree[list],
+        _ => std::slice::from_ref(id),
+    }
+}

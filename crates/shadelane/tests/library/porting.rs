@@ -1,0 +1,184 @@
+//! A port must draw what its original draws.
+
+use shadelane::{
+    Alpha, Backend, CompileOptions, Diagnostics, Filter, Format, Language, Layout, Ported, Sampler,
+    Severity, Shader, Source, Stage, Target, Texture, Wrap,
+};
+
+use crate::{Color, on};
+
+const SIZE: [u32; 2] = [8, 6];
+
+fn port(text: &str) -> Result<Ported, Diagnostics> {
+    let options = CompileOptions {
+        language: Language::Glsl,
+        ..CompileOptions::default()
+    };
+    shadelane::port_to_sksl(Source::new("original", text), &options)
+}
+
+/// The picture in straight alpha, with a small translucent picture for each sampler or child.
+fn draw(shader: &Shader, uniforms: &[(&str, f32)]) -> Vec<Color> {
+    let texel = |at: u8| [at * 20, 250 - at * 15, at % 2 * 200, 255 - at * 8].map(f32::from);
+    let texels: Vec<Color> = (0..12).map(|at| texel(at).map(|c| c / 255.0)).collect();
+    let layout = |[w, h]: [u32; 2]| Layout::new(Format::Rgba32, w, h).with_alpha(Alpha::Straight);
+    let sampler = Sampler::new(Filter::Nearest, Wrap::Repeat);
+    let picture = || {
+        Texture::new(&texels, layout([4, 3]))
+            .unwrap()
+            .with_sampler(sampler)
+    };
+    let mut instance = shader.instance();
+    for texture in shader.interface().textures.iter() {
+        instance.set_texture(&texture.name, picture()).unwrap();
+    }
+    for child in shader.interface().children.iter() {
+        instance.set_child(&child.name, picture()).unwrap();
+    }
+    for &(name, value) in uniforms {
+        instance.set_uniform(name, &[value]).unwrap();
+    }
+    instance.set_frame(SIZE, 1.5);
+    let mut pixels = vec![[0.0; 4]; (SIZE[0] * SIZE[1]) as usize];
+    let target = Target::new(&mut pixels, layout(SIZE)).unwrap();
+    instance.render(&target, &on(Backend::Pipeline)).unwrap();
+    pixels
+}
+
+#[track_caller]
+fn assert_same_picture(original: &str, uniforms: &[(&str, f32)]) -> Ported {
+    let ported = port(original).unwrap();
+    let effect = Shader::sksl(&ported.text).unwrap();
+    assert_eq!(effect.stage(), Stage::Shader);
+    let want = draw(&Shader::glsl(original).unwrap(), uniforms);
+    assert!(
+        want.iter().any(|pixel| *pixel != want[0]),
+        "the picture is flat"
+    );
+    let got = draw(&effect, uniforms);
+    for (got, want) in got.iter().zip(&want) {
+        let is_near = |at: usize| (got[at] - want[at].clamp(0.0, 1.0)).abs() < 1e-3;
+        assert!(
+            (0..4).all(is_near),
+            "{got:?}, not {want:?}\n{}",
+            ported.text
+        );
+    }
+    ported
+}
+
+fn lines_of(diagnostics: &Diagnostics, severity: Severity, words: &str) -> Vec<u32> {
+    let found = diagnostics.iter().filter(|d| d.severity == severity);
+    let found = found.filter(|d| d.message.contains(words));
+    found.map(|d| d.line).collect()
+}
+
+#[test]
+fn loops_of_every_form() {
+    let ported = assert_same_picture(include_str!("porting/loops.glsl"), &[]);
+    let unbounded = lines_of(&ported.warnings, Severity::Warning, "constant bound");
+    assert!(unbounded.contains(&10) && !unbounded.contains(&7));
+}
+
+#[test]
+fn arrays_and_computed_indices() {
+    assert_same_picture(include_str!("porting/arrays.glsl"), &[]);
+}
+
+#[test]
+fn integers_keep_all_their_bits() {
+    assert_same_picture(include_str!("porting/integers.glsl"), &[]);
+}
+
+#[test]
+fn functions_that_version_100_lacks() {
+    let ported = assert_same_picture(include_str!("porting/maths.glsl"), &[]);
+    assert!(ported.text.contains("glsl_pow(p.x, 3.0)"));
+    assert_eq!(lines_of(&ported.warnings, Severity::Warning, "hash"), [1]);
+}
+
+#[test]
+fn samplers_become_children() {
+    assert_same_picture(include_str!("porting/textures.glsl"), &[]);
+}
+
+#[test]
+fn derivatives_come_from_the_neighbours() {
+    assert_same_picture(include_str!("porting/derivatives.glsl"), &[]);
+}
+
+#[test]
+fn a_plain_shader_keeps_its_uniforms() {
+    let uniforms = [("amount", 0.7), ("isBright", 1.0), ("unused", 3.0)];
+    assert_same_picture(include_str!("porting/plain.frag"), &uniforms);
+}
+
+#[test]
+fn a_transition_says_what_its_defaults_were() {
+    let text = "uniform float edge; // = 0.25
+        vec4 transition(vec2 uv) {
+            return uv.y * ratio < progress + edge ? getToColor(uv) : getFromColor(uv.yx);
+        }";
+    let ported = assert_same_picture(text, &[("progress", 0.4), ("edge", 0.25)]);
+    assert!(ported.text.contains("set edge to 0.25"));
+    assert_eq!(lines_of(&ported.warnings, Severity::Warning, "`edge`"), [1]);
+}
+
+#[test]
+fn the_example_keeps_its_names_and_comments() {
+    let original = include_str!("../../../../examples/rings.glsl");
+    let ported = assert_same_picture(original, &[]);
+    assert!(ported.text.starts_with("// A Shadertoy: three metal rings"));
+    assert!(
+        ported
+            .text
+            .contains("surface's number.\nfloat2 field(float3 p) {\n")
+    );
+    assert!(ported.warnings.is_empty());
+    let as_saved_on_windows = format!("\u{feff}{}", original.replace('\n', "\r\n"));
+    assert_eq!(port(&as_saved_on_windows).unwrap().text, ported.text);
+}
+
+#[test]
+fn a_long_sum_stays_within_skias_depth() {
+    let sum = (1..200)
+        .map(|n| format!(" + p.x / {n}e3"))
+        .collect::<String>();
+    let text = format!("void mainImage(out vec4 c, vec2 p) {{ c = vec4(0.0{sum}); }}");
+    assert_same_picture(&text, &[]);
+}
+
+#[test]
+fn what_cannot_be_ported_is_named_with_its_line() {
+    let cases = [
+        (
+            "uniform samplerCube sky;",
+            "c = texture(sky, p.xyy);",
+            "kind of sampler",
+        ),
+        (
+            "",
+            "c = unpackHalf2x16(uint(p.x)).xyxy;",
+            "`unpackHalf2x16`",
+        ),
+        (
+            "",
+            "while (p.x > 1.0) p.x -= 1.0 + fwidth(p.y);",
+            "derivative",
+        ),
+        ("", "c.xy = mat3x2(p.x) * p.xyy;", "float3x2"),
+        ("", "c.x = 1.0 + (p[int(p.y)] = 2.0);", "computed index"),
+    ];
+    for (global, statement, words) in cases {
+        let text = format!("{global}\nvoid mainImage(out vec4 c, vec2 p) {{\n{statement}\n}}");
+        let errors = port(&text).unwrap_err();
+        assert_eq!(lines_of(&errors, Severity::Error, words), [3], "{errors}");
+    }
+}
+
+#[test]
+fn code_that_never_runs_need_not_be_portable() {
+    let text = "uint packed_color(vec2 v) { return packHalf2x16(v); }
+        void mainImage(out vec4 c, vec2 p) { c = p.xyxy / 8.0; }";
+    assert!(!assert_same_picture(text, &[]).text.contains("packed_color"));
+}
