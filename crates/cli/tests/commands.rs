@@ -321,3 +321,18 @@ fn a_baseline_fails_on_a_shader_that_costs_more() {
         "{changes}"
     );
 }
+
+#[test]
+fn the_ported_example_draws_the_same_picture() {
+    let rings = include_str!("../../../examples/rings.glsl");
+    let cube = "uniform samplerCube sky;\nvoid main() { gl_FragColor = texture(sky, vec3(1)); }";
+    let folder = Folder::with(&[("rings.glsl", rings), ("cube.glsl", cube)]);
+    folder.run("port rings.glsl --to sksl -o rings.sksl", 0);
+    let [_, refusal] = folder.run("port cube.glsl --to sksl -o rings.sksl", 1);
+    assert!(refusal.contains("cube.glsl:2"), "{refusal}");
+    folder.run("render rings.glsl --size 32x18 --time 4 -o rings.png", 0);
+    folder.run(
+        "render rings.sksl --time 4 --expect rings.png --tolerance 1",
+        0,
+    );
+}

@@ -38,10 +38,15 @@ impl<'a> Porter<'a> {
                         self.store(place.clone().suffix(suffix), ty, Stored::Expression(value));
                     }
                 }
+                (ExprKind::Call(function, arguments), _) => {
+                    self.body.root = Some(id);
+                    let call = self.call(id, function, &tree[arguments], Some(place));
+                    self.out.line(format_args!("{call};"));
+                }
                 (_, Some(words)) => self.store(place, ty, Stored::Constant(words)),
                 _ if walk::may_have_effects(tree, id) => {
-                    let help = "pass the array to the function as an `out` parameter";
-                    self.refuse(tree[id].span, "an array that comes from a call", help);
+                    let help = "give the array a variable, in a statement of its own";
+                    self.refuse(tree[id].span, "an array expression with side effects", help);
                 }
                 _ => {
                     let source = self.whole_expression(id);
@@ -115,7 +120,7 @@ impl<'a> Porter<'a> {
         };
         if !walk::within(tree, [id]).all(is_stable) {
             let help = "give the array a variable, in a statement of its own";
-            return self.refuse(tree[id].span, "this array constructor", help);
+            return self.refuse(tree[id].span, "an array in the midst of side effects", help);
         }
         let name = self.names.fresh("values");
         let declaration = self.declaration(tree[id].ty, &name);
@@ -152,7 +157,7 @@ impl<'a> Porter<'a> {
         }
         let (length, element) = self.elements(ty);
         let (element, all) = (self.type_name(element), self.declaration(ty, "values"));
-        let header = format!("{element} glsl_element({all}, int index)");
+        let header = format!("{element} glsl_element(int index, {all})");
         let lines = self.capture(self.tree[index].span, |this| {
             this.out.open(&header);
             this.out.line(format_args!("{element} found = values[0];"));
@@ -163,7 +168,11 @@ impl<'a> Porter<'a> {
             this.out.close();
         });
         self.own_helpers.insert(header, lines);
-        Code::call("glsl_element", [code, self.expression(index)])
+        let mut name = "glsl_element".to_owned();
+        if code.to_string().contains(&name) || !self.later_calls(&[index, whole]).is_empty() {
+            name = self.relay(&name, self.elements(ty).1, &[("", Type::INT), ("", ty)]);
+        }
+        Code::call(&name, [self.expression(index), code])
     }
 
     /// What each index in a place applies to, and the index, where it still needs a loop.

@@ -42,9 +42,8 @@ impl Porter<'_> {
             return self.derivative(span, derivative, arguments[0]);
         }
         if tree[id].value.is_none() {
-            if let Some((helper, count)) = self.helper_on_each(id, name, arguments) {
-                let arguments = self.typed(&arguments[..count]);
-                return self.call_on_each(helper, result, arguments);
+            if let Some((helper, count)) = self.helper_on_each(name, arguments) {
+                return self.call_on_operands(helper, result, &arguments[..count]);
             }
             // Skia gives the second operand when either is NaN, and a GPU gives the other one.
             if let ("min" | "max", &[a, b]) = (name, arguments)
@@ -75,7 +74,6 @@ impl Porter<'_> {
     /// The helper that does a call's work on each component, and how many arguments it takes.
     fn helper_on_each(
         &self,
-        id: ExprId,
         name: &'static str,
         arguments: &[ExprId],
     ) -> Option<(&'static str, usize)> {
@@ -92,8 +90,8 @@ impl Porter<'_> {
             {
                 return None;
             }
-            ("pow", ..) | ("atan", _, [_, _]) => name,
-            ("sin" | "cos", ..) if self.body.hash_waves.contains(&id) => name,
+            ("atan", _, [_, _]) => "atan2",
+            ("pow" | "sin" | "cos" | "tan" | "atan", ..) => name,
             ("mix", Scalar::Float, &[_, _, t]) if self.scalar(t) == Some(Scalar::Bool) => "choose",
             ("round" | "roundEven", ..) => "round",
             ("sinh" | "cosh" | "tanh" | "asinh" | "acosh" | "atanh", ..) => name,

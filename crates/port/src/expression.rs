@@ -62,20 +62,17 @@ impl Porter<'_> {
                 Code::new(binding::SEQUENCE, format!("{a}, {b}"))
             }
             ExprKind::Convert(operand) => self.construct(ty, &[operand]),
-            ExprKind::Construct(_) if self.holds_array(ty) => self.temporary(id),
+            ExprKind::Construct(_) | ExprKind::Call(..) if self.holds_array(ty) => {
+                self.temporary(id)
+            }
             ExprKind::Construct(parts) => self.construct(ty, &tree[parts]),
-            ExprKind::Call(function, arguments) => self.call(id, function, &tree[arguments]),
+            ExprKind::Call(function, arguments) => self.call(id, function, &tree[arguments], None),
             ExprKind::Builtin(builtin, arguments) => self.builtin(id, builtin, &tree[arguments]),
             ExprKind::Literal | ExprKind::Length(_) | ExprKind::Eval(..) => {
                 let help = "give the array a fixed length";
                 self.refuse(tree[id].span, "this length", help)
             }
         }
-    }
-
-    pub fn typed(&mut self, ids: &[ExprId]) -> Vec<(Code, Type)> {
-        let typed = |&id: &ExprId| (self.expression(id), self.tree[id].ty);
-        ids.iter().map(typed).collect()
     }
 
     /// The opposite of a condition.
@@ -149,8 +146,7 @@ impl Porter<'_> {
 
     fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, result: Type) -> Code {
         if let Some(helper) = self.helper_for(op, left, right) {
-            let operands = self.typed(&[left, right]);
-            return self.call_on_each(helper, result, operands);
+            return self.call_on_operands(helper, result, &[left, right]);
         }
         Code::binary(op, self.expression(left), self.expression(right))
     }

@@ -21,6 +21,7 @@ struct Instance {
     name: String,
     header: String,
     lines: Lines,
+    relays: Lines,
     /// The instance that each call goes to, and the most passes of the loops around the call.
     calls: Vec<(usize, u64)>,
 }
@@ -48,7 +49,8 @@ pub struct Body {
     pub loops: Vec<(Option<VariableId>, u64)>,
     /// The loop index that stands in for a computed one.
     pub slots: FxHashMap<ExprId, String>,
-    pub hash_waves: FxHashSet<ExprId>,
+    /// The parameter that takes the result, if that holds an array.
+    pub result_parameter: Option<String>,
     /// The outermost expression in hand.
     pub root: Option<ExprId>,
 }
@@ -90,17 +92,34 @@ impl Functions {
     }
 }
 
+fn qualifier(storage: Storage) -> &'static str {
+    match storage {
+        Storage::OutParameter => "out ",
+        Storage::InOutParameter => "inout ",
+        _ => "",
+    }
+}
+
 impl Porter<'_> {
-    pub fn call(&mut self, id: ExprId, function: FunctionId, arguments: &[ExprId]) -> Code {
+    /// `result` is the place for a result that holds an array.
+    pub fn call(
+        &mut self,
+        id: ExprId,
+        function: FunctionId,
+        arguments: &[ExprId],
+        result: Option<Code>,
+    ) -> Code {
         let tree = self.tree;
         let (mut samplers, mut passed) = (Vec::new(), Vec::new());
-        for (&parameter, &argument) in tree[tree[function].parameters].iter().zip(arguments) {
+        for (at, &parameter) in tree[tree[function].parameters].iter().enumerate() {
+            let argument = arguments[at];
             match (tree[parameter].ty, tree[parameter].qualifiers.storage) {
                 (Type::Texture(_), _) => samplers.extend(self.sampler(argument)),
-                (_, Storage::InParameter) => passed.push(self.expression(argument)),
+                (_, Storage::InParameter) => passed.push(self.by_value(function, &arguments[at..])),
                 _ => passed.push(self.place(argument)),
             }
         }
+        passed.extend(result);
         let copies = self.functions.by_function.get(&function);
         if copies.is_some_and(|copies| copies.len() > MOST_INSTANCES) {
             let what = format!("a function with over {MOST_INSTANCES} sets of samplers");
@@ -111,7 +130,19 @@ impl Porter<'_> {
         self.functions.instances[caller]
             .calls
             .push((callee, repeats));
-        Code::call(&self.functions.instances[callee].name, passed)
+        let mut name = self.functions.instances[callee].name.clone();
+        if self.is_reentered(function, arguments) {
+            let (mut parameters, mut result) = (Vec::new(), tree[function].result);
+            let passed = tree[tree[function].parameters].iter().map(|&id| &tree[id]);
+            for parameter in passed.filter(|parameter| !parameter.ty.is_opaque()) {
+                parameters.push((qualifier(parameter.qualifiers.storage), parameter.ty));
+            }
+            if self.holds_array(result) {
+                parameters.push(("out ", std::mem::replace(&mut result, Type::Void)));
+            }
+            name = self.relay(&name, result, &parameters);
+        }
+        Code::call(&name, passed)
     }
 
     /// Asks for a function that takes no sampler, and gives its name.
@@ -157,6 +188,7 @@ impl Porter<'_> {
             name,
             header: String::new(),
             lines: Lines::default(),
+            relays: Lines::default(),
             calls: Vec::new(),
         });
         functions.instances.len() - 1
@@ -190,20 +222,23 @@ impl Porter<'_> {
             self.diagnostics.error(function.span, message);
             return true;
         };
-        if self.holds_array(function.result) {
-            let help = "make the array an `out` parameter";
-            self.refuse(function.span, "a function that returns an array", help);
-        }
-        let mut header = String::new();
+        let (mut header, outer_relays) = (String::new(), std::mem::take(&mut self.relays));
         let lines = self.capture(function.header, |this| {
-            let declared = list(parameters.iter().map(|&id| this.parameter(id)));
-            header = format!("{} {name}({declared})", this.type_name(function.result));
+            let mut declared: Vec<_> = parameters.iter().map(|&id| this.parameter(id)).collect();
+            let mut result = function.result;
+            if this.holds_array(result) {
+                let name = this.names.fresh("returned");
+                declared.push(format!("out {}", this.declaration(result, &name)));
+                (this.body.result_parameter, result) = (Some(name), Type::Void);
+            }
+            header = format!("{} {name}({})", this.type_name(result), list(declared));
             this.out.open(&header);
             this.function_body(function.result, &parameters, body);
             this.out.close();
         });
         let instance = &mut self.functions.instances[at];
         (instance.header, instance.lines) = (header, lines);
+        instance.relays = std::mem::replace(&mut self.relays, outer_relays);
         true
     }
 
@@ -213,11 +248,7 @@ impl Porter<'_> {
         }
         let name = self.variable_name(id);
         let declaration = self.declaration(self.tree[id].ty, &name);
-        match self.tree[id].qualifiers.storage {
-            Storage::OutParameter => format!("out {declaration}"),
-            Storage::InOutParameter => format!("inout {declaration}"),
-            _ => declaration,
-        }
+        qualifier(self.tree[id].qualifiers.storage).to_owned() + &declaration
     }
 
     fn function_body(&mut self, result: Type, parameters: &[VariableId], body: StmtId) {
@@ -229,7 +260,7 @@ impl Porter<'_> {
                 self.store(place, tree[id].ty, Stored::Zero);
             }
         }
-        self.find_hashes(body);
+        self.warn_of_hashes(body);
         self.contents(body);
         if result != Type::Void && !always_leaves(tree, &[body]) {
             self.return_zero();
@@ -256,6 +287,9 @@ impl Porter<'_> {
         let end = function.body.map_or(0, |body| self.tree[body].span.end);
         if let Some(instances) = self.functions.by_function.get(&id) {
             out.blank();
+            for &at in instances {
+                out.append(std::mem::take(&mut self.functions.instances[at].relays));
+            }
             self.comments.lead(0, function.header, out);
             for &at in instances {
                 out.append(std::mem::take(&mut self.functions.instances[at].lines));

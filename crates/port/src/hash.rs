@@ -1,24 +1,23 @@
-//! Finds hashes such as `fract(sin(x) * 43758.5)`, which magnify the error of Skia's `sin`.
+//! Finds hashes such as `fract(sin(x) * 43758.5)`, which magnify the last bit of their argument.
 
-use rustc_hash::FxHashMap;
-use shadelane_front::tree::{BinaryOp, ExprId, ExprKind, StmtId, VariableId};
+use rustc_hash::FxHashSet;
+use shadelane_front::tree::{BinaryOp, ExprId, ExprKind, StmtId};
 
 use crate::porter::Porter;
 use crate::walk;
 
-/// Skia's `sin` is off by up to 2e-4. From this factor on, that can be seen.
 const LARGE_FACTOR: f32 = 100.0;
 
 impl Porter<'_> {
-    /// Marks the sines and cosines of a function's hashes for the accurate helpers, and warns.
-    pub fn find_hashes(&mut self, body: StmtId) {
+    pub fn warn_of_hashes(&mut self, body: StmtId) {
         let tree = self.tree;
         let all = || walk::expressions(tree, body);
         if !all().any(|id| matches!(walk::builtin_name(tree, id), Some("fract" | "mod"))) {
             return;
         }
-        let is_wave = |&id: &ExprId| {
-            tree[id].value.is_none() && matches!(walk::builtin_name(tree, id), Some("sin" | "cos"))
+        let is_wave = |id: ExprId| {
+            let name = walk::builtin_name(tree, id);
+            tree[id].value.is_none() && matches!(name, Some("sin" | "cos" | "tan"))
         };
         let initializers = walk::statements(tree, body)
             .flat_map(|id| walk::declared(tree, id))
@@ -27,12 +26,13 @@ impl Porter<'_> {
             ExprKind::Assign(None, target, value) => Some((walk::variable(tree, target)?, value)),
             _ => None,
         });
-        let mut held = FxHashMap::<VariableId, Vec<ExprId>>::default();
-        for (variable, value) in initializers.chain(assignments) {
-            if is_wave(&value) {
-                held.entry(variable).or_default().push(value);
-            }
-        }
+        let holders: FxHashSet<_> = (initializers.chain(assignments))
+            .filter_map(|(variable, value)| is_wave(value).then_some(variable))
+            .collect();
+        let has_wave = |root| {
+            let is_held = |id| walk::variable(tree, id).is_some_and(|id| holders.contains(&id));
+            walk::within(tree, [root]).any(|id| is_wave(id) || is_held(id))
+        };
         for id in all() {
             let (ExprKind::Binary(BinaryOp::Multiply, a, b)
             | ExprKind::Assign(Some(BinaryOp::Multiply), a, b)) = tree[id].kind
@@ -40,21 +40,11 @@ impl Porter<'_> {
                 continue;
             };
             let is_large = |id| self.all_floats(id, |factor| factor.abs() >= LARGE_FACTOR);
-            let scaled = match (is_large(a), is_large(b)) {
-                (true, false) => b,
-                (false, true) => a,
-                _ => continue,
-            };
-            let mut waves: Vec<_> = walk::within(tree, [scaled]).filter(is_wave).collect();
-            let variables = walk::within(tree, [scaled]).filter_map(|id| walk::variable(tree, id));
-            waves.extend(variables.filter_map(|id| held.remove(&id)).flatten());
-            if !waves.is_empty() {
-                self.body.hash_waves.extend(waves);
+            if is_large(a) && has_wave(b) || is_large(b) && has_wave(a) {
                 self.warn(
                     tree[id].span,
                     "a hash built on `sin` or `cos` may give other noise in Skia",
-                    "the port brings an accurate sine, but the last bit of the angle matters too; \
-                     a hash of `fract` and `dot` alone travels better",
+                    "it depends on the last bit of its angle, and so on the device",
                 );
             }
         }

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use shadelane_front::tree::ExprId;
 use shadelane_front::types::Type;
 
 use crate::names::HELPER_PREFIX;
@@ -20,6 +21,18 @@ static LIBRARY: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
     paragraphs.filter_map(named).collect()
 });
 
+/// Some helpers, and all that they call.
+fn with_callees(is_wanted: impl Fn(&str) -> bool) -> Vec<&'static str> {
+    let mut found: Vec<(&str, &str)> = Vec::new();
+    for &(name, text) in LIBRARY.iter().rev() {
+        let calls_it = |(_, caller): &(_, &str)| caller.contains(&format!("{name}("));
+        if is_wanted(name) || found.iter().any(calls_it) {
+            found.push((name, text));
+        }
+    }
+    found.into_iter().map(|(name, _)| name).collect()
+}
+
 /// The helpers that have been asked for.
 #[derive(Default)]
 pub struct Helpers {
@@ -29,16 +42,10 @@ pub struct Helpers {
 }
 
 impl Helpers {
-    pub fn write(mut self, out: &mut Lines) {
-        for (name, text) in LIBRARY.iter().rev() {
-            if self.called.contains(*name) {
-                let callees = LIBRARY.iter().map(|(callee, _)| callee.to_string());
-                self.called
-                    .extend(callees.filter(|callee| text.contains(&format!("{callee}("))));
-            }
-        }
+    pub fn write(self, out: &mut Lines) {
+        let called = with_callees(|name| self.called.contains(name));
         for (name, text) in LIBRARY.iter() {
-            if self.called.contains(*name) {
+            if called.contains(name) {
                 out.blank();
                 out.verbatim(text);
             }
@@ -62,13 +69,36 @@ impl Porter<'_> {
         call
     }
 
+    /// As [`Porter::call_on_each`], for arguments that may call the same helper.
+    pub fn call_on_operands(&mut self, stem: &str, result: Type, operands: &[ExprId]) -> Code {
+        let typed = |&id: &ExprId| (self.expression(id), self.tree[id].ty);
+        let arguments: Vec<_> = operands.iter().map(typed).collect();
+        let name = format!("{HELPER_PREFIX}{stem}");
+        let later = list(arguments.iter().skip(1).map(|(code, _)| code.to_string()));
+        let is_reentered = !self.later_calls(operands).is_empty()
+            || later.contains(HELPER_PREFIX)
+                && with_callees(|inner| later.contains(inner)).contains(&&*name);
+        let call = self.call_on_each(stem, result, arguments.clone());
+        if !is_reentered {
+            return call;
+        }
+        let parameters: Vec<_> = arguments.iter().map(|&(_, ty)| ("", ty)).collect();
+        let relay = self.relay(&name, result, &parameters);
+        Code::call(&relay, arguments.into_iter().map(|(code, _)| code))
+    }
+
     /// Calls a helper on each component. A scalar argument goes with every one.
     pub fn call_on_each(&mut self, stem: &str, result: Type, arguments: Vec<(Code, Type)>) -> Code {
         let width = |ty: Type| ty.basic().map_or(1, |basic| usize::from(basic.rows));
         if width(result) > 1 {
             let name = format!("{HELPER_PREFIX}{stem}");
             let parameters = || arguments.iter().map(|argument| argument.1).zip('a'..);
-            let declared = list(parameters().map(|(ty, p)| format!("{} {p}", self.type_name(ty))));
+            let declare = |(ty, parameter)| {
+                let is_out = (stem, parameter) == ("modf", 'b');
+                let qualifier = if is_out { "out " } else { "" };
+                format!("{qualifier}{} {parameter}", self.type_name(ty))
+            };
+            let declared = list(parameters().map(declare));
             let calls = "xyzw".chars().take(width(result)).map(|lane| {
                 let part = |(ty, parameter)| match width(ty) {
                     1 => format!("{parameter}"),

@@ -19,6 +19,7 @@ mod helpers;
 mod loops;
 mod names;
 mod porter;
+mod relay;
 mod statement;
 mod text;
 mod texture;

@@ -17,6 +17,7 @@ use crate::global::Globals;
 use crate::helpers::Helpers;
 use crate::loops;
 use crate::names::Namer;
+use crate::relay::{self, Writers};
 use crate::text::{Code, Lines};
 
 /// What becomes of the functions and globals that `main` never reaches.
@@ -36,6 +37,9 @@ pub struct Porter<'a> {
     pub helpers: Helpers,
     /// Helpers that need the shader's own types or uniforms, by their headers.
     pub own_helpers: BTreeMap<String, Lines>,
+    /// The relays for the calls in the code in hand, which go just before it.
+    pub relays: Lines,
+    pub writers: Writers,
     pub functions: Functions,
     pub globals: Globals,
     pub derivatives: Derivatives,
@@ -65,6 +69,8 @@ impl<'a> Porter<'a> {
             comments: Comments::new(sources),
             helpers: Helpers::default(),
             own_helpers: BTreeMap::new(),
+            relays: Lines::default(),
+            writers: relay::writers(tree),
             functions: Functions::default(),
             globals: Globals::default(),
             derivatives: Derivatives::new(tree),
@@ -110,6 +116,7 @@ impl<'a> Porter<'a> {
         let structs = self.structs.into_values().map(|(_, lines)| lines);
         let parts = structs.chain(self.own_helpers.into_values());
         (parts.chain([derivatives, code])).for_each(|part| all.paragraph(part));
+        all.append(self.relays);
         all.append(main);
         (all, self.diagnostics)
     }

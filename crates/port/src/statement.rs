@@ -76,10 +76,16 @@ impl Porter<'_> {
                 self.return_zero();
             }
             StmtKind::Return(None) => self.out.line("return;"),
-            StmtKind::Return(Some(value)) => {
-                let value = self.whole_expression(value);
-                self.out.line(format_args!("return {value};"));
-            }
+            StmtKind::Return(Some(value)) => match self.body.result_parameter.clone() {
+                Some(name) => {
+                    self.store(Code::atom(name), tree[value].ty, Stored::Expression(value));
+                    self.out.line("return;");
+                }
+                None => {
+                    let value = self.whole_expression(value);
+                    self.out.line(format_args!("return {value};"));
+                }
+            },
         }
     }
 
@@ -100,9 +106,11 @@ impl Porter<'_> {
             let stored = variable
                 .initializer
                 .map_or(Stored::Zero, Stored::Expression);
-            // The initialiser may name an outer variable that this one is about to hide.
-            let is_namesake = |part| {
-                walk::variable(tree, part).is_some_and(|other| tree[other].name == variable.name)
+            // The initialiser may name something that this variable is about to hide.
+            let is_namesake = |part: ExprId| match tree[part].kind {
+                ExprKind::Variable(other) => tree[other].name == variable.name,
+                ExprKind::Call(function, _) => tree[function].name == variable.name,
+                _ => false,
             };
             if walk::within(tree, variable.initializer).any(is_namesake) {
                 self.rename(id);
@@ -137,7 +145,8 @@ impl Porter<'_> {
         self.contents(then);
         while let Some(next) = otherwise.take() {
             let builds_array = |id: ExprId| {
-                matches!(tree[id].kind, ExprKind::Construct(_)) && self.holds_array(tree[id].ty)
+                matches!(tree[id].kind, ExprKind::Construct(_) | ExprKind::Call(..))
+                    && self.holds_array(tree[id].ty)
             };
             match tree[next].kind {
                 StmtKind::If {

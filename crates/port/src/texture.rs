@@ -41,7 +41,10 @@ impl Porter<'_> {
         let Some(sampler) = self.sampler(arguments[0]) else {
             return Code::atom("0");
         };
-        let (child, size) = (self.variable_name(sampler), self.picture_size(sampler));
+        let (child, size) = (
+            self.variable_name(sampler),
+            self.picture_size(sampler, span),
+        );
         let is_fetch = name.starts_with("texelFetch");
         let is_sample = name.starts_with("texture")
             && !["Size", "Gather", "Query", "Proj"]
@@ -66,6 +69,10 @@ impl Porter<'_> {
             ),
             false => ("texture", "float2 uv".to_owned(), format!("uv * {size}")),
         };
+        if !is_fetch {
+            // On the edge between two texels, Skia takes the left one and GLSL the right.
+            pixel += " + float2(0.001, 0.0)";
+        }
         if !offsets.is_empty() {
             parameters += ", int2 offset";
             pixel += " + float2(offset)";
@@ -76,8 +83,9 @@ impl Porter<'_> {
         lines.origin = span;
         lines.open(&header);
         lines.line(format_args!("float2 pixel = {pixel};"));
+        let height = format!("{}.y", size.trim_end_matches(".xy"));
         lines.line(format_args!(
-            "return unpremul({child}.eval(float2(pixel.x, {size}.y - pixel.y)));"
+            "return unpremul({child}.eval(float2(pixel.x, {height} - pixel.y)));"
         ));
         lines.close();
         self.own_helpers.insert(header, lines);
@@ -104,11 +112,18 @@ impl Porter<'_> {
     }
 
     /// An expression for the size of a sampler's picture, from a uniform that is added if need be.
-    fn picture_size(&mut self, sampler: VariableId) -> String {
+    fn picture_size(&mut self, sampler: VariableId, first_use: Span) -> String {
         if let Some(known) = self.globals.picture_sizes.get(&sampler) {
             return known.clone();
         }
         let name = &self.tree[self.tree[sampler].name];
+        if self.convention != Convention::Transition {
+            self.warn(
+                first_use,
+                format!("as a child shader, `{name}` loses its colours where it is transparent"),
+                "a picture that holds data, such as noise, must be opaque",
+            );
+        }
         let channel = (name.strip_prefix("iChannel")).filter(|n| {
             self.convention == Convention::Shadertoy && matches!(*n, "0" | "1" | "2" | "3")
         });

@@ -85,9 +85,9 @@ pub mod files;
 mod function;
 pub mod gpu;
 mod listing;
+mod port;
 pub mod project;
 mod sampling;
-mod port;
 mod shader;
 pub mod shader_test;
 mod snapshot;
@@ -97,6 +97,7 @@ pub use listing::Listing;
 pub use sampling::Sampling;
 pub use shadelane_bifrost as bifrost;
 pub use port::{Ported, port_to_sksl};
+pub use sampling::Sampling;
 pub use shadelane_front::limits::SOURCE_BYTES as MAX_SOURCE_BYTES;
 pub use shadelane_front::{
     Include, Included, Language, Options as CompileOptions, Severity, Source, Stage as Kind,

@@ -1,6 +1,6 @@
 //! From GLSL to SkSL.
 
-use crate::shader::split;
+use crate::shader::run_front_end;
 use crate::{CompileOptions, Diagnostics, Source};
 
 /// A shader in its new language.
@@ -23,7 +23,7 @@ pub struct Ported {
 /// # Ok::<(), shadelane::Diagnostics>(())
 /// ```
 pub fn port_to_sksl(source: Source, options: &CompileOptions) -> Result<Ported, Diagnostics> {
-    match split(shadelane_port::to_sksl(source, options)) {
+    match run_front_end(|| shadelane_port::to_sksl(source, options)) {
         (Some(text), warnings) => Ok(Ported { text, warnings }),
         (None, errors) => Err(errors),
     }

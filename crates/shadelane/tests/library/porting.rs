@@ -140,6 +140,36 @@ fn the_example_keeps_its_names_and_comments() {
 }
 
 #[test]
+fn no_function_is_called_within_its_own_later_arguments() {
+    let text = "float blend(float a, float b) { return 0.25 * a + 0.5 * b; }
+        float dim(float a) { return blend(a, 0.0); }
+        void mainImage(out vec4 c, vec2 p) {
+            ivec2 i = ivec2(p);
+            c = vec4(blend(p.x, dim(p.y)), blend(dim(p.x), p.y), i.x ^ (i.y ^ 2), 8) / 8.0;
+        }";
+    let ported = assert_same_picture(text, &[]).text;
+    for call in [
+        "blend_outer(p.x, dim(",
+        "blend(dim(",
+        "glsl_xor_outer(i.x, ",
+    ] {
+        assert!(ported.contains(call), "{ported}");
+    }
+}
+
+#[test]
+fn an_argument_that_changes_during_the_call_is_copied() {
+    let text = "float seed;
+        float next(float old) { seed += 1.0; return old; }
+        void mainImage(out vec4 c, vec2 p) { seed = p.x; c = vec4(next(seed), seed, 0, 9) / 9.0; }";
+    assert!(
+        assert_same_picture(text, &[])
+            .text
+            .contains("next(glsl_copy = seed)")
+    );
+}
+
+#[test]
 fn a_long_sum_stays_within_skias_depth() {
     let sum = (1..200)
         .map(|n| format!(" + p.x / {n}e3"))
@@ -166,7 +196,7 @@ fn what_cannot_be_ported_is_named_with_its_line() {
             "while (p.x > 1.0) p.x -= 1.0 + fwidth(p.y);",
             "derivative",
         ),
-        ("", "c.xy = mat3x2(p.x) * p.xyy;", "float3x2"),
+        ("", "c.xy = mat3x2(p.x) * p.xyy;", "non-square"),
         ("", "c.x = 1.0 + (p[int(p.y)] = 2.0);", "computed index"),
     ];
     for (global, statement, words) in cases {

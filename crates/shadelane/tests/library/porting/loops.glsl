@@ -12,7 +12,8 @@ void mainImage(out vec4 color, vec2 p) {
         if (i == 3) continue;
         sum += 0.25;
     }
-    for (float a = p.y, b = 1.0; a < 7.0; a += b) {
+    float b = 1.0;
+    for (float a = p.y, c = 0.0; a < 7.0 + c; a += b) {
         float b = 9.0;
         sum += b * a;
     }

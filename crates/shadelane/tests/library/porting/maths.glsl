@@ -12,5 +12,7 @@ void mainImage(out vec4 color, vec2 p) {
     sum += dot(round(p) + trunc(p) + tanh(p) + sinh(p) + cosh(p) + asinh(p), vec2(1, -2));
     sum += atanh(p.x / 9.0) + acosh(9.0 + p.y) + atan(p.y, p.x) - -half3(p.x);
     sum += float(mix(p, p.yx, lessThan(p, vec2(1)))) + float(isnan(p.x) || isinf(p.y));
+    vec2 wholes, parts = modf(p, wholes);
+    sum += wholes.y * parts.x + tan(p.x) + atan(p.y);
     color = vec4(0.5 + sum / 900.0, 0.5 + 0.5 * sin(sum), saturate(hash(p.x * 7.0)), m[0]);
 }
