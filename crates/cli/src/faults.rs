@@ -52,7 +52,7 @@ impl FaultArguments {
     }
 }
 
-fn to_json(fault: &Fault, subject: Subject) -> serde_json::Value {
+pub fn to_json(fault: &Fault, subject: Subject) -> serde_json::Value {
     json!({
         "file": fault.file,
         "line": fault.line,

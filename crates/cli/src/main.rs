@@ -11,6 +11,7 @@ mod interrupt;
 mod memory;
 mod numbers;
 mod source;
+mod view;
 
 use std::process::ExitCode;
 
@@ -49,6 +50,7 @@ enum Command {
     Opt(opt::Arguments),
     Trace(trace::Arguments),
     Debug(debug::Arguments),
+    View(commands::view::Arguments),
     Port(port::Arguments),
     Peak(peak::Arguments),
     Completions(completions::Arguments),
@@ -66,6 +68,7 @@ fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Trace(arguments) => trace::run(&arguments),
         Command::Debug(arguments) => debug::run(&arguments),
+        Command::View(arguments) => commands::view::run(&arguments),
         Command::Port(arguments) => port::run(&arguments),
         Command::Peak(arguments) => peak::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),

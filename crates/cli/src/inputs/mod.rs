@@ -86,6 +86,22 @@ impl InputArguments {
         lists == [0; 4] && self.src.is_none() && self.dst.is_none()
     }
 
+    /// The values that `-u` gives a uniform.
+    pub fn uniform(&self, name: &str) -> Option<&[f64]> {
+        let given = self.uniforms.iter().rfind(|uniform| uniform.name == name);
+        given.map(|uniform| &uniform.value.0[..])
+    }
+
+    /// The pictures and child effects that are to be read.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let paints = self.paints.iter().map(|paint| &paint.value);
+        let paints = paints.chain(&self.src).chain(&self.dst);
+        paints.filter_map(|paint| match paint {
+            PaintArgument::File(path, _) => Some(path.as_path()),
+            PaintArgument::Color(_) => None,
+        })
+    }
+
     /// Compiles the shader at `path`, while other threads decode its pictures.
     pub fn load(&self, path: &Path, source: &SourceArguments) -> Result<(Shader, Inputs<'_>)> {
         let file = source.read(path)?;
