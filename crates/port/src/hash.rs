@@ -26,14 +26,36 @@ impl Porter<'_> {
             ExprKind::Assign(None, target, value) => Some((walk::variable(tree, target)?, value)),
             _ => None,
         });
-        let holders: FxHashSet<_> = (initializers.chain(assignments))
-            .filter_map(|(variable, value)| is_wave(value).then_some(variable))
-            .collect();
+        let definitions: Vec<_> = initializers.chain(assignments).collect();
+        let holding = |holds: &dyn Fn(ExprId) -> bool| -> FxHashSet<_> {
+            let found = definitions.iter().filter(|&&(_, value)| holds(value));
+            found.map(|&(variable, _)| variable).collect()
+        };
+        let is_fract = |id| walk::builtin_name(tree, id) == Some("fract");
+        let holders = holding(&is_wave);
+        let fractions = holding(&|value| walk::within(tree, [value]).any(is_fract));
+        let has_fraction = |root| {
+            let mut variables =
+                walk::within(tree, [root]).filter_map(|id| walk::variable(tree, id));
+            variables.any(|id| fractions.contains(&id))
+        };
         let has_wave = |root| {
             let is_held = |id| walk::variable(tree, id).is_some_and(|id| holders.contains(&id));
             walk::within(tree, [root]).any(|id| is_wave(id) || is_held(id))
         };
         for id in all() {
+            if is_fract(id)
+                && let ExprKind::Binary(BinaryOp::Multiply, a, b) =
+                    tree[walk::operands(tree, id)[0]].kind
+                && has_fraction(a)
+                && has_fraction(b)
+            {
+                self.warn(
+                    tree[id].span,
+                    "a hash built on `fract` may give other noise in Skia",
+                    "it depends on which products are fused with sums, and so on the device",
+                );
+            }
             let (ExprKind::Binary(BinaryOp::Multiply, a, b)
             | ExprKind::Assign(Some(BinaryOp::Multiply), a, b)) = tree[id].kind
             else {

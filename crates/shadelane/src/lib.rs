@@ -94,10 +94,9 @@ mod snapshot;
 
 pub use diagnostics::{Diagnostic, Diagnostics};
 pub use listing::Listing;
-pub use sampling::Sampling;
-pub use shadelane_bifrost as bifrost;
 pub use port::{Ported, port_to_sksl};
 pub use sampling::Sampling;
+pub use shadelane_bifrost as bifrost;
 pub use shadelane_front::limits::SOURCE_BYTES as MAX_SOURCE_BYTES;
 pub use shadelane_front::{
     Include, Included, Language, Options as CompileOptions, Severity, Source, Stage as Kind,

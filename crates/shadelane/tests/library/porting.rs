@@ -170,6 +170,16 @@ fn an_argument_that_changes_during_the_call_is_copied() {
 }
 
 #[test]
+fn a_hash_of_fractions_gets_a_warning() {
+    let text = "void mainImage(out vec4 c, vec2 p) {
+        p = 50.0 * fract(p * 0.318 + 0.7);
+        c = vec4(fract(p.x * (p.x + p.y)));
+    }";
+    let warnings = port(text).unwrap().warnings;
+    assert_eq!(lines_of(&warnings, Severity::Warning, "hash"), [3]);
+}
+
+#[test]
 fn a_long_sum_stays_within_skias_depth() {
     let sum = (1..200)
         .map(|n| format!(" + p.x / {n}e3"))

@@ -17,6 +17,8 @@ export let isPlaying = true;
 let isWanted = false;
 let isDrawing = false;
 let mouse = null;
+// How often the picture has been frozen. A frame that was on its way is then dropped.
+let freezes = 0;
 
 /** What the picture on the screen was drawn with. */
 export let shown = null;
@@ -28,10 +30,11 @@ function settings() {
 }
 
 async function drawOnce() {
-  const [request, start] = [settings(), performance.now()];
+  const [request, start, freezesBefore] = [settings(), performance.now(), freezes];
   const response = await post("/frame", request);
   const { size, nanCount } = JSON.parse(response.headers.get("Frame"));
   const pixels = new ImageData(new Uint8ClampedArray(await response.arrayBuffer()), ...size);
+  if (freezes !== freezesBefore) return;
   if (canvas.width !== size[0] || canvas.height !== size[1]) {
     [canvas.width, canvas.height] = size;
     byId("frame").style.setProperty("--aspect", size[0] / size[1]);
@@ -88,6 +91,7 @@ export function setPlaying(wanted) {
 export function freeze() {
   if (isPlaying && shown) {
     time = shown.time;
+    freezes++;
     redraw();
   }
   setPlaying(false);

@@ -18,7 +18,7 @@ void mainImage(out vec4 color, vec2 p) {
     add(s.x >> (s.y & 31)), add(s.x & s.y), add(s.z & 255), add(abs(s.x) % 13), add(5);
     add(min(u.x, u.y)), add(clamp(u.z, 9u, 0xf0000000u)), add(max(s.x, s.y) + sign(s.z));
     add(int(u.x < u.y) + 2 * int(u.y >= u.z) + 4 * int(any(greaterThan(u.xy, u.zz))));
-    add(uint(float(u.x))), add(floatBitsToUint(float(s.x) / 1e12)), add(0x80000000u);
+    add(uint(float(u.x))), add(floatBitsToUint(float(s.x) * 1e-12)), add(0x80000000u);
     color = vec4(vec2(state, state << 16) / float(0xffffffffu), 0, 1);
     color.b = uintBitsToFloat(state >> 9 | 0x3f800000u) - 1.0;
 }
