@@ -53,6 +53,8 @@ impl Server {
     pub fn listen(port: u16) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
             .with_context(|| format!("cannot listen on port {port}"))?;
+        // Connections inherit this. Without it, the end of each frame waits 40 ms to be sent.
+        socket2::SockRef::from(&listener).set_tcp_nodelay(true)?;
         Ok(Self {
             port: listener.local_addr()?.port(),
             http: tiny_http::Server::from_listener(listener, None).map_err(|e| anyhow!(e))?,
