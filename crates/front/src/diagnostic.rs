@@ -1,6 +1,6 @@
 //! Errors and warnings, and how they look in a terminal.
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 use crate::limits;
 use crate::source::{Location, SourceMap, Span, join};
@@ -71,7 +71,7 @@ impl Diagnostic {
     }
 
     /// The fault with the notes that lie near it, and then each other note apart.
-    fn snippets<'a>(&'a self, sources: &'a SourceMap) -> Vec<Snippet<'a, Annotation<'a>>> {
+    fn snippets<'a>(&'a self, sources: &'a SourceMap) -> Vec<Element<'a>> {
         const NEAR_LINES: u32 = 40;
         let mark = |span, label| {
             Some(Mark {
@@ -108,10 +108,16 @@ struct Mark<'a> {
 }
 
 /// The lines of one or more marks in one file. Each is underlined on its first line only.
-fn snippet<'a>(sources: &'a SourceMap, marks: &[Mark<'a>]) -> Snippet<'a, Annotation<'a>> {
-    let file = marks[0].location.file;
+fn snippet<'a>(sources: &'a SourceMap, marks: &[Mark<'a>]) -> Element<'a> {
+    // Each error would lay all of it out again.
+    const MOST_QUOTED_BYTES: u32 = 1 << 16;
+    let Location { file, line, column } = marks[0].location;
     let line_of = |mark: &Mark| sources.line_span(file, mark.location.line);
     let lines = marks.iter().map(line_of).fold(line_of(&marks[0]), join);
+    if lines.end - lines.start > MOST_QUOTED_BYTES {
+        let origin = Origin::path(&sources.file(file).name).line(line as usize);
+        return origin.char_column(column as usize).into();
+    }
     let annotation = |mark: &Mark<'a>| {
         let offset = |at: u32| (at.min(line_of(mark).end) - lines.start) as usize;
         let kind = mark
@@ -124,6 +130,7 @@ fn snippet<'a>(sources: &'a SourceMap, marks: &[Mark<'a>]) -> Snippet<'a, Annota
         .path(&sources.file(file).name)
         .line_start(sources.line(lines) as usize)
         .annotations(marks.iter().map(annotation))
+        .into()
 }
 
 /// The diagnostics of one run. Past [`limits::ERRORS`] of one severity, the rest are dropped.

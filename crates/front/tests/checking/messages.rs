@@ -41,6 +41,14 @@ error: `a` is declared twice in one scope
 }
 
 #[test]
+fn a_vast_line_is_not_quoted() {
+    let text = format!("{}float a = b;", " ".repeat(100_000));
+    let shown = shown("a.frag", &text);
+    assert!(shown.contains("a.frag:1:100011"), "{shown}");
+    assert!(!shown.contains("float"), "{shown}");
+}
+
+#[test]
 fn a_continued_line_keeps_the_lines_of_the_file() {
     let found = errors("a.frag", "flo\\\nat a = \\\n  true;");
     assert!(
