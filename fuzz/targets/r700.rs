@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         shader.to_string();
         shader.stats();
         if let Ok(optimized) = optimize(&shader.program, &options) {
-            _ = verify(&shader.program, &optimized.program, optimized.inputs);
+            _ = verify(&shader.program, &optimized.program, optimized.inputs, 64);
         }
     }
 });

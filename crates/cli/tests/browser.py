@@ -1,4 +1,4 @@
-"""Uses the page of `shadelane view` in headless Chromium. `.ci/view` runs this."""
+"""Uses the page of `shadelane view` in headless Chromium: browser.py BINARY [SCREENSHOT_FOLDER]"""
 
 import os
 import shutil

@@ -7,12 +7,13 @@ use crate::random::Random;
 use crate::sim::{Launch, Outputs, Request, Simulator, Textures, UNDEFINED, Vector};
 use crate::{Error, Place};
 
-/// How many wavefronts are compared, and how many are tried for that.
-const WAVEFRONTS: u32 = 96;
+/// The most wavefronts that are tried.
 const TRIES: u64 = 1500;
-/// A loop's bound is random too, so a wavefront that runs long is dropped.
-const STEP_LIMIT: u64 = 6000;
-const MAX_UNFINISHED: u32 = 300;
+/// A loop's bound is random too, so a wavefront that runs long is dropped. The limit doubles each
+/// time that this many have been dropped and none has finished.
+const FIRST_STEP_LIMIT: u64 = 500;
+const LAST_STEP_LIMIT: u64 = 64_000;
+const PATIENCE: u32 = 24;
 
 /// Two programs agreed on everything that was tried.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -191,17 +192,22 @@ fn difference(before: &Outputs, after: &Outputs) -> Option<String> {
 /// Compares what two programs export, from their bytes. The first `inputs` registers, the constants
 /// and the texels are random, with NaN, infinities, signed zeros and denormals among them.
 ///
-/// The error is the first difference, or why the programs could not be compared.
-pub fn verify(input: &Program, output: &Program, inputs: u32) -> Result<Agreement, Error> {
+/// It stops once it has compared `threads` threads. The error is the first difference, or why the programs could not be compared.
+pub fn verify(
+    input: &Program,
+    output: &Program,
+    inputs: u32,
+    threads: u32,
+) -> Result<Agreement, Error> {
     let (before, after) = (
         Simulator::new(&input.to_bytes())?,
         Simulator::new(&output.to_bytes())?,
     );
     let (lengths, stats) = (buffer_lengths(input), input.stats());
     let registers = inputs.min(stats.registers) as usize;
-    let step_limit = STEP_LIMIT + 4 * u64::from(stats.groups);
-    let (mut agreement, mut wavefronts) = (Agreement::default(), 0);
+    let (mut agreement, mut loop_steps) = (Agreement::default(), FIRST_STEP_LIMIT);
     for seed in 0..TRIES {
+        let step_limit = loop_steps + 4 * u64::from(stats.groups + stats.control);
         let random = &mut Random(seed);
         let mix = Mix::new(random);
         let mut launch = Launch {
@@ -215,7 +221,10 @@ pub fn verify(input: &Program, output: &Program, inputs: u32) -> Result<Agreemen
         let expected = before.run(&launch)?;
         if !expected.finished {
             agreement.unfinished += 1;
-            if agreement.unfinished > MAX_UNFINISHED {
+            if agreement.threads == 0 && agreement.unfinished % PATIENCE == 0 {
+                loop_steps *= 2;
+            }
+            if loop_steps > LAST_STEP_LIMIT {
                 break;
             }
             continue;
@@ -223,8 +232,8 @@ pub fn verify(input: &Program, output: &Program, inputs: u32) -> Result<Agreemen
         // A thread that strays may spoil its quad's gradients, or run on for ever.
         let quads = expected.threads.chunks(4).zip(launch.threads.chunks(4));
         let defined = quads.filter(|(quad, _)| quad.iter().all(|thread| !thread.strayed));
-        let (expected, threads): (Vec<&[Outputs]>, Vec<_>) = defined.unzip();
-        (launch.threads, launch.step_limit) = (threads.concat(), 16 * step_limit);
+        let (expected, kept): (Vec<&[Outputs]>, Vec<_>) = defined.unzip();
+        (launch.threads, launch.step_limit) = (kept.concat(), 16 * step_limit);
         agreement.undefined += (WAVEFRONT - launch.threads.len()) as u32;
         if launch.threads.is_empty() {
             continue;
@@ -244,8 +253,7 @@ pub fn verify(input: &Program, output: &Program, inputs: u32) -> Result<Agreemen
             return Err(Error::new(Place::Program, message));
         }
         agreement.threads += found.threads.len() as u32;
-        wavefronts += 1;
-        if wavefronts == WAVEFRONTS {
+        if agreement.threads >= threads {
             break;
         }
     }

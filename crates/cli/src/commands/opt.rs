@@ -9,6 +9,8 @@ use shadelane::r700::{self, Optimized, Shader};
 use crate::console;
 use crate::files::{bytecode, output};
 
+const VERIFIED_THREADS: u32 = 3000;
+
 #[derive(Clone, Copy, ValueEnum)]
 enum Target {
     /// AMD R700: a raw binary, or a Mesa log
@@ -74,16 +76,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         console::warn(format_args!("{name} is left as it is: {reason}"));
     }
     let (old, new) = (&input.program, &optimized.program);
-    if arguments.inputs.is_none() && new.exported_channels() < old.exported_channels() {
+    let is_changed = optimized.unchanged.is_none();
+    if is_changed && arguments.inputs.is_none() && optimized.inputs < old.registers() {
         console::say(format_args!(
-            "note: R{} and up were taken to hold no inputs, so their unwritten channels are no \
-             longer exported; --inputs N says otherwise",
+            "note: R{} and up were taken to hold no inputs, though the code passes on channels \
+             of them that it has not written; --inputs N says otherwise",
             optimized.inputs
         ));
     }
     let verified = arguments
         .verify
-        .then(|| r700::verify(old, new, optimized.inputs));
+        .then(|| r700::verify(old, new, optimized.inputs, VERIFIED_THREADS));
     let verified = verified
         .transpose()
         .with_context(|| format!("{name} fails --verify"))?;

@@ -431,19 +431,6 @@ impl Program {
         controls.filter(|control| control.op.kind() == ControlKind::Export)
     }
 
-    /// How many channels its exports write, in all.
-    pub fn exported_channels(&self) -> usize {
-        let channels = |control: &Control| {
-            let written = control
-                .export
-                .swizzle
-                .iter()
-                .filter(|&&s| s != swizzle::MASKED);
-            written.count() * (usize::from(control.export.burst) + 1)
-        };
-        self.exports().map(channels).sum()
-    }
-
     pub fn is_vertex_shader(&self) -> bool {
         let mut ops = self.controls.iter().map(|control| control.op);
         ops.any(|op| op == ControlOp::CallFs)

@@ -16,11 +16,13 @@ use shadelane_ir::{Callee, Inst, Module, Node, Op, Span, Stage, Table, TextureId
 use shadelane_opt::{Emitter, Lowering, Options, optimize, remove_dead_code, rewrite};
 
 use crate::unit::{Dumps, Fetches, Unit, with_passes};
-use crate::{Error, Interface};
+use crate::{Error, Interface, Place};
 use arithmetic::Chip;
 use texture::Sampling;
 
 const SAMPLERS: u32 = 16;
+/// About as many as the longest program can hold.
+const MAX_OPERATIONS: usize = 100_000;
 
 fn lacks(span: Span, what: &str) -> Error {
     Error::at_source(span, format!("R700 has no {what}"))
@@ -49,6 +51,13 @@ pub(crate) fn lower(
             memory::pad_uniforms(module)
         })?;
         optimize(&mut module, options, passes)?;
+        if module.entry().body.size() > MAX_OPERATIONS {
+            let message = format!(
+                "once its calls are inlined it has more than {MAX_OPERATIONS} operations, which is \
+                 the limit for R700"
+            );
+            return Err(Error::new(Place::Program, message));
+        }
         relax(&mut module, options, passes);
         passes.run("memories", &mut module, |module| {
             memory::lower_memories(module, &mut interface)

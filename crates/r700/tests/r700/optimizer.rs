@@ -1,10 +1,12 @@
 //! `opt` on bytecode that no compiler wrote, and `verify` on bytecode that differs.
 
-use shadelane_r700::isa::{Alu, AluOp, Control, ControlOp, Domain, Group, Meaning, Program, Slots};
+use shadelane_r700::isa::{
+    Alu, AluOp, Control, ControlOp, Domain, Group, Meaning, Operand, Program, Slots, Source,
+};
 use shadelane_r700::{Options, optimize, verify};
 
 use crate::random::seeds;
-use crate::support::{BUSY, numbers, optimized, options, program};
+use crate::support::{BUSY, THREADS, numbers, optimized, options, program};
 
 const STRAIGHT: &str = "#version 450
     layout(location = 0) in vec4 a;
@@ -38,7 +40,7 @@ fn scramble(program: &mut Program, seed: u64) {
     use Meaning::*;
     let mut below = numbers(seed);
     let is_float = |op: AluOp| match op.meaning() {
-        Real(_) | Move | MulAdd(..) | Set(_) => true,
+        Real(_) | MulAdd(..) | Set(_) => true,
         Choose(test) => test.1 == Domain::Float,
         _ => false,
     };
@@ -102,7 +104,7 @@ fn scrambled_programs_keep_every_bit() {
         )
         .unwrap();
         assert_eq!(output.unchanged, None, "seed {seed}");
-        let verified = verify(&input, &output.program, output.inputs);
+        let verified = verify(&input, &output.program, output.inputs, THREADS);
         verified.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
 }
@@ -111,7 +113,7 @@ fn scrambled_programs_keep_every_bit() {
 fn the_two_multiplies_stay_apart() {
     let ieee = pad(program(STRAIGHT));
     let legacy = replaced(&ieee, AluOp::MuladdIeee, AluOp::Muladd);
-    let difference = verify(&ieee, &legacy, 2).unwrap_err().to_string();
+    let difference = verify(&ieee, &legacy, 2, 3000).unwrap_err().to_string();
     assert!(difference.contains("the programs differ"), "{difference}");
     let mut output = optimized(&legacy, &options(0));
     assert!(
@@ -140,4 +142,40 @@ fn what_cannot_be_lifted_is_left_with_the_reason() {
     let output = optimize(&input, &options(0)).unwrap();
     assert_eq!(output.program, input);
     assert!(output.unchanged.unwrap().message.contains("RECIP_INT"));
+}
+
+/// `R1 = floor(R0.y); R2.x = R0.y; export R1; export R2`, with R2.yzw as they came.
+fn partly_written() -> Program {
+    let copy = |op, register, channel| Alu {
+        op,
+        sources: [Source::new(Operand::Register(0), 1); 3],
+        register,
+        channel,
+        writes: true,
+        last: true,
+        ..Alu::default()
+    };
+    let mut copies = vec![copy(AluOp::Mov, 2, 0)];
+    copies.extend((0..4).map(|channel| copy(AluOp::Floor, 1, channel)));
+    let group = |alu| Group {
+        instructions: vec![alu],
+        literals: Vec::new(),
+    };
+    let mut clause = Control::new(ControlOp::Alu);
+    clause.groups = copies.into_iter().map(group).collect();
+    let mut export = Control::new(ControlOp::ExportDone);
+    (export.export.register, export.export.burst) = (1, 1);
+    (export.export.swizzle, export.end_of_program) = ([0, 1, 2, 3], true);
+    Program::from_controls(vec![clause, export])
+}
+
+#[test]
+fn unwritten_channels_are_dropped_unless_they_are_declared_inputs() {
+    let input = partly_written();
+    assert_eq!(optimized(&input, &options(1)).registers(), 1);
+    let declared = Options {
+        inputs: Some(3),
+        ..options(1)
+    };
+    assert_eq!(optimized(&input, &declared).registers(), 3);
 }

@@ -6,6 +6,9 @@ use shadelane_ir::Module;
 use shadelane_r700::isa::Program;
 use shadelane_r700::{Compiled, Interface, Options, compile, draw, optimize, verify};
 
+/// How many random threads an optimised program is tried on.
+pub const THREADS: u32 = if cfg!(debug_assertions) { 128 } else { 2000 };
+
 /// A debug build is too slow for the default search, and finds faults as well with a short one.
 pub fn options(debug_effort: u32) -> Options {
     let default = Options::default();
@@ -68,7 +71,7 @@ pub fn agree(
 /// Optimises a program, and holds the output to the input on random values.
 pub fn optimized(input: &Program, options: &Options) -> Program {
     let output = optimize(input, options).unwrap();
-    verify(input, &output.program, output.inputs).unwrap();
+    verify(input, &output.program, output.inputs, THREADS).unwrap();
     let (before, after) = (input.stats(), output.program.stats());
     assert!(after.groups <= before.groups && after.registers <= before.registers);
     output.program
