@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use shadelane::{Format, Layout};
 
 use super::Scene;
@@ -14,6 +14,7 @@ use crate::files::png::{Animation, Stream};
 
 /// A picture with more pixels is drawn in strips.
 const POSTER_PIXELS: u64 = 1 << 22;
+const MAX_POSTER_PIXELS: u64 = 1 << 30;
 const STRIP_PIXELS: u32 = 1 << 20;
 /// A strip's height is a multiple of this, so that no lanes idle at its edge.
 const STRIP_GRAIN: u32 = 16;
@@ -67,11 +68,7 @@ pub fn is_poster([width, height]: [u32; 2]) -> bool {
 
 pub fn write_poster(scene: &mut Scene, layout: Layout, path: &Path) -> Result<()> {
     let [width, height] = scene.size;
-    let most = u32::from(u16::MAX);
-    ensure!(
-        width.max(height) <= most,
-        "a poster of {width}x{height} is past the limit of {most} a side"
-    );
+    picture::check_size_within([width, height, 1], MAX_POSTER_PIXELS)?;
     let rows = (STRIP_PIXELS / width).next_multiple_of(STRIP_GRAIN);
     let strips = Pieces {
         numbers: 0..height.div_ceil(rows),

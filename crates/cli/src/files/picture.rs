@@ -45,11 +45,15 @@ impl FileType {
     }
 }
 
-pub fn check_size([width, height, layers]: [u32; 3]) -> Result<()> {
+pub fn check_size(size: [u32; 3]) -> Result<()> {
+    check_size_within(size, MAX_PIXELS)
+}
+
+pub fn check_size_within([width, height, layers]: [u32; 3], most: u64) -> Result<()> {
     let pixels = (u64::from(width) * u64::from(height)).saturating_mul(layers.into());
     ensure!(
-        width.max(height) <= MAX_SIDE && pixels <= MAX_PIXELS,
-        "a picture of {width}x{height} is past the limit of {MAX_SIDE} a side and {MAX_PIXELS} pixels"
+        width.max(height) <= MAX_SIDE && pixels <= most,
+        "a picture of {width}x{height} is past the limit of {MAX_SIDE} a side and {most} pixels"
     );
     Ok(())
 }
