@@ -24,7 +24,7 @@ fn predecessors(code: &Code) -> Vec<Vec<usize>> {
                 skipping.push(index);
                 test.into_iter().collect()
             }
-            End::EndIf => skipping.pop().into_iter().chain([index]).collect(),
+            End::Join => skipping.pop().into_iter().chain([index]).collect(),
             End::Loop => {
                 loops.push((index + 1, Vec::new()));
                 vec![index]
@@ -33,7 +33,7 @@ fn predecessors(code: &Code) -> Vec<Vec<usize>> {
                 loops.last_mut().expect("a loop is open").1.push(index);
                 Vec::new()
             }
-            End::EndLoop => {
+            End::Repeat => {
                 let (header, breaks) = loops.pop().expect("a loop is open");
                 predecessors[header].push(index);
                 breaks

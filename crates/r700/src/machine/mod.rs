@@ -217,10 +217,12 @@ pub(crate) enum End {
     /// The block's last instruction is the test.
     If,
     Else,
-    EndIf,
+    /// The arms of an `if` meet.
+    Join,
     Loop,
     Break,
-    EndLoop,
+    /// Back to the top of the loop.
+    Repeat,
     /// The block ends with the exports.
     Program,
 }

@@ -77,7 +77,7 @@ impl fmt::Display for Code {
                 End::Else => ("} else {", 4, 4),
                 End::Loop => ("loop {", 0, 4),
                 End::Break => ("break", 0, 0),
-                End::EndIf | End::EndLoop => ("}", 4, 0),
+                End::Join | End::Repeat => ("}", 4, 0),
                 End::Program => continue,
             };
             indent -= closes;

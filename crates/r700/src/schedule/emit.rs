@@ -82,7 +82,7 @@ impl Flow {
                 let otherwise = self.push(ControlOp::Else);
                 self.branches.push(otherwise);
             }
-            End::EndIf => self.end_branch(),
+            End::Join => self.end_branch(),
             End::Loop => {
                 let start = self.push(ControlOp::LoopStartDx10);
                 self.loops.push((start, Vec::new()));
@@ -91,7 +91,7 @@ impl Flow {
                 let jump = self.push(ControlOp::LoopBreak);
                 self.loops.last_mut().expect("a loop is open").1.push(jump);
             }
-            End::EndLoop => {
+            End::Repeat => {
                 let (start, breaks) = self.loops.pop().expect("a loop is open");
                 let end = self.push(ControlOp::LoopEnd);
                 breaks.into_iter().for_each(|jump| self.aim(jump, end, 0));

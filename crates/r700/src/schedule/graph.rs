@@ -238,7 +238,7 @@ impl<'a> Graph<'a> {
         for (index, block) in self.code.blocks.iter().enumerate() {
             match block.end {
                 End::Loop => starts.push(index + 1),
-                End::EndLoop => {
+                End::Repeat => {
                     if let Some(start) = starts.pop().filter(|_| starts.is_empty()) {
                         for inside in &mut self.blocks[start..=index] {
                             inside.repeats_with = start..index + 1;

@@ -209,7 +209,7 @@ impl Layout {
                     let inside = (frequency * trips).min(TRIPS.powi(3));
                     self.close(End::Loop, frequency);
                     self.add(body, inside);
-                    self.close(End::EndLoop, inside);
+                    self.close(End::Repeat, inside);
                 }
                 Stmt::If(branch) => {
                     let share = if branch.is_uniform { UNIFORM_ARM } else { 1.0 };
@@ -220,7 +220,7 @@ impl Layout {
                     self.add(then, inside);
                     self.close(End::Else, inside);
                     self.add(otherwise, inside);
-                    self.close(End::EndIf, inside);
+                    self.close(End::Join, inside);
                 }
             }
         }
