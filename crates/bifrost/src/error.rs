@@ -36,6 +36,13 @@ pub enum Error {
     Run(String),
 }
 
+impl Error {
+    /// A limit that the shader passes as a whole.
+    pub(crate) fn unsupported(message: impl ToString) -> Self {
+        Error::Unsupported(Span::default(), message.to_string())
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

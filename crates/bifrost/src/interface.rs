@@ -75,6 +75,14 @@ pub struct Interface {
     /// The binding given to each block that names none, or one that is taken.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub assigned_bindings: BTreeMap<String, u32>,
+    /// The words of each uniform that has an initialiser, 32 bits each and with no padding.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub initial_values: BTreeMap<String, Vec<u32>>,
+    /// The locations chosen for the inputs whose source gives none.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub input_locations: BTreeMap<String, u32>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub output_locations: BTreeMap<String, u32>,
 }
 
 /// A value that the driver works out.

@@ -87,7 +87,10 @@ impl Stats {
     /// The busiest unit, and its cycles.
     pub fn bound(&self) -> (&'static str, f64) {
         let busier = |most: (_, f64), unit: (_, f64)| if unit.1 > most.1 { unit } else { most };
-        (UNITS.into_iter().zip(self.cycles)).fold((UNITS[0], 0.0), busier)
+        UNITS
+            .into_iter()
+            .zip(self.cycles)
+            .fold((UNITS[0], 0.0), busier)
     }
 
     /// The figures under Mesa's names.

@@ -13,6 +13,8 @@ use crate::{Error, Place};
 
 /// Where `BLEND` leaves the return address for a blend shader.
 pub const BLEND_RETURN_REGISTER: u8 = 48;
+/// A blend shader may overwrite the registers below this one.
+pub const BLEND_SCRATCH: u8 = 16;
 
 macro_rules! require {
     ($place:expr, $condition:expr, $($message:tt)*) => {
@@ -72,7 +74,10 @@ pub fn validate_with(binary: &Binary, interface: &Interface) -> Result<(), Error
 pub fn registers_used(clause: &Clause) -> u64 {
     let staging = clause.staging(2).unwrap_or_default();
     let add = |set, tuple: &Tuple| set | tuple.read_set() | tuple.write_set();
-    (clause.tuples.iter()).fold(staging.reads | staging.writes, add)
+    clause
+        .tuples
+        .iter()
+        .fold(staging.reads | staging.writes, add)
 }
 
 fn check_clause(clause: &Clause, place: Place) -> Result<(), Error> {
@@ -158,7 +163,12 @@ fn operand_fault(
 
 fn check_message(clause: &Clause, place: Place) -> Result<(), Error> {
     let header = &clause.header;
-    let adds = || (clause.tuples.iter()).map(|tuple| tuple.instruction(Unit::Add).operation);
+    let adds = || {
+        clause
+            .tuples
+            .iter()
+            .map(|tuple| tuple.instruction(Unit::Add).operation)
+    };
     let count = adds().filter(|add| add.counts_as_message()).count();
     require!(place, count < 2, "a clause may send only one message");
     let message = adds().find_map(|add| add.message());

@@ -48,7 +48,9 @@ pub fn effect_as_fragment(module: &mut Module) -> Result<(), (Span, String)> {
     }
     let interface = &mut module.interface;
     let names = ["source", "destination"].into_iter().zip(0..colors);
-    (interface.inputs).extend(names.map(|(name, location)| color_input(name, location)));
+    interface
+        .inputs
+        .extend(names.map(|(name, location)| color_input(name, location)));
 
     let children = std::mem::take(&mut interface.children);
     let textures = children.iter().map(|child| {

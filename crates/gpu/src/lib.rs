@@ -6,16 +6,24 @@
 
 mod algebra;
 pub mod baseline;
+mod divide;
 mod effect;
+mod random;
 pub mod report;
+mod sampling;
 mod slots;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod texture;
+mod uniforms;
 mod workload;
 
 pub use algebra::relax;
+pub use divide::signed_division;
 pub use effect::effect_as_fragment;
-pub use slots::{Slot, slots};
+pub use random::Random;
+pub use sampling::{TextureOperands, size_axes};
+pub use slots::{Slot, check_locations, chosen_locations, slots};
 pub use texture::{CubeCoordinates, Filter, Texture, Wrap, cube_coordinates};
+pub use uniforms::initial_values;
 pub use workload::{Port, Results, UniformValue, Workload};

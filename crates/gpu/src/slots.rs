@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use shadelane_ir::interface::{Interpolation, ScalarKind, Varying};
+use shadelane_ir::interface::{Interface, Interpolation, ScalarKind, Varying};
 
 /// One location: a scalar, a vector, or one column of a matrix or array.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,4 +49,28 @@ pub fn slots(varyings: &[Varying]) -> Vec<Slot> {
     }
     slots.sort_by_key(|slot| slot.location);
     slots
+}
+
+/// The locations that [`slots`] chooses for the varyings that name none.
+pub fn chosen_locations(varyings: &[Varying]) -> impl Iterator<Item = (String, u32)> {
+    let slots = slots(varyings);
+    let unplaced = varyings.iter().filter(|varying| varying.location.is_none());
+    unplaced.filter_map(move |Varying { field, .. }| {
+        let first = slots.iter().find(|slot| slot.words[0] == field.offset)?;
+        Some((field.name.clone(), first.location))
+    })
+}
+
+/// Refuses variables that share a location. The IR does not say which components each takes.
+pub fn check_locations(interface: &Interface) -> Result<(), String> {
+    for slots in [slots(&interface.inputs), slots(&interface.outputs)] {
+        let mut neighbours = slots.iter().zip(slots.iter().skip(1));
+        if let Some((a, b)) = neighbours.find(|(a, b)| a.location == b.location) {
+            return Err(format!(
+                "`{}` and `{}` share location {}, which the GPU targets do not support",
+                a.name, b.name, a.location
+            ));
+        }
+    }
+    Ok(())
 }

@@ -44,8 +44,9 @@ impl Editor {
                     }
                 }
             }
-            node.regions_mut()
-                .for_each(|inner| self.region(inner, visit));
+            for inner in node.regions_mut() {
+                self.region(inner, visit);
+            }
             self.nodes.push(node);
         }
         region.nodes = std::mem::replace(&mut self.nodes, outer);

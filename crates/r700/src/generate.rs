@@ -17,8 +17,8 @@ pub struct Options {
     pub effort: u32,
     /// Whether to keep the program after each pass.
     pub dump_passes: bool,
-    /// For `optimize`: how many registers hold a value at the start, from R0. By default that is
-    /// worked out from the code.
+    /// For `optimize`: how many registers hold a value at the start, from R0. The bytes do not
+    /// say, so by default any may.
     pub inputs: Option<u32>,
 }
 

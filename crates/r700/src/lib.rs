@@ -23,7 +23,6 @@ mod machine;
 mod native;
 mod optimize;
 mod peephole;
-mod random;
 mod schedule;
 mod select;
 mod shape;

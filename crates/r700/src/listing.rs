@@ -187,14 +187,13 @@ fn source_text(source: &Source, alu: &Alu, group: &Group) -> String {
 
 fn alu_text(alu: &Alu, slot: usize, group: &Group) -> Result<String, fmt::Error> {
     let head = format!(
-        "{}{} {} {}: {}{}{}",
+        "{}{} {} {}: {}{}",
         if alu.updates_mask { 'M' } else { ' ' },
         if alu.updates_predicate { 'P' } else { ' ' },
         [' ', '?', '0', '1'][usize::from(alu.predicate)],
         slot_letter(slot),
         alu.op.name(),
-        ["", "*2", "*4", "/2"][usize::from(alu.output_modifier)],
-        if alu.clamp { "_sat" } else { "" },
+        Alu::suffix(alu.output_modifier, alu.clamp),
     );
     let destination = match alu.writes {
         true => register_text(alu.register, index_text(alu.relative, alu.index_mode)),

@@ -2,7 +2,8 @@
 
 use crate::generate::generate;
 use crate::isa::Program;
-use crate::lift::{count_inputs, lift, mask_undefined};
+use crate::lift::lift;
+use crate::sim::UNDEFINED;
 use crate::unit::{Dumps, Unit};
 use crate::{Error, Options, Place};
 
@@ -16,7 +17,7 @@ pub struct Optimized {
     pub program: Program,
     /// Why `program` is the input as it was, if it is.
     pub unchanged: Option<Error>,
-    /// How many registers were taken to hold a value at the start.
+    /// How many registers hold a value at the start, for [`crate::verify`].
     pub inputs: u32,
     pub dumps: Dumps,
 }
@@ -27,8 +28,7 @@ pub struct Optimized {
 pub fn optimize(program: &Program, options: &Options) -> Result<Optimized, Error> {
     program.validate()?;
     let all = program.registers();
-    let counted = || Some(count_inputs(program, &to_ssa(program, all, false).ok()?));
-    let inputs = options.inputs.or_else(counted).unwrap_or(all).min(all);
+    let inputs = options.inputs.unwrap_or(all).min(all);
     let (rebuilt, dumps) = match rebuild(program, inputs, options) {
         Ok((rebuilt, dumps)) => (improvement(program, rebuilt), dumps),
         Err(reason) => (Err(reason), Dumps::new()),
@@ -49,18 +49,28 @@ fn shared_options(select_cost: u32) -> shadelane_opt::Options {
     }
 }
 
-fn to_ssa(program: &Program, inputs: u32, dump_passes: bool) -> Result<Unit, Error> {
-    let mut unit = lift(program, inputs)?;
-    unit.dumps = dump_passes.then(Dumps::new);
-    shadelane_opt::check_size(&unit.module)?;
-    unit.run("lift", |_| {});
-    unit.run("ssa", shadelane_opt::settle);
-    unit.simplify(&shared_options(0));
-    Ok(unit)
+/// Masks the channels of exports that nothing has written.
+fn mask_undefined(unit: &mut Unit) {
+    let function = unit.module.entry();
+    let results = function.body.exit.args();
+    let is_undefined = |result: &mut usize| {
+        let value = results.get(*result);
+        value.is_some_and(|&value| function.constant(value) == Some(UNDEFINED))
+    };
+    for target in &mut unit.exports {
+        for result in &mut target.results {
+            result.take_if(is_undefined);
+        }
+    }
 }
 
 fn rebuild(program: &Program, inputs: u32, options: &Options) -> Result<(Program, Dumps), Error> {
-    let mut lifted = to_ssa(program, inputs, options.dump_passes)?;
+    let mut lifted = lift(program, inputs)?;
+    lifted.dumps = options.dump_passes.then(Dumps::new);
+    shadelane_opt::check_size(&lifted.module)?;
+    lifted.run("lift", |_| {});
+    lifted.run("ssa", shadelane_opt::settle);
+    lifted.simplify(&shared_options(0));
     if inputs < program.registers() {
         mask_undefined(&mut lifted);
     }

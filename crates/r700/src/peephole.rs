@@ -6,11 +6,8 @@
 use shadelane_ir::{Inst, Op, TRUE, Type, Value};
 use shadelane_opt::{Emitter, Lowering};
 
-use crate::isa::AluOp;
+use crate::isa::{AluOp, ONE, SIGN};
 use crate::native::{ADD, MUL, Native};
-
-const ONE: u32 = 1f32.to_bits();
-const SIGN: u32 = 1 << 31;
 
 pub(crate) struct Peepholes;
 
@@ -145,7 +142,8 @@ fn is_flushed(e: &Emitter, value: Value) -> bool {
     }
 }
 
-fn native_operands(e: &Emitter, value: Value, op: Native) -> Option<[Value; 4]> {
+/// The operands of `value`, if `op` defines it.
+pub(crate) fn native_operands(e: &Emitter, value: Value, op: Native) -> Option<[Value; 4]> {
     let inst = e.definition(value);
     (Native::of(inst) == Some(op)).then_some(inst.operands)
 }

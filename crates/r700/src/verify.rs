@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use shadelane_gpu::Random;
+
 use crate::isa::{BUFFER_VECTORS, CONSTANT_BUFFERS, LINE_VECTORS, Program, WAVEFRONT, swizzle};
-use crate::random::Random;
 use crate::sim::{Launch, Outputs, Request, Simulator, Textures, UNDEFINED, Vector};
 use crate::{Error, Place};
 
@@ -192,7 +193,8 @@ fn difference(before: &Outputs, after: &Outputs) -> Option<String> {
 /// Compares what two programs export, from their bytes. The first `inputs` registers, the constants
 /// and the texels are random, with NaN, infinities, signed zeros and denormals among them.
 ///
-/// It stops once it has compared `threads` threads. The error is the first difference, or why the programs could not be compared.
+/// It stops once it has compared `threads` threads. The error is the first difference, or why the
+/// programs could not be compared.
 pub fn verify(
     input: &Program,
     output: &Program,

@@ -67,7 +67,8 @@ impl Header {
         let field = |start: u32, width: u32| (bits >> start & ((1 << width) - 1)) as u8;
         let message = |start| match field(start, 5) {
             0 => Ok(None),
-            code => (Message::from_code(code).map(Some))
+            code => Message::from_code(code)
+                .map(Some)
                 .ok_or_else(|| format!("message type {code} is reserved")),
         };
         if field(0, 5) != 0 || field(14, 1) != 0 {

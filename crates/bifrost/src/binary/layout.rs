@@ -230,8 +230,10 @@ impl Clause {
         }
         let bad_constants = || place.error("its constants do not fit its format");
         let packed = usize::from(constant_is_packed(count));
-        let (packed, further) =
-            (self.constants.split_at_checked(packed)).ok_or_else(bad_constants)?;
+        let (packed, further) = self
+            .constants
+            .split_at_checked(packed)
+            .ok_or_else(bad_constants)?;
         if let [constant] = packed {
             let has_mode = matches!(count, 3 | 6);
             items[Item::Constant.index()] = (constant.bits >> 4).into();
@@ -261,7 +263,10 @@ impl Clause {
             let both = u128::from(first >> 4) | u128::from(second >> 4) << 60;
             quadwords.push(u128::from(tag | kind) | both << 8);
         }
-        (odd_one.is_empty().then_some(quadwords)).ok_or_else(bad_constants)
+        odd_one
+            .is_empty()
+            .then_some(quadwords)
+            .ok_or_else(bad_constants)
     }
 }
 
@@ -275,7 +280,9 @@ fn decode_tuples(items: &[u128], place: Place) -> Result<Vec<Tuple>, Error> {
             let word = low_bits(items[index] >> start, width) as u32;
             Instruction::decode(unit, word).ok_or_else(|| {
                 let unit = ["FMA", "ADD"][unit as usize];
-                (place.in_tuple(index)).error(format!("{word:#x} is no {unit} instruction"))
+                place
+                    .in_tuple(index)
+                    .error(format!("{word:#x} is no {unit} instruction"))
             })
         };
         let own = block(index)?;

@@ -51,7 +51,9 @@ fn write_instruction(
     let instruction = tuple.instruction(unit);
     let form = instruction.form;
     write!(f, "    {}{}", unit.sigil(), form.name)?;
-    (instruction.suffixes(None)).try_for_each(|suffix| write!(f, ".{suffix}"))?;
+    instruction
+        .suffixes(None)
+        .try_for_each(|suffix| write!(f, ".{suffix}"))?;
     match tuple.writes[unit as usize] {
         Some(write) => {
             let part = match write.part {
@@ -69,7 +71,9 @@ fn write_instruction(
         if !form.allows(index, source) {
             f.write_str("(INVALID)")?;
         }
-        (instruction.suffixes(Some(index))).try_for_each(|suffix| write!(f, ".{suffix}"))?;
+        instruction
+            .suffixes(Some(index))
+            .try_for_each(|suffix| write!(f, ".{suffix}"))?;
     }
     for ((name, _), value) in form.immediates.iter().zip(instruction.operation.immediates) {
         write!(f, ", {name}:{value}")?;

@@ -95,7 +95,9 @@ impl TextureDescriptor {
     }
 
     pub fn result_words(&self) -> u32 {
-        (self.channels.count_ones()).div_ceil(1 + u32::from(self.is_half()))
+        self.channels
+            .count_ones()
+            .div_ceil(1 + u32::from(self.is_half()))
     }
 }
 

@@ -114,11 +114,11 @@ fn color(code: &Code, liveness: &Liveness, allowed: u64) -> Option<Vec<Option<u8
         let mut place = |vector: Vector, first: u32, taken: &mut [u64]| {
             for (word, register) in vector.words().zip(first..) {
                 registers[word.index()] = Some(register as u8);
-                points(word).for_each(|range| {
+                for range in points(word) {
                     taken[range]
                         .iter_mut()
                         .for_each(|set| *set |= 1 << register)
-                });
+                }
             }
         };
         place(code.vector_of(Word(0)), 0, &mut taken);

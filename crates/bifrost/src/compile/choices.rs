@@ -78,7 +78,8 @@ fn spellings(action: &Action) -> impl Iterator<Item = Action> {
         let other = swapped(&action);
         [Some(action), other].into_iter().flatten()
     };
-    (std::iter::once(action.clone()).chain(twins))
+    std::iter::once(action.clone())
+        .chain(twins)
         .flat_map(both_orders)
         .map(with_product_sign)
 }

@@ -63,7 +63,9 @@ pub fn coalesce(code: &mut Code) {
 /// For each word that is written once, the first word in the chain of copies that it comes from.
 fn origins(code: &Code) -> Vec<Option<u32>> {
     let mut writes = vec![0; code.word_count()];
-    (code.insts().flat_map(Inst::defs)).for_each(|word| writes[word.index()] += 1);
+    for word in code.insts().flat_map(Inst::defs) {
+        writes[word.index()] += 1;
+    }
     let is_fixed = |word: u32| word >= REGISTERS && writes[word as usize] == 1;
     let mut origins: Vec<_> = (0..writes.len() as u32)
         .map(|w| is_fixed(w).then_some(w))
@@ -93,8 +95,9 @@ impl Coalescer {
         let mut homes = vec![(0, 0); code.word_count()];
         let vectors = [code.vector_of(Word(0))].into_iter().chain(code.vectors());
         let groups = vectors.enumerate().map(|(group, vector)| {
-            (vector.words().enumerate())
-                .for_each(|(lane, word)| homes[word.index()] = (group, lane));
+            for (lane, word) in vector.words().enumerate() {
+                homes[word.index()] = (group, lane);
+            }
             let lanes: Vec<Lane> = vector.words().map(&mut lane).collect();
             let is_used = group == 0 || lanes.iter().any(|lane| !lane.is_empty());
             Group {
@@ -136,8 +139,9 @@ impl Coalescer {
         let group = &mut self.groups[kept];
         group.lanes.resize(group.lanes.len().max(end), Lane::new());
         for (into, lane) in group.lanes[shift..].iter_mut().zip(lanes) {
-            lane.into_iter()
-                .for_each(|(start, rest)| occupy(into, start, rest));
+            for (start, rest) in lane {
+                occupy(into, start, rest);
+            }
         }
         for word in &members {
             self.homes[word.index()] = (kept, self.homes[word.index()].1 + shift);
@@ -153,7 +157,7 @@ fn overlapping(lane: &Lane, start: u32, end: u32) -> impl Iterator<Item = (u32, 
 
 fn clash(a: &Lane, b: &Lane) -> bool {
     let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    (few.iter()).any(|(&start, &(end, value))| {
+    few.iter().any(|(&start, &(end, value))| {
         overlapping(many, start, end).any(|(_, other)| other.1 != value)
     })
 }

@@ -67,9 +67,9 @@ pub fn dependencies(insts: &[Inst]) -> Vec<Edges> {
                 .filter(|&earlier| !is_followed[earlier])
                 .for_each(follow);
         }
-        before
-            .iter()
-            .for_each(|&earlier| is_followed[earlier] = true);
+        for &earlier in before.iter() {
+            is_followed[earlier] = true;
+        }
         all.push(before);
     }
     all

@@ -60,7 +60,9 @@ impl Fau {
         } else {
             (self, other)
         };
-        (fewer.args()).try_fold(more, |fau, arg| fau.with(arg, pairing))
+        fewer
+            .args()
+            .try_fold(more, |fau, arg| fau.with(arg, pairing))
     }
 
     pub fn args(self) -> impl Iterator<Item = Arg> {
@@ -69,7 +71,8 @@ impl Fau {
 
     /// Whether it needs one of the clause's constants. Zero alone has a FAU index of its own.
     pub fn needs_constant(self) -> bool {
-        (self.args()).any(|arg| matches!(arg, Arg::Constant(1..) | Arg::Target))
+        self.args()
+            .any(|arg| matches!(arg, Arg::Constant(1..) | Arg::Target))
     }
 }
 
@@ -194,7 +197,9 @@ impl PushTable {
     pub fn new(selected: impl Iterator<Item = Fau>) -> Self {
         let wanted: BTreeSet<[Uniform; 2]> = selected.filter_map(uniforms).collect();
         let mut table = Self::default();
-        (wanted.iter().filter(|[a, b]| a != b)).for_each(|pair| table.push(pair));
+        for pair in wanted.iter().filter(|[a, b]| a != b) {
+            table.push(pair);
+        }
         let singles = wanted
             .iter()
             .filter(|pair| !table.pairs.contains_key(*pair));

@@ -12,15 +12,18 @@ pub fn remove_dead_code(code: &mut Code) {
     let insts: Vec<&Inst> = code.insts().collect();
     let mut writers = vec![Vec::new(); code.word_count()];
     for (index, inst) in insts.iter().enumerate() {
-        inst.defs()
-            .for_each(|word| writers[word.index()].push(index));
+        for word in inst.defs() {
+            writers[word.index()].push(index);
+        }
     }
     let has_effect = |&at: &usize| insts[at].effect.writes != 0 || insts[at].opcode().is_branch();
     let mut pending: Vec<usize> = (0..insts.len()).filter(has_effect).collect();
     let mut is_needed = vec![false; insts.len()];
     while let Some(index) = pending.pop() {
         is_needed[index] = true;
-        (insts[index].uses()).for_each(|word| pending.append(&mut writers[word.index()]));
+        for word in insts[index].uses() {
+            pending.append(&mut writers[word.index()]);
+        }
     }
     let mut is_needed = is_needed.into_iter();
     for block in &mut code.blocks {
@@ -31,7 +34,9 @@ pub fn remove_dead_code(code: &mut Code) {
 /// Keeps the blocks of `order`, in that order. No other may be a successor of one of them.
 pub fn reorder(code: &mut Code, order: &[usize]) {
     let mut places = vec![0; code.blocks.len()];
-    (order.iter().enumerate()).for_each(|(place, &block)| places[block] = place);
+    for (place, &block) in order.iter().enumerate() {
+        places[block] = place;
+    }
     let moved = order.iter().map(|&block| {
         let block = std::mem::take(&mut code.blocks[block]);
         let exit = block.exit.map(|next| places[next]);

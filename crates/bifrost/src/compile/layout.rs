@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use shadelane_gpu::{Port, Slot, slots};
-use shadelane_ir::interface::{BlockKind, Dimension, ScalarKind};
+use shadelane_gpu::{
+    Port, Slot, check_locations, chosen_locations, initial_values, size_axes, slots,
+};
+use shadelane_ir::interface::{BlockKind, ScalarKind};
 use shadelane_ir::{
-    Input, Memory, MemoryId, Module, Op, Output, Precision, Space, Span, Stage, Table, TextureId,
+    Input, Memory, MemoryId, Module, Op, Output, Precision, Space, Stage, Table, TextureId,
 };
 
 use super::mir::Uniform;
@@ -59,15 +61,16 @@ fn are_components(a: &Memory, b: &Memory) -> bool {
     first == second && a.len == b.len && a.space == b.space && !a.is_read_only()
 }
 
-fn unsupported(message: String) -> Error {
-    Error::Unsupported(Span::default(), message)
-}
-
 impl Layout {
     /// `packs_halves` lets uniforms that are only read at half precision be stored so.
     pub fn new(module: &Module, packs_halves: bool) -> Result<Self, Error> {
         let mut layout = Self {
-            interface: Interface::default(),
+            interface: Interface {
+                initial_values: initial_values(&module.interface).collect(),
+                input_locations: chosen_locations(&module.interface.inputs).collect(),
+                output_locations: chosen_locations(&module.interface.outputs).collect(),
+                ..Interface::default()
+            },
             homes: Table::filled(None, module.memories.len()),
             written: BTreeSet::new(),
             pushed: BTreeSet::new(),
@@ -105,7 +108,9 @@ impl Layout {
             self.homes[memory] = whole(Segment::Ubo(0));
         }
         for field in source.uniforms.iter().map(|uniform| &uniform.field) {
-            (self.interface.uniforms).insert(field.name.clone(), field.offset * 4);
+            self.interface
+                .uniforms
+                .insert(field.name.clone(), field.offset * 4);
         }
         // Blocks that name a binding get it first.
         let mut blocks: Vec<_> = source.blocks.iter().collect();
@@ -123,7 +128,9 @@ impl Layout {
                 .find(|&binding| taken.insert((is_uniform, binding)))
                 .unwrap_or(0);
             if Some(binding) != block.binding {
-                (self.interface.assigned_bindings).insert(block.name.clone(), binding);
+                self.interface
+                    .assigned_bindings
+                    .insert(block.name.clone(), binding);
             }
             if is_used[block.memory] && is_uniform {
                 let ubo = self.interface.blocks.len() as u32 + 1;
@@ -179,7 +186,7 @@ impl Layout {
         if let Some((what, bytes, limit)) =
             limits.into_iter().find(|(_, bytes, limit)| bytes > limit)
         {
-            return Err(unsupported(format!(
+            return Err(Error::unsupported(format!(
                 "the {what} take {bytes} bytes, and the limit is {limit}"
             )));
         }
@@ -204,19 +211,11 @@ impl Layout {
             .map(|(id, texture)| (texture.name.clone(), id.0))
             .collect();
         if module.interface.textures.len() > MAX_TEXTURES {
-            return Err(unsupported(format!(
+            return Err(Error::unsupported(format!(
                 "the shader has more than {MAX_TEXTURES} samplers"
             )));
         }
-        // Variables can share a location by taking different components, which `slots` cannot tell.
-        if [&self.inputs, &self.outputs]
-            .iter()
-            .any(|all| all.windows(2).any(|two| two[0].location == two[1].location))
-        {
-            return Err(unsupported(
-                "two inputs or two outputs share a location".into(),
-            ));
-        }
+        check_locations(&module.interface).map_err(Error::unsupported)?;
         let locations =
             |slots: &[Slot]| Vec::from_iter(slots.iter().map(|slot| Port::Location(slot.location)));
         let numbered =
@@ -305,10 +304,7 @@ impl Layout {
 
     pub fn texture_size(module: &Module, id: TextureId) -> (SystemValue, u32) {
         let texture = &module.interface.textures[id];
-        let axes = match texture.dimension {
-            Dimension::Cube => 2,
-            dimension => dimension.coordinates() as u32,
-        };
+        let axes = size_axes(texture) as u32;
         (
             SystemValue::TextureSize,
             id.0 | axes << 7 | u32::from(texture.is_array) << 9,
@@ -344,7 +340,7 @@ impl Layout {
         pieces.sort_by_key(|&(_, (reads, _))| std::cmp::Reverse(reads));
         let room = MAX_PUSHED_WORDS.checked_sub(4 * self.interface.sysvals.len());
         let too_many =
-            || unsupported("the shader uses too many buffers and texture sizes together".into());
+            || Error::unsupported("the shader uses too many buffers and texture sizes together");
         let mut room = room.ok_or_else(too_many)?;
         for (piece, (_, pairs)) in pieces {
             if let Some(left) = room.checked_sub(2 * pairs.count_ones() as usize) {

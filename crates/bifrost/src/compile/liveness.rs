@@ -46,7 +46,9 @@ impl Liveness {
         // The end of the range that each word is in, or 0 outside any.
         let mut ends = vec![0; code.word_count()];
         for (block, steps) in steps.iter().enumerate().rev() {
-            (live_out[block].iter()).for_each(|word| ends[word.index()] = starts[block + 1]);
+            for word in live_out[block].iter() {
+                ends[word.index()] = starts[block + 1];
+            }
             for (index, step) in steps.iter().enumerate().rev() {
                 let after = starts[block] + index as u32 + 1;
                 for (at, word) in step.defs.iter().enumerate() {
@@ -59,7 +61,11 @@ impl Liveness {
                     ends[word.index()] = ends[word.index()].max(after);
                 }
             }
-            for word in (steps.iter().flat_map(|step| &step.uses)).chain(&live_out[block]) {
+            for word in steps
+                .iter()
+                .flat_map(|step| &step.uses)
+                .chain(&live_out[block])
+            {
                 if let end @ 1.. = std::mem::take(&mut ends[word.index()]) {
                     ranges[word.index()].push(starts[block]..end);
                 }
@@ -106,7 +112,9 @@ impl Liveness {
 
     /// Whether a word is read before the program writes it.
     pub fn is_live_at_start(&self, word: Word) -> bool {
-        (self.ranges[word.index()].first()).is_some_and(|range| range.start == 0)
+        self.ranges[word.index()]
+            .first()
+            .is_some_and(|range| range.start == 0)
     }
 }
 
@@ -130,7 +138,9 @@ fn live_out(code: &Code, steps: &[Vec<Step>]) -> Vec<Vec<Word>> {
                 .iter()
                 .filter(|w| written_in[w.index()].last() != Some(&block));
             exposed.for_each(|word| note(&mut read_in[word.index()]));
-            (step.defs.iter()).for_each(|word| note(&mut written_in[word.index()]));
+            step.defs
+                .iter()
+                .for_each(|word| note(&mut written_in[word.index()]));
         }
     }
     let mut live_out: Vec<Vec<Word>> = vec![Vec::new(); steps.len()];

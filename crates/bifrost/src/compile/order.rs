@@ -15,7 +15,9 @@ const COMFORTABLE: usize = 24;
 pub fn order(code: &mut Code) {
     let liveness = Liveness::of(code);
     // A join's own word, and the word that the join copies it to.
-    let copied_to: FxHashMap<Word, Word> = (code.insts().filter_map(Inst::as_copy))
+    let copied_to: FxHashMap<Word, Word> = code
+        .insts()
+        .filter_map(Inst::as_copy)
         .map(|(dest, source)| (source, dest))
         .collect();
     for (block, live_out) in code.blocks.iter_mut().zip(&liveness.live_out) {
@@ -53,8 +55,9 @@ impl Graph<'_> {
         let mut readers: FxHashMap<Word, Vec<usize>> = FxHashMap::default();
         let mut writers: FxHashMap<Word, usize> = FxHashMap::default();
         for (index, inst) in self.insts.iter().enumerate() {
-            inst.uses()
-                .for_each(|word| readers.entry(word).or_default().push(index));
+            for word in inst.uses() {
+                readers.entry(word).or_default().push(index);
+            }
             writers.extend(inst.defs().map(|word| (word, index)));
         }
         let copies = self.insts.iter().filter_map(Inst::as_copy);
@@ -76,7 +79,9 @@ impl Graph<'_> {
     fn depends_on(&self, inst: usize, earlier: usize, is_clear: &mut [bool]) -> bool {
         let depends = inst == earlier
             || !is_clear[inst]
-                && (self.before[inst].iter()).any(|&next| self.depends_on(next, earlier, is_clear));
+                && self.before[inst]
+                    .iter()
+                    .any(|&next| self.depends_on(next, earlier, is_clear));
         is_clear[inst] = !depends;
         depends
     }
@@ -105,9 +110,9 @@ impl Graph<'_> {
             // The operand that ends the longest chain is likely the latest.
             let mut before = self.before[inst].clone();
             before.sort_by_key(|&at| (self.before[at].is_empty(), std::cmp::Reverse(at)));
-            before
-                .iter()
-                .for_each(|&at| self.place(at, is_placed, order));
+            for &at in before.iter() {
+                self.place(at, is_placed, order);
+            }
             order.push(inst);
         }
     }
@@ -117,8 +122,9 @@ impl Graph<'_> {
     fn greedy(&self, hint: &[usize]) -> Vec<usize> {
         let mut uses_left: FxHashMap<Word, usize> = FxHashMap::default();
         let all_uses = self.insts.iter().flat_map(Inst::uses);
-        (all_uses.chain(self.live_out.iter().copied()))
-            .for_each(|word| *uses_left.entry(word).or_default() += 1);
+        for word in all_uses.chain(self.live_out.iter().copied()) {
+            *uses_left.entry(word).or_default() += 1;
+        }
         let mut is_placed = vec![false; self.insts.len()];
         let (mut order, mut left) = (Vec::new(), hint.to_vec());
         while !left.is_empty() {
@@ -138,7 +144,9 @@ impl Graph<'_> {
                 |&(_, &at): &(usize, &usize)| self.before[at].iter().all(|&b| is_placed[b]);
             let next = left.iter().enumerate().filter(is_ready).min_by_key(growth);
             let next = left.remove(next.map_or(0, |(place, _)| place));
-            (self.insts[next].uses()).for_each(|word| *uses_left.entry(word).or_default() -= 1);
+            for word in self.insts[next].uses() {
+                *uses_left.entry(word).or_default() -= 1;
+            }
             is_placed[next] = true;
             order.push(next);
         }

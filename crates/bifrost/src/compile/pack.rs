@@ -59,8 +59,9 @@ pub fn pack(
         }
         match block.exit {
             Exit::End if firsts.last() < Some(&clauses.len()) => {
-                (clauses.iter_mut().next_back().into_iter())
-                    .for_each(|last| last.header.flow = Flow::End);
+                if let Some(last) = clauses.last_mut() {
+                    last.header.flow = Flow::End;
+                }
             }
             Exit::Goto(target) | Exit::Branch { taken: target, .. } if block.ends_in_branch() => {
                 branches.push((clauses.len() - 1, target));
@@ -119,10 +120,9 @@ fn charge(tuple: &Tuple, scheduled: &schedule::Tuple, charges: &mut Vec<Charge>)
 /// Fills in what each header says about the clause after it.
 fn link(clauses: &mut [Clause], successors: &[Vec<usize>]) {
     let mut entries = vec![0; clauses.len()];
-    successors
-        .iter()
-        .flatten()
-        .for_each(|&next| entries[next] += 1);
+    for &next in successors.iter().flatten() {
+        entries[next] += 1;
+    }
     for (index, successors) in successors.iter().enumerate() {
         let next_message = successors
             .first()
@@ -151,14 +151,16 @@ fn end_helpers(clauses: &mut [Clause], successors: &[Vec<usize>]) {
     };
     let mut predecessors = vec![Vec::new(); clauses.len()];
     for (index, successors) in successors.iter().enumerate() {
-        successors
-            .iter()
-            .for_each(|&next| predecessors[next].push(index));
+        for &next in successors.iter() {
+            predecessors[next].push(index);
+        }
     }
     let mut pending: Vec<usize> = (0..clauses.len())
         .filter(|&at| looks_at_quad(&clauses[at]))
         .collect();
-    (clauses.iter_mut()).for_each(|clause| clause.header.terminates_discarded = true);
+    for clause in clauses.iter_mut() {
+        clause.header.terminates_discarded = true;
+    }
     while let Some(index) = pending.pop() {
         clauses[index].header.terminates_discarded = false;
         pending.append(&mut predecessors[index]);
@@ -180,11 +182,9 @@ impl Packer<'_> {
     fn clause(&self, scheduled: &schedule::Clause) -> Clause {
         let mut pool = Pool::default();
         // From the end, as the scheduler counted them.
-        scheduled
-            .tuples
-            .iter()
-            .rev()
-            .for_each(|tuple| pool.add(tuple.fau));
+        for tuple in scheduled.tuples.iter().rev() {
+            pool.add(tuple.fau);
+        }
         let (words, constants): (Vec<_>, _) =
             pool.arrange(scheduled.tuples.len()).into_iter().unzip();
         let previous = [None].into_iter().chain(scheduled.tuples.iter().map(Some));

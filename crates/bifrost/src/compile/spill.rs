@@ -9,8 +9,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::liveness::Liveness;
-use super::mir::{Action, Arg, Code, Effect, Inst, Vector, Word};
-use crate::isa::{Flag, Opcode, Operation};
+use super::mir::{Action, Arg, Code, Effect, Inst, Vector, Word, access};
+use crate::isa::{Flag, Opcode};
 
 /// Accesses this many instructions apart or fewer are one visit. A low limit means that earlier
 /// rounds failed, so their visits are cut finer.
@@ -52,12 +52,6 @@ impl Candidate {
 fn is_live_at(ranges: &[Range<u32>], point: u32) -> bool {
     let after = ranges.partition_point(|range| range.start <= point);
     after > 0 && point < ranges[after - 1].end
-}
-
-/// The operation that moves so many words to or from the thread's memory.
-pub fn access(opcode: Opcode, words: u32, segment: Option<Flag>) -> Operation {
-    let size = [Flag::I32, Flag::I64, Flag::I96, Flag::I128][words as usize - 1];
-    Operation::new(opcode, &Vec::from_iter([size].into_iter().chain(segment)))
 }
 
 impl Spills {
@@ -240,7 +234,9 @@ fn choose(mut candidates: Vec<Candidate>, liveness: &Liveness, limit: u32) -> Ve
                 (freed > 0 && !candidate.is_visited_at(point))
                     .then(|| freed as f64 * f64::from(distance).powf(0.25) / price)
             };
-            let worths = (open.iter().enumerate())
+            let worths = open
+                .iter()
+                .enumerate()
                 .filter_map(|(at, candidate)| Some((at, worth(candidate)?)));
             let Some((best, _)) = worths.max_by(|a, b| a.1.total_cmp(&b.1)) else {
                 break;

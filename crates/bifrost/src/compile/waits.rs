@@ -68,7 +68,9 @@ pub fn set_waits(clauses: &mut [Clause], traffic: &[Traffic], successors: &[Vec<
         }
         for &next in &successors[index] {
             let before = in_flight[next];
-            (in_flight[next].iter_mut().zip(&slots)).for_each(|(known, more)| known.add(more));
+            for (known, more) in in_flight[next].iter_mut().zip(&slots) {
+                known.add(more);
+            }
             pending.extend((in_flight[next] != before).then_some(next));
         }
     }
@@ -87,8 +89,14 @@ pub fn set_waits(clauses: &mut [Clause], traffic: &[Traffic], successors: &[Vec<
 
 /// Works out what a clause needs, and takes what that finishes out of `slots`.
 fn wait(clause: &Clause, own: &Traffic, slots: &mut [Traffic; GENERAL_SLOTS]) -> Need {
-    let reads = (clause.tuples.iter()).fold(own.reads, |set, tuple| set | tuple.read_set());
-    let writes = (clause.tuples.iter()).fold(own.writes, |set, tuple| set | tuple.write_set());
+    let reads = clause
+        .tuples
+        .iter()
+        .fold(own.reads, |set, tuple| set | tuple.read_set());
+    let writes = clause
+        .tuples
+        .iter()
+        .fold(own.writes, |set, tuple| set | tuple.write_set());
     let message = clause
         .message_tuple()
         .map(|at| clause.tuples[at].instruction(Unit::Add).opcode());

@@ -143,8 +143,13 @@ impl Form {
         for (value, (_, bits)) in operation.immediates.iter_mut().zip(&self.immediates) {
             *value = bits.read(word) as u8;
         }
-        let is_legal = (self.fields.iter()).all(|field| operation.choose(field.choice(word).0));
-        let is_ordered = (self.descending).is_none_or(|want| want == (sources[0] > sources[1]));
+        let is_legal = self
+            .fields
+            .iter()
+            .all(|field| operation.choose(field.choice(word).0));
+        let is_ordered = self
+            .descending
+            .is_none_or(|want| want == (sources[0] > sources[1]));
         (is_legal && is_ordered).then_some(Instruction {
             operation,
             sources,
@@ -179,7 +184,9 @@ fn search(
     // A default fits any goal, so it comes last, or the search would try it first in vain.
     let values = || (0u32..).zip(&field.choices);
     let is_default = |(_, choice): &(u32, &(Choice, _))| choice.0 == Choice::Default;
-    let mut values = (values().filter(|v| !is_default(v))).chain(values().filter(is_default));
+    let mut values = values()
+        .filter(|v| !is_default(v))
+        .chain(values().filter(is_default));
     values.find_map(|(value, &(choice, _))| {
         let bits = value << field.bits.start;
         if !goal.allows(choice) || (word ^ bits) & settled & mask != 0 {

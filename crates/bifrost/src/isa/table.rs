@@ -184,7 +184,10 @@ impl Reader {
                 form.fields.push(self.field(column));
             }
         }
-        let all_bits = (form.sources.iter().map(|source| source.0))
+        let all_bits = form
+            .sources
+            .iter()
+            .map(|source| source.0)
             .chain(form.fields.iter().map(|field| field.bits))
             .chain(form.immediates.iter().map(|immediate| immediate.1));
         form.variable = all_bits.fold(0, |mask, bits| mask | bits.mask());

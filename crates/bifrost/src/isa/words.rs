@@ -144,6 +144,7 @@ impl<W, const N: usize> Default for Set<W, N> {
 /// Writes each word as a suffix.
 impl<W: Word, const N: usize> std::fmt::Debug for Set<W, N> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        (self.iter()).try_for_each(|(_, name)| write!(f, ".{}", name.to_lowercase()))
+        self.iter()
+            .try_for_each(|(_, name)| write!(f, ".{}", name.to_lowercase()))
     }
 }

@@ -179,7 +179,7 @@ pub fn function(operation: &Operation) -> Option<Function> {
     if operation.flags.find(&unknown).is_some() || operation.has(Flag::InverseC) {
         return None;
     }
-    (conversion(operation))
+    conversion(operation)
         .or_else(|| float_function(operation))
         .or_else(|| choice(operation))
         .or_else(|| integer_function(operation))

@@ -11,10 +11,7 @@ use super::world::{SHARED_BASE, THREAD_LOCAL_BASE, World};
 use super::{GARBAGE, Lanes, WARP, lanes_of};
 use crate::binary::Clause;
 use crate::isa::{Flag, Opcode, Operation, Unit};
-use crate::validate::BLEND_RETURN_REGISTER;
-
-/// The registers that a blend shader may overwrite.
-const BLEND_SCRATCH: std::ops::Range<usize> = 0..16;
+use crate::validate::{BLEND_RETURN_REGISTER, BLEND_SCRATCH};
 
 /// Packs floats in pairs, as 16 bits each.
 pub fn pack_halves(words: &[u32]) -> Vec<u32> {
@@ -73,6 +70,15 @@ impl Request<'_> {
             None => high << 32 | low,
         }
     }
+
+    /// The address of a load or a store.
+    fn aligned_address(&self) -> Result<u64, String> {
+        let bytes = u64::from(self.operation.access_bits().min(32) / 8);
+        match self.address() {
+            address if address.is_multiple_of(bytes.next_power_of_two()) => Ok(address),
+            address => Err(format!("the address {address:#x} is not aligned")),
+        }
+    }
 }
 
 impl Warp {
@@ -98,7 +104,8 @@ impl Warp {
                 result[lane] = word;
             }
         }
-        (self.scoreboard).start_reading(slot, issue.lanes, issue.staging.reads);
+        self.scoreboard
+            .start_reading(slot, issue.lanes, issue.staging.reads);
         for (&register, &words) in written.iter().zip(&results) {
             self.scoreboard.withhold(slot, issue.lanes, register, words);
         }
@@ -132,7 +139,9 @@ impl Warp {
             LdVarSpecial => formatted(operation, &World::special_input(operation, invocation)),
             LeaAttrImm => Ok(World::output_address(a, immediate).to_vec()),
             LeaAttr => Ok(World::output_address(a, c).to_vec()),
-            StCvt => (world.store_output([a, b, c], &request.data)).map(|()| Vec::new()),
+            StCvt => world
+                .store_output([a, b, c], &request.data)
+                .map(|()| Vec::new()),
             Texs2d | TexsCube | Texc | VarTex if is_helper && operation.has(Flag::Skip) => {
                 Ok(Vec::new())
             }
@@ -194,10 +203,7 @@ impl Warp {
         let operation = request.operation;
         let [offset, ubo, ..] = request.sources;
         let bits = operation.access_bits();
-        let start = request.address();
-        if !start.is_multiple_of(u64::from(bits.min(32) / 8).next_power_of_two()) {
-            return Err(format!("the address {start:#x} is not aligned"));
-        }
+        let start = request.aligned_address()?;
         let mut words = Vec::new();
         for index in 0..bits.div_ceil(32) {
             let address = start.wrapping_add(4 * u64::from(index));
@@ -229,10 +235,7 @@ impl Warp {
     }
 
     fn store(&mut self, request: &Request, world: &mut World) -> Result<Vec<u32>, String> {
-        let (start, bits) = (request.address(), request.operation.access_bits());
-        if !start.is_multiple_of(u64::from(bits.min(32) / 8).next_power_of_two()) {
-            return Err(format!("the address {start:#x} is not aligned"));
-        }
+        let (start, bits) = (request.aligned_address()?, request.operation.access_bits());
         let shift = start % 4 * 8;
         for (index, &data) in (0..).zip(&request.data) {
             let mask = u32::MAX >> (32 - (bits - 32 * index).min(32)) << shift;
@@ -286,8 +289,8 @@ impl Warp {
         if request.sources[0] != 0 {
             world.set_output(Port::Location(target.into()), self.first + lane, color);
         }
-        for register in BLEND_SCRATCH.chain([BLEND_RETURN_REGISTER as usize]) {
-            self.file[register][lane] = GARBAGE;
+        for register in (0..BLEND_SCRATCH).chain([BLEND_RETURN_REGISTER]) {
+            self.file[usize::from(register)][lane] = GARBAGE;
         }
         Ok(())
     }

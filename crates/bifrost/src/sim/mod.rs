@@ -43,7 +43,6 @@ pub struct Run {
     pub results: Results,
     /// Issued, by all warps together. A warp that diverged issues each side in turn.
     pub tuples: u64,
-    pub clauses: u64,
 }
 
 /// Validates a binary and runs it. The interface tells the stage: a vertex shader has `outputs`,
@@ -57,7 +56,10 @@ pub fn simulate(
     let binary = Binary::decode(bytes)?;
     validate_with(&binary, interface)?;
     let mut world = World::new(&binary, interface, workload, watch)?;
-    let second = (interface.varying_program.iter()).map(|p| (p.offset, &p.preloaded));
+    let second = interface
+        .varying_program
+        .iter()
+        .map(|p| (p.offset, &p.preloaded));
     for (offset, preloaded) in [(0, &interface.preloaded)].into_iter().chain(second) {
         let program = binary.programs.iter().find(|p| p.offset == offset);
         let missing = || Error::Run(format!("no program starts at byte {offset}"));
@@ -193,9 +195,9 @@ fn preload_message(
             }
         };
         let registers = warp.file.iter_mut().skip(message.register.into());
-        registers
-            .zip(words)
-            .for_each(|(register, word)| register[lane] = word);
+        for (register, word) in registers.zip(words) {
+            register[lane] = word;
+        }
     }
     Ok(())
 }

@@ -69,7 +69,9 @@ impl Scoreboard {
     }
 
     pub fn start_reading(&mut self, slot: u8, lanes: LaneSet, registers: u64) {
-        lanes_of(lanes).for_each(|lane| self.unread[slot as usize][lane] |= registers);
+        for lane in lanes_of(lanes) {
+            self.unread[slot as usize][lane] |= registers;
+        }
         self.any_unread |= registers;
     }
 
@@ -106,7 +108,11 @@ impl Scoreboard {
         for slot in lanes_of(slots) {
             lanes_of(lanes).for_each(|lane| self.unread[slot][lane] = 0);
         }
-        self.any_unread = (self.unread.as_flattened().iter()).fold(0, |all, set| all | set);
+        self.any_unread = self
+            .unread
+            .as_flattened()
+            .iter()
+            .fold(0, |all, set| all | set);
     }
 
     /// Finishes the messages in the set of `slots`.

@@ -44,7 +44,9 @@ pub fn sample(
     let immediates = operation.immediates.map(u32::from);
     let is_half = operation.has(Flag::F16);
     let simple = |texture, layer| {
-        let texel = (world.texture(texture)?).sample([s, t].map(f32::from_bits), layer, [0, 0]);
+        let texel = world
+            .texture(texture)?
+            .sample([s, t].map(f32::from_bits), layer, [0, 0]);
         Ok(words(texel, is_half))
     };
     match operation.opcode {
@@ -73,7 +75,9 @@ fn described(
     data: &[u32],
 ) -> Result<Vec<u32>, String> {
     let mut data = data.iter().copied();
-    let inputs = (descriptor.inputs()).map(|is_read| is_read.then(|| data.next()).flatten());
+    let inputs = descriptor
+        .inputs()
+        .map(|is_read| is_read.then(|| data.next()).flatten());
     let [z, _level, depth, layer, offset] = inputs;
     let [x_offset, y_offset, ..] = offset.unwrap_or(0).to_le_bytes();
     let offset = [x_offset, y_offset].map(|byte| i32::from(byte as i8));
@@ -100,7 +104,9 @@ fn described(
         ),
         (TextureDescriptor::FETCH, gather @ TextureDescriptor::FETCH_GATHER_RED..) => {
             let channel = (gather - TextureDescriptor::FETCH_GATHER_RED) as usize;
-            (texture.gather(at.map(f32::from_bits), layer, offset)).map(|texel| texel[channel])
+            texture
+                .gather(at.map(f32::from_bits), layer, offset)
+                .map(|texel| texel[channel])
         }
         _ => return Err("gradient descriptors are not simulated".into()),
     };

@@ -57,13 +57,18 @@ impl<'a> World<'a> {
         watch: &'a Watch<'a>,
     ) -> Result<Self, Error> {
         let sizes = [interface.thread_local_bytes, interface.shared_bytes];
-        if (sizes.iter().chain(interface.uniforms.values())).any(|&bytes| bytes > MAX_BYTES) {
+        if sizes
+            .iter()
+            .chain(interface.uniforms.values())
+            .any(|&bytes| bytes > MAX_BYTES)
+        {
             let message = format!("the simulator has only {MAX_BYTES} bytes of each memory");
             return Err(Error::Run(message));
         }
         let clauses = binary.programs.iter().flat_map(|program| program.clauses());
-        let mut targets: Vec<u8> =
-            (clauses.filter_map(|clause| Clause::blend_target(clause.last_tuple()))).collect();
+        let mut targets: Vec<u8> = clauses
+            .filter_map(|clause| Clause::blend_target(clause.last_tuple()))
+            .collect();
         targets.sort_unstable();
         targets.dedup();
         let mut world = Self {
@@ -90,7 +95,11 @@ impl<'a> World<'a> {
                 continue;
             };
             let words: Vec<u32> = match interface.half_uniforms.contains(name) {
-                true => (value.words.chunks(value.rows.max(1)).flat_map(pack_halves)).collect(),
+                true => value
+                    .words
+                    .chunks(value.rows.max(1))
+                    .flat_map(pack_halves)
+                    .collect(),
                 false => value.words.clone(),
             };
             let start = offset as usize / 4;
@@ -145,7 +154,6 @@ impl<'a> World<'a> {
         Run {
             results: self.results,
             tuples: self.tuples,
-            clauses: self.clauses,
         }
     }
 

@@ -1,145 +1,94 @@
 //! Our code for the corpus must give the expected values, and cost less than Mesa's.
 
-use crate::support;
+use std::collections::BTreeMap;
 
 use shadelane_bifrost::{Interface, simulate};
-use shadelane_gpu::testing::corpus::{Case, Corpus};
+use shadelane_gpu::testing::Totals;
+use shadelane_gpu::testing::corpus::{Case, Corpus, Status};
 use shadelane_ir::launch::Watch;
 
-/// What some programs cost together.
-#[derive(Clone, Copy, Default)]
-struct Totals {
-    tuples: f64,
-    clauses: f64,
-    cycles: f64,
-    at_one_thread: f64,
-    spills: f64,
-    fills: f64,
-    /// Tuples that the simulator issued.
-    executed: f64,
+use crate::support;
+
+const OURS: &str = "compile";
+const MESA: &str = "bifrost.22";
+const COLUMNS: [&str; 7] = [
+    "tuples",
+    "clauses",
+    "cycles",
+    "at 1 thread",
+    "spills",
+    "fills",
+    "executed",
+];
+
+/// The figures of one program of a binary.
+type Figures = BTreeMap<String, f64>;
+
+/// Checks the values that a binary gives, and says how many tuples it issued.
+fn run(corpus: &Corpus, case: &Case, bytes: &[u8], interface: &Interface) -> Result<u64, String> {
+    let mut executed = 0;
+    for set in corpus.sets(case) {
+        let run = simulate(bytes, interface, &set.workload, &Watch::default());
+        let run = run.map_err(|error| error.to_string())?;
+        set.check(&run.results)?;
+        executed += run.tuples;
+    }
+    Ok(executed)
 }
 
-impl Totals {
-    fn add_program(&mut self, figure: impl Fn(&str) -> f64) {
-        self.tuples += figure("tuples");
-        self.clauses += figure("clauses");
-        self.cycles += figure("cycles");
-        self.at_one_thread += f64::from(figure("threads") == 1.0);
-        self.spills += figure("spills");
-        self.fills += figure("fills");
-    }
-
-    fn add_runs(
-        &mut self,
-        corpus: &Corpus,
-        case: &Case,
-        bytes: &[u8],
-        interface: &Interface,
-    ) -> Result<(), String> {
-        for set in corpus.sets(case) {
-            let run = simulate(bytes, interface, &set.workload, &Watch::default());
-            let run = run.map_err(|error| error.to_string())?;
-            set.check(&run.results)?;
-            self.executed += run.tuples as f64;
-        }
-        Ok(())
-    }
-
-    fn figures(&self) -> [f64; 7] {
-        [
-            self.tuples,
-            self.clauses,
-            self.cycles,
-            self.at_one_thread,
-            self.spills,
-            self.fills,
-            self.executed,
-        ]
+fn figure(name: &str, programs: &[Figures], executed: u64) -> f64 {
+    let programs = programs.iter();
+    match name {
+        "executed" => executed as f64,
+        "at 1 thread" => programs.filter(|figures| figures["threads"] == 1.0).count() as f64,
+        _ => programs.map(|figures| figures[name]).sum(),
     }
 }
 
-/// Ours, then Mesa's if the corpus has that.
-fn measure(corpus: &Corpus, case: &Case) -> Result<[Totals; 2], String> {
-    let [mut ours, mut theirs] = [Totals::default(); 2];
+/// Checks our code for a case. It counts towards the totals if Mesa has code for it too.
+fn measure(corpus: &Corpus, case: &Case, totals: &mut Totals) -> Result<(), String> {
     let compiled = support::compile(&case.source, &corpus.text(&case.source))?;
-    for (_, stats) in &compiled.stats {
-        let report = stats.report();
-        ours.add_program(|name| report.stats[name].value);
-    }
-    ours.add_runs(corpus, case, &compiled.bytes, &compiled.interface)?;
-    if let Some(mesa) = case.binary("bifrost.22") {
-        for stats in [&mesa.stats]
-            .into_iter()
-            .chain(mesa.varying.as_ref().map(|v| &v.stats))
-        {
-            theirs.add_program(|name| stats[name]);
-        }
-        let interface = serde_json::from_value(mesa.interface.clone()).unwrap();
-        theirs.add_runs(corpus, case, &corpus.bytes(&mesa.file), &interface)?;
-    }
-    Ok([ours, theirs])
-}
-
-fn print_row(name: &str, [ours, theirs]: [[f64; 7]; 2]) {
-    let cells = ours
-        .iter()
-        .zip(theirs)
-        .map(|(ours, theirs)| format!("{:>16}", format!("{ours:.0}/{theirs:.0}")));
-    println!("{name:<22}{}", cells.collect::<String>());
+    let executed = run(corpus, case, &compiled.bytes, &compiled.interface)?;
+    let Some(mesa) = case.binary(MESA).filter(|mesa| mesa.status == Status::Runs) else {
+        return Ok(());
+    };
+    let ours = compiled.stats.iter().map(|(_, stats)| {
+        let figures = stats.report().stats.into_iter();
+        figures
+            .map(|(name, figure)| (name.to_owned(), figure.value))
+            .collect()
+    });
+    let ours: Vec<Figures> = ours.collect();
+    let mut theirs = vec![mesa.stats.clone()];
+    theirs.extend(mesa.varying.iter().map(|second| second.stats.clone()));
+    let interface = serde_json::from_value(mesa.interface.clone()).unwrap();
+    let by_mesa = run(corpus, case, &corpus.bytes(&mesa.file), &interface)?;
+    totals.add(&case.name, OURS, |name| figure(name, &ours, executed));
+    totals.add(&case.name, MESA, |name| figure(name, &theirs, by_mesa));
+    Ok(())
 }
 
 #[test]
 fn gpu_corpus_bifrost_compiles() {
     let Some(corpus) = Corpus::find() else { return };
-    let titles = [
-        "tuples",
-        "clauses",
-        "cycles",
-        "at 1 thread",
-        "spills",
-        "fills",
-        "executed",
-    ];
-    println!(
-        "{:<22}{}",
-        "Bifrost, ours/Mesa's",
-        titles.map(|title| format!("{title:>16}")).concat()
-    );
-    let (mut totals, mut failures, mut ratios) = ([[0.0; 7]; 2], Vec::new(), Vec::new());
+    let (mut totals, mut failures) = (Totals::new(&COLUMNS), Vec::new());
     for case in &corpus.cases {
-        match measure(&corpus, case) {
-            Ok([ours, theirs]) if theirs.executed > 0.0 => {
-                let figures = [ours.figures(), theirs.figures()];
-                print_row(&case.name, figures);
-                let sums = totals.as_flattened_mut().iter_mut();
-                sums.zip(figures.as_flattened())
-                    .for_each(|(sum, figure)| *sum += figure);
-                ratios.push((ours.executed / theirs.executed).ln());
-            }
-            Ok(_) => {}
-            Err(error) => failures.push(format!("{}: {error}", case.name)),
+        if let Err(error) = measure(&corpus, case, &mut totals) {
+            failures.push(format!("{}: {error}", case.name));
         }
     }
-    print_row("total", totals);
-    let mean = (ratios.iter().sum::<f64>() / ratios.len() as f64).exp();
-    println!("tuples executed, geometric mean over the cases: {mean:.3} of Mesa's");
+    totals.print("Bifrost");
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 
-    // The goals were set for the corpus of 64 cases, so another is only measured.
-    if corpus.cases.len() == 64 && totals[1][0] == 6420.0 {
-        let [ours, theirs] = totals;
-        let limits = [
-            5500.0,
-            1150.0,
-            theirs[2],
-            theirs[3],
-            theirs[4],
-            theirs[5],
-            0.9 * theirs[6],
-        ];
-        for ((title, ours), limit) in titles.iter().zip(ours).zip(limits) {
-            assert!(ours <= limit, "{title}: {ours} is above {limit}");
-        }
+    for column in COLUMNS.into_iter().filter(|_| corpus.has_goals) {
+        let (ours, theirs) = (totals.get(OURS, column), totals.get(MESA, column));
+        let limit = match column {
+            "tuples" => 5500.0,
+            "clauses" => 1150.0,
+            "executed" => 0.9 * theirs,
+            _ => theirs,
+        };
+        assert!(ours <= limit, "{column}: {ours} is above {limit}");
     }
 }
 

@@ -6,8 +6,10 @@ use shadelane_ir::launch::Watch;
 
 fn binaries(corpus: &Corpus) -> impl Iterator<Item = (&Case, &corpus::Binary)> {
     let all = corpus.cases.iter();
-    let all = all.flat_map(|case| case.binaries.iter().map(move |binary| (case, binary)));
-    all.filter(|(_, binary)| binary.id.starts_with("bifrost"))
+    all.flat_map(|case| {
+        case.binaries_for("bifrost")
+            .map(move |binary| (case, binary))
+    })
 }
 
 #[test]

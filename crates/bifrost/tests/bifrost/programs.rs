@@ -2,7 +2,7 @@
 
 use shadelane_bifrost::Compiled;
 use shadelane_generator::{Options, Shader, Stage};
-use shadelane_gpu::testing::{Tolerance, expect, random_workload};
+use shadelane_gpu::testing::{Tolerance, expect, random_workload, seeds};
 use shadelane_gpu::{Filter, Port, Texture, Workload, Wrap, effect_as_fragment};
 
 use crate::support::{compile, run, settled};
@@ -34,14 +34,12 @@ fn agree(name: &str, text: &str, seed: u64, rel: f32) -> Result<Compiled, String
 /// `SHADELANE_SEEDS=0..2000` tries more of them.
 #[test]
 fn random_shaders_give_the_reference_values() {
-    let seeds = std::env::var("SHADELANE_SEEDS").unwrap_or("0..6".into());
-    let (first, end) = seeds.split_once("..").expect("a range such as 0..100");
     let stages = [
         ("a.comp", Stage::Compute),
         ("a.frag", Stage::Fragment),
         ("a.vert", Stage::Vertex),
     ];
-    let faults = (first.parse().unwrap()..end.parse().unwrap()).filter_map(|seed: u64| {
+    let faults = seeds(6).filter_map(|seed| {
         let (name, stage) = stages[seed as usize % stages.len()];
         let text = Shader::generate(seed, &Options::exact(stage)).text();
         agree(name, &text, seed, 0.0)
@@ -61,14 +59,17 @@ fn kernel(body: &str) -> String {
 
 #[test]
 fn division_is_exact_at_the_edges() {
-    let body = "const uint edge[8] = uint[8](1u, 3u, 65537u, 16777217u, 0x7fffffffu, 0x80000001u, 0xfffffffeu, 0xffffffffu);
+    let body = "const uint edge[8] = uint[8](
+            1u, 3u, 65537u, 16777217u, 0x7fffffffu, 0x80000001u, 0xfffffffeu, 0xffffffffu);
         uint h = 0u, x = i * 0x9e3779b9u;
         for (uint k = 0u; k < 64u + n; k++) {
             x = x * 1664525u + 1013904223u;
-            uint d = k < 64u ? edge[k & 7u] : (x >> i) | 1u, a = i < 8u ? edge[k / 8u & 7u] - i : x / d * d - (i & 1u);
+            uint d = k < 64u ? edge[k & 7u] : (x >> i) | 1u;
+            uint a = i < 8u ? edge[k / 8u & 7u] - i : x / d * d - (i & 1u);
             uint high, low;
             umulExtended(a, d, high, low);
-            h = h * 31u + a / d + 7u * (a % d) + uint(int(a) / int(d | 2u) % 1000) + high + (a & 0xffffu) / d;
+            h = h * 31u + a / d + 7u * (a % d) + uint(int(a) / int(d | 2u) % 1000);
+            h += high + (a & 0xffffu) / d;
         }
         b[i] = h;";
     agree("a.comp", &kernel(body), 1, 0.0).unwrap();
@@ -151,4 +152,22 @@ fn a_child_is_sampled_in_pixels() {
         .iter()
         .map(|color| f32::from_bits(color.unwrap()[0]));
     assert_eq!(Vec::from_iter(reds), [1.0, 2.0, 5.0, 6.0]);
+}
+
+#[test]
+fn the_interface_has_what_the_source_left_open() {
+    let text = "#version 450
+        layout(location = 0) in vec4 place; in vec2 uv; out vec2 shifted;
+        uniform vec2 shift = vec2(1, 2);
+        void main() { gl_Position = place; shifted = uv + shift; }";
+    let interface = compile("a.vert", text).unwrap().interface;
+    assert_eq!(
+        interface.initial_values["shift"],
+        [1f32, 2.0].map(f32::to_bits)
+    );
+    assert_eq!(interface.input_locations, [("uv".to_owned(), 1)].into());
+    assert_eq!(
+        interface.output_locations,
+        [("shifted".to_owned(), 0)].into()
+    );
 }

@@ -23,7 +23,9 @@ pub fn settled(name: &str, text: &str) -> Module {
         ..Options::default()
     };
     let outcome = shadelane_front::compile(&[Source::new(name, text)], &options);
-    let mut module = (outcome.value).unwrap_or_else(|| panic!("{name}: {:?}", outcome.diagnostics));
+    let mut module = outcome
+        .value
+        .unwrap_or_else(|| panic!("{name}: {:?}", outcome.diagnostics));
     shadelane_opt::settle(&mut module);
     module
 }

@@ -53,7 +53,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 1)]
     program: usize,
 
-    /// How many registers hold inputs, from R0 [default: worked out from the code]
+    /// How many registers hold inputs, from R0. Saying so can free the others [default: all]
     #[arg(long, value_name = "N")]
     inputs: Option<u32>,
 
@@ -77,15 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let (old, new) = (&input.program, &optimized.program);
     let is_changed = optimized.unchanged.is_none();
-    if is_changed && arguments.inputs.is_none() && optimized.inputs < old.registers() {
-        console::say(format_args!(
-            "note: R{} and up were taken to hold no inputs, though the code passes on channels \
-             of them that it has not written; --inputs N says otherwise",
-            optimized.inputs
-        ));
-    }
-    let verified = arguments
-        .verify
+    let verified = (arguments.verify && is_changed)
         .then(|| r700::verify(old, new, optimized.inputs, VERIFIED_THREADS));
     let verified = verified
         .transpose()

@@ -47,7 +47,7 @@ struct Floats<'a, 'e> {
 impl Floats<'_, '_> {
     fn op(&mut self, op: Op, args: &[Value]) -> Value {
         let rewritten = self.rewrite(op, args);
-        (self.emitter).set_origin(self.inst.span, self.inst.precision);
+        self.emitter.set_origin(self.inst.span, self.inst.precision);
         rewritten.unwrap_or_else(|| self.emitter.op(op, args))
     }
 
@@ -76,7 +76,8 @@ impl Floats<'_, '_> {
             return None;
         }
         let is_loose = self.inst.precision != Precision::Precise;
-        (self.function(op, args)).or_else(|| is_loose.then(|| self.identity(op, args))?)
+        self.function(op, args)
+            .or_else(|| is_loose.then(|| self.identity(op, args))?)
     }
 
     fn identity(&mut self, op: Op, args: &[Value]) -> Option<Value> {
@@ -126,7 +127,8 @@ impl Floats<'_, '_> {
         };
         let takes_away = |t: Value| {
             let orders = [(x, y), (y, x)];
-            (orders.into_iter())
+            orders
+                .into_iter()
                 .any(|(x, y)| are_opposite(x, t) && y == from || x == t && are_opposite(y, from))
         };
         let found = [(a, b), (b, a)].into_iter().find(|&(t, _)| takes_away(t));

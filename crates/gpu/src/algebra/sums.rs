@@ -178,7 +178,9 @@ impl Regrouper<'_> {
                 (inner.len() > 1 && are_products).then_some((inner, weight, term.is_negated))
             })
         };
-        let (columns, rest): (Vec<_>, Vec<_>) = (terms.iter().map(|term| (column(term), *term)))
+        let (columns, rest): (Vec<_>, Vec<_>) = terms
+            .iter()
+            .map(|term| (column(term), *term))
             .partition(|(column, _)| column.is_some());
         let columns: Vec<_> = columns
             .into_iter()
@@ -203,15 +205,18 @@ impl Regrouper<'_> {
             });
             Some((shared, parts.collect::<Option<Vec<_>>>()?))
         };
-        let rows = (first.iter().enumerate())
+        let rows = first
+            .iter()
+            .enumerate()
             .map(|(k, term)| row(k, term.value).or_else(|| row(k, term.factor?)));
         let mut rows: Vec<(Value, Vec<Term>)> = rows.collect::<Option<_>>()?;
 
         // A column whose weight is 1 has been merged into the sum already.
         let mut terms = Vec::new();
         for (_, term) in rest {
-            let found =
-                (rows.iter_mut()).find_map(|(a, parts)| Some((other_factor(&term, *a)?, parts)));
+            let found = rows
+                .iter_mut()
+                .find_map(|(a, parts)| Some((other_factor(&term, *a)?, parts)));
             match found {
                 Some((value, parts)) => parts.push(Term {
                     value,

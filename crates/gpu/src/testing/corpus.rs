@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use super::{Expected, TestSet, Tolerance};
+use super::{Expected, TestSet, Tolerance, announce};
 use crate::{Filter, Port, Texture, UniformValue, Workload, Wrap};
 
 /// A folder of cases.
 pub struct Corpus {
     root: PathBuf,
     pub cases: Vec<Case>,
+    /// Whether it is the usual corpus, for which the goals were set. Any other is only measured.
+    pub has_goals: bool,
     textures: BTreeMap<String, StoredTexture>,
 }
 
@@ -181,6 +183,12 @@ impl Case {
         self.binaries.iter().find(|binary| binary.id == id)
     }
 
+    /// Mesa's binaries for one target, such as `r700`.
+    pub fn binaries_for(&self, target: &str) -> impl Iterator<Item = &Binary> {
+        let is_for_target = move |binary: &&Binary| binary.id.split('.').next() == Some(target);
+        self.binaries.iter().filter(is_for_target)
+    }
+
     /// The dispatch that ran on a real GPU.
     pub fn hardware_workload(&self) -> Option<Workload> {
         let hardware = self.hardware.as_ref()?;
@@ -207,16 +215,14 @@ impl Corpus {
     /// project. If that is not there, it says that the test is skipped.
     pub fn find() -> Option<Self> {
         let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-        let root = match std::env::var_os("SHADELANE_GPU_CORPUS") {
-            Some(root) => project.join(root),
-            None => Some(project.join("../shared/corpus/gpu"))
-                .filter(|root| root.is_dir())
-                .or_else(|| {
-                    eprintln!("skipped: no GPU corpus; set SHADELANE_GPU_CORPUS to its folder");
-                    None
-                })?,
+        let usual = project.join("../shared/corpus/gpu").canonicalize().ok();
+        let chosen = std::env::var_os("SHADELANE_GPU_CORPUS").map(|root| project.join(root));
+        let Some(root) = chosen.or(usual.clone()) else {
+            announce("skipped: no GPU corpus; set SHADELANE_GPU_CORPUS to its folder");
+            return None;
         };
         let mut corpus = Self {
+            has_goals: root.canonicalize().ok() == usual,
             root,
             cases: Vec::new(),
             textures: BTreeMap::new(),

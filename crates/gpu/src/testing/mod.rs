@@ -2,14 +2,33 @@
 
 pub mod corpus;
 mod oracle;
+mod totals;
 
 use std::collections::BTreeMap;
+use std::io::Write;
+use std::ops::Range;
 
 use serde::Deserialize;
 
 pub use oracle::{expect, random_workload};
+pub use totals::Totals;
 
 use crate::{Port, Results, Workload};
+
+/// Prints past the test harness's capture, so that a plain `cargo test` shows it.
+fn announce(text: &str) {
+    _ = writeln!(std::io::stderr().lock(), "{text}");
+}
+
+/// The first `count` seeds, or those that `SHADELANE_SEEDS=0..2000` asks for.
+pub fn seeds(count: u64) -> Range<u64> {
+    let Ok(text) = std::env::var("SHADELANE_SEEDS") else {
+        return 0..count;
+    };
+    let (first, end) = text.split_once("..").expect("a range such as 0..100");
+    let [first, end] = [first, end].map(|number| number.parse().expect("a number"));
+    first..end
+}
 
 /// A float passes if `|got - want| <= rel * max(floor, |want|)`. Any NaN equals any other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]

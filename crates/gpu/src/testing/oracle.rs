@@ -8,18 +8,15 @@ use shadelane_ir::reference::{self, Reference};
 use shadelane_ir::{Input, Module, Output, Stage, TRUE};
 
 use super::{Expected, TestSet};
-use crate::{Port, Slot, UniformValue, Workload, slots};
+use crate::{Port, Random, Slot, UniformValue, Workload, slots};
 
 /// The words of a block's last array, if its length is left open.
 const OPEN_ARRAY_WORDS: u32 = 1024;
 
-struct Random(u64);
-
 impl Random {
     /// A small number, so that loops that it bounds are short. Floats have all their bits.
-    fn word(&mut self, kind: ScalarKind) -> u32 {
-        self.0 = (self.0.wrapping_mul(6364136223846793005)).wrapping_add(1442695040888963407);
-        let bits = (self.0 >> 32) as u32;
+    fn scalar(&mut self, kind: ScalarKind) -> u32 {
+        let bits = self.word();
         match kind {
             ScalarKind::Float => (bits as i32 as f32 / (1 << 29) as f32).to_bits(),
             ScalarKind::Int => (bits as i32 >> 27) as u32,
@@ -28,8 +25,8 @@ impl Random {
         }
     }
 
-    fn words(&mut self, kind: ScalarKind, count: usize) -> Vec<u32> {
-        (0..count).map(|_| self.word(kind)).collect()
+    fn scalars(&mut self, kind: ScalarKind, count: usize) -> Vec<u32> {
+        (0..count).map(|_| self.scalar(kind)).collect()
     }
 }
 
@@ -49,7 +46,7 @@ pub fn random_workload(module: &Module, seed: u64) -> Workload {
     };
     for field in module.interface.uniforms.iter().map(|u| &u.field) {
         let value = UniformValue {
-            words: random.words(field.kind, field.scalar_count() as usize),
+            words: random.scalars(field.kind, field.scalar_count() as usize),
             rows: field.rows as usize,
         };
         workload.uniforms.insert(field.name.clone(), value);
@@ -57,9 +54,11 @@ pub fn random_workload(module: &Module, seed: u64) -> Workload {
     for block in &module.interface.blocks {
         let is_open = block.fields.iter().any(|field| field.array == Some(0));
         let len = block.len + u32::from(is_open) * OPEN_ARRAY_WORDS;
-        let mut words = random.words(block_kind(block), len as usize);
+        let mut words = random.scalars(block_kind(block), len as usize);
         for field in &block.fields {
-            (field.words()).for_each(|word| words[word as usize] = random.word(field.kind));
+            for word in field.words() {
+                words[word as usize] = random.scalar(field.kind);
+            }
         }
         let family = match block.kind {
             BlockKind::Uniform => &mut workload.blocks,
@@ -68,7 +67,7 @@ pub fn random_workload(module: &Module, seed: u64) -> Workload {
         family.insert(block.binding.unwrap_or(0), words);
     }
     for slot in slots(&module.interface.inputs) {
-        let values = (0..workload.invocations).map(|_| random.words(slot.kind, slot.words.len()));
+        let values = (0..workload.invocations).map(|_| random.scalars(slot.kind, slot.words.len()));
         workload.inputs.insert(slot.location, values.collect());
     }
     workload

@@ -265,7 +265,8 @@ alu_ops! {
     Muladd64D2 "MULADD_64_D2" 0x0b 3 Vector Unmodelled;
 }
 
-const SIGN: u32 = 1 << 31;
+pub(crate) const SIGN: u32 = 1 << 31;
+pub(crate) const ONE: u32 = 1f32.to_bits();
 
 fn flushed(bits: u32) -> u32 {
     if f32::from_bits(bits).is_subnormal() {

@@ -75,7 +75,9 @@ pub(super) fn control(c: &mut impl Codec, cf: &mut Control) {
     let code = cf.op.to_bits();
     if c.peek(29..30, code >> 6) == 1 {
         let parse = |code: u32| Bits::from_bits(code << 3);
-        cf.op = (c.choice(26..30, "ALU clause opcode", code >> 3, &parse)).unwrap_or(cf.op);
+        cf.op = c
+            .choice(26..30, "ALU clause opcode", code >> 3, &parse)
+            .unwrap_or(cf.op);
         return alu_clause(c, cf);
     }
     c.opcode(23..30, "control-flow opcode", &mut cf.op);
@@ -153,7 +155,9 @@ pub(super) fn alu(c: &mut impl Codec, alu: &mut Alu) {
     let three_sources = c.peek(15..18, (alu.op.sources() == 3).into()) != 0;
     let opcode = if three_sources { 13..18 } else { 7..18 };
     let parse = |code| AluOp::from_code(code, three_sources);
-    alu.op = (c.choice(opcode, "ALU opcode", alu.op.code(), &parse)).unwrap_or(alu.op);
+    alu.op = c
+        .choice(opcode, "ALU opcode", alu.op.code(), &parse)
+        .unwrap_or(alu.op);
     if three_sources {
         source(c, 0, &mut alu.sources[2]);
         alu.writes = true;

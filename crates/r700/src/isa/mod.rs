@@ -9,7 +9,7 @@ pub(crate) mod ports;
 mod program;
 
 pub use alu_op::{AluOp, Condition, Domain, Meaning, Slots, Test};
-pub(crate) use alu_op::{float, saturate, word};
+pub(crate) use alu_op::{ONE, SIGN, float, saturate, word};
 pub(crate) use decode::decode;
 pub use opcodes::{ControlKind, ControlOp, ExportKind, FetchOp};
 pub use program::{

@@ -191,6 +191,12 @@ impl Alu {
     /// The factor of each output modifier.
     pub const SCALES: [f32; 4] = [1.0, 2.0, 4.0, 0.5];
 
+    /// What a listing adds to an op's name for its output modifier and its clamp.
+    pub(crate) fn suffix(output_modifier: u8, clamp: bool) -> String {
+        let scale = ["", "*2", "*4", "/2"][usize::from(output_modifier)];
+        format!("{scale}{}", if clamp { "_sat" } else { "" })
+    }
+
     /// The sources that the op reads.
     pub fn sources(&self) -> &[Source] {
         &self.sources[..self.op.sources()]

@@ -5,8 +5,8 @@ use shadelane_ir::{Op, TRUE, Type, Value};
 use super::{Lifter, PREDICATE, declined};
 use crate::Error;
 use crate::isa::{
-    Alu, AluOp, Condition, Control, Domain, GENERAL_REGISTERS, Group, Meaning, Operand, Source,
-    TRANS, Test,
+    Alu, AluOp, Condition, Control, Domain, GENERAL_REGISTERS, Group, Meaning, ONE, Operand,
+    Source, TRANS, Test,
 };
 use crate::native::{ADD, MUL, Native};
 use crate::unit::Home;
@@ -63,6 +63,12 @@ impl Lifter<'_> {
                 return Err(declined(word, "a group after the mask has changed"));
             }
             self.group(control, group, &mut clause, word)?;
+            if self.survey.is_unbounded {
+                return Err(declined(
+                    word,
+                    "an index of registers that has no upper bound",
+                ));
+            }
         }
         Ok(clause.passes)
     }
@@ -203,7 +209,6 @@ impl Lifter<'_> {
         runs: Option<Value>,
         clause: &mut Clause,
     ) -> Value {
-        const ONE: u32 = 1f32.to_bits();
         let [a, b, c] = sources[slot];
         let args = &sources[slot][..alu.op.sources()];
         let vector_slots = [0, 1, 2, 3].map(|slot| sources[slot]);

@@ -1,19 +1,19 @@
 //! Registers, and the arrays among them.
 //!
-//! Bytecode does not declare its arrays. One is taken to start at the register that an indexed
-//! operand names, since an index is never negative in a defined program. It reaches as far as
-//! the index can, which is the last register unless the code bounds it.
+//! Bytecode does not declare its arrays, so one is taken to be all that an index can reach. An
+//! index can be negative: a compiler folds the 1 of `a[i + 1]` into the register that it names.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use shadelane_ir::{Function, Memory, MemoryId, Op, Space, Type, Value};
+use shadelane_ir::{Memory, MemoryId, Op, Space, Type, Value};
 
+use super::bounds::Bounds;
 use super::{FILE, Lifter};
 use crate::isa::{GENERAL_REGISTERS, swizzle};
 use crate::unit::Home;
 
-const LAST_REGISTER: i32 = GENERAL_REGISTERS as i32 - 1;
+const LAST_REGISTER: i64 = GENERAL_REGISTERS as i64 - 1;
 
 /// One channel of consecutive registers.
 #[derive(Clone, Debug)]
@@ -38,6 +38,8 @@ impl Column {
 pub(super) struct Survey {
     /// What each indexed operand can reach.
     reached: Vec<Column>,
+    /// Whether an index can pass every register. Its array may then end above all that are named.
+    pub is_unbounded: bool,
     /// The channels that every thread has written so far, and those that one may have read first.
     written: BTreeSet<usize>,
     read_unwritten: BTreeSet<usize>,
@@ -55,12 +57,11 @@ impl Survey {
     }
 
     /// The reaches, merged where they overlap.
-    pub fn columns(&self, register_count: u32) -> Vec<Column> {
+    pub fn columns(&self) -> Vec<Column> {
         let mut reached = self.reached.clone();
         reached.sort_by_key(|column| (column.channel, column.registers.start));
         let mut columns: Vec<Column> = Vec::new();
-        for mut column in reached {
-            column.registers.end = column.registers.end.min(register_count);
+        for column in reached {
             match columns
                 .last_mut()
                 .filter(|last| last.channel == column.channel)
@@ -72,29 +73,6 @@ impl Survey {
             }
         }
         columns
-    }
-}
-
-/// The most that a signed value can be, as far as `depth` definitions show.
-fn upper_bound(function: &Function, value: Value, depth: u32) -> Option<i32> {
-    let inst = &function.insts[value];
-    if inst.op == Op::Const {
-        return Some(inst.imm as i32);
-    }
-    let depth = depth.checked_sub(1)?;
-    let bound = |index: usize| upper_bound(function, inst.operands[index], depth);
-    let natural = |index: usize| i32::try_from(function.constant(inst.operands[index])?).ok();
-    let least = |a: Option<i32>, b: Option<i32>| a.into_iter().chain(b).min();
-    match inst.op {
-        Op::SMin => least(bound(0), bound(1)),
-        Op::And | Op::UMin => least(natural(0), natural(1)),
-        Op::SMax => Some(bound(0)?.max(bound(1)?)),
-        Op::Select => Some(bound(1)?.max(bound(2)?)),
-        Op::IAdd => bound(0)?.checked_add(bound(1)?),
-        Op::IMul => (bound(0)?.checked_mul(natural(1)?)).filter(|&product| product >= 0),
-        Op::Shl => bound(0)?.checked_mul(2i32.checked_pow(natural(1)? as u32)?),
-        Op::UShr => i32::try_from(u32::MAX >> (natural(1)? % 32)).ok(),
-        _ => None,
     }
 }
 
@@ -140,18 +118,20 @@ impl Lifter<'_> {
 
     /// The registers that an indexed operand can reach, and its address once arrays are known.
     fn indexed(&mut self, base: Home, offset: Value) -> (Vec<Home>, Option<(MemoryId, Value)>) {
-        let bound = upper_bound(self.builder.function(), offset, 6).unwrap_or(i32::MAX);
-        let last = (i32::from(base.register).saturating_add(bound.max(0))).min(LAST_REGISTER) as u8;
         let Home { register, channel } = base;
+        let Bounds { least, most } = Bounds::of(self.builder.function(), offset);
+        let [first, last] = [least.min(0), most.max(0)].map(|step| i64::from(register) + step);
+        self.survey.is_unbounded |= last > LAST_REGISTER;
+        let [first, last] = [first, last].map(|end| end.clamp(0, LAST_REGISTER) as u8);
         self.survey.reached.push(Column {
             channel,
-            registers: register.into()..u32::from(last) + 1,
+            registers: first.into()..u32::from(last) + 1,
         });
-        let address = self.column(base).map(|(memory, first)| {
-            let first = self.builder.word(first);
-            (memory, self.builder.op(Op::IAdd, &[offset, first]))
+        let address = self.column(base).map(|(memory, row)| {
+            let row = self.builder.word(row);
+            (memory, self.builder.op(Op::IAdd, &[offset, row]))
         });
-        let homes = (register..=last).map(|register| Home { register, channel });
+        let homes = (first..=last).map(|register| Home { register, channel });
         (homes.collect(), address)
     }
 
@@ -164,9 +144,9 @@ impl Lifter<'_> {
 
     pub(super) fn store_indexed(&mut self, base: Home, offset: Value, value: Value) {
         let (homes, address) = self.indexed(base, offset);
-        homes
-            .into_iter()
-            .for_each(|home| self.known[home.index()] = None);
+        for home in homes {
+            self.known[home.index()] = None;
+        }
         if let Some((memory, index)) = address {
             self.builder.store(memory, index, value);
         }

@@ -5,8 +5,8 @@
 
 mod alu;
 mod arrays;
+mod bounds;
 mod fetch;
-mod inputs;
 
 use shadelane_ir::{
     Builder, Input, Label, Memory, MemoryId, Module, Op, Output, Space, Stage, Table, Type, Value,
@@ -19,7 +19,6 @@ use crate::sim::UNDEFINED;
 use crate::unit::{Fetches, Home, Target, Unit};
 use crate::validate::depths;
 use arrays::{Column, Survey};
-pub(crate) use inputs::{count_inputs, mask_undefined};
 
 /// The variables that hold the registers outside arrays, and the predicate.
 const FILE: MemoryId = MemoryId(0);
@@ -61,7 +60,7 @@ pub(crate) fn lift(program: &Program, inputs: u32) -> Result<Unit, Error> {
     check_jumps(program)?;
     // The first pass finds the registers that are indexed.
     let (unit, survey) = lift_with(program, inputs, &[], &Survey::default())?;
-    match survey.columns(program.registers()) {
+    match survey.columns() {
         columns if columns.is_empty() => Ok(unit),
         columns => Ok(lift_with(program, inputs, &columns, &survey)?.0),
     }

@@ -86,7 +86,9 @@ impl Address {
         fn gcd(a: u32, b: u32) -> u32 {
             if b == 0 { a } else { gcd(b, a % b) }
         }
-        (self.terms.iter()).fold(stride, |stride, term| gcd(stride, term.0.unsigned_abs()))
+        self.terms
+            .iter()
+            .fold(stride, |stride, term| gcd(stride, term.0.unsigned_abs()))
     }
 
     /// The row and the column, in rows of `stride` words. That must divide every step.

@@ -5,11 +5,10 @@ use std::f32::consts::TAU;
 use shadelane_ir::{Inst, Op, Precision, Value, math};
 use shadelane_opt::Emitter;
 
-use crate::isa::{AluOp, Condition};
+use crate::isa::{AluOp, Condition, ONE};
 use crate::native::{ADD, MUL, Native};
-use crate::peephole::native;
+use crate::peephole::{native, native_operands};
 
-const ONE: u32 = 1f32.to_bits();
 const MAX: Native = Native::Alu(AluOp::MaxDx10);
 const MIN: Native = Native::Alu(AluOp::MinDx10);
 
@@ -141,17 +140,12 @@ impl<'a, 'e> Chip<'a, 'e> {
         self.op(Op::Select, &[is_small, signed, normal])
     }
 
-    fn operands(&self, value: Value, op: Native) -> Option<[Value; 4]> {
-        let inst = self.emitter.definition(value);
-        (Native::of(inst) == Some(op)).then_some(inst.operands)
-    }
-
     /// `mix` by a weight that is 0 or 1, as `step` gives, is a select.
     fn stepped_mix(&mut self, a: Value, b: Value, from: Value) -> Option<Value> {
         let e = &self.emitter;
         let choice = [(a, b), (b, a)].into_iter().find_map(|(weight, distance)| {
             let [condition, yes, no, _] = e.operands_of(weight, Op::Select)?;
-            let [x, y, ..] = self.operands(distance, ADD)?;
+            let [x, y, ..] = native_operands(e, distance, ADD)?;
             let negates_from = |value| e.operands_of(value, Op::FNeg).is_some_and(|n| n[0] == from);
             let (to, _) = [(x, y), (y, x)]
                 .into_iter()
@@ -202,9 +196,8 @@ impl<'a, 'e> Chip<'a, 'e> {
         if !self.is_loose || !(if op == MIN { low >= 0.0 } else { high <= 1.0 }) {
             return None;
         }
-        let inner = self
-            .operands(value, opposite)
-            .filter(|inner| is(inner[1], other));
+        let inner =
+            native_operands(self.emitter, value, opposite).filter(|inner| is(inner[1], other));
         Some(self.native(Native::Saturate, &[inner.map_or(value, |inner| inner[0])]))
     }
 }

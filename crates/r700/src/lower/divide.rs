@@ -1,5 +1,6 @@
 //! Integer division, which the chip lacks. It is exact, and undefined only for a divisor of 0.
 
+use shadelane_gpu::signed_division;
 use shadelane_ir::{Op, Value, math};
 
 use super::arithmetic::Chip;
@@ -26,33 +27,20 @@ impl Chip<'_, '_> {
                 let rough = self.op(Op::UToF, &[y]);
                 self.unsigned_division(x, y, rough)[usize::from(is_remainder)]
             }
-            _ => {
-                let [x_size, y_size] = [x, y].map(|value| self.op(Op::IAbs, &[value]));
-                let rough = self.op(Op::SToF, &[y]);
-                let rough = self.op(Op::FAbs, &[rough]);
-                let size = self.unsigned_division(x_size, y_size, rough)[usize::from(is_remainder)];
-                let sign = if is_remainder {
-                    x
-                } else {
-                    self.op(Op::Xor, &[x, y])
-                };
-                let zero = self.emitter.word(0);
-                let negated = self.op(Op::ISub, &[zero, size]);
-                self.if_negative(sign, negated, size)
-            }
+            _ => signed_division(self, op, [x, y], |chip, [x_size, y_size]| {
+                let rough = chip.op(Op::SToF, &[y]);
+                let rough = chip.op(Op::FAbs, &[rough]);
+                chip.unsigned_division(x_size, y_size, rough)
+            }),
         }
-    }
-
-    fn if_negative(&mut self, sign: Value, then: Value, otherwise: Value) -> Value {
-        let is_negative = self.with(Op::SLt, sign, 0);
-        self.op(Op::Select, &[is_negative, then, otherwise])
     }
 
     /// Granlund and Montgomery's method, with the smallest shift that is exact.
     fn signed_quotient_by(&mut self, x: Value, divisor: u32) -> Value {
         if divisor.is_power_of_two() {
             let raised = self.with(Op::IAdd, x, divisor - 1);
-            let rounded = self.if_negative(x, raised, x);
+            let is_negative = self.with(Op::SLt, x, 0);
+            let rounded = self.op(Op::Select, &[is_negative, raised, x]);
             return self.with(Op::SShr, rounded, divisor.ilog2());
         }
         let wide = u64::from(divisor);

@@ -6,11 +6,12 @@ mod divide;
 mod memory;
 mod ports;
 mod texture;
+mod uniforms;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use shadelane_gpu::{effect_as_fragment, relax};
+use shadelane_gpu::{check_locations, chosen_locations, effect_as_fragment, initial_values, relax};
 use shadelane_ir::interface::Texture;
 use shadelane_ir::{Callee, Inst, Module, Node, Op, Span, Stage, Table, TextureId, Value};
 use shadelane_opt::{Emitter, Lowering, Options, optimize, remove_dead_code, rewrite};
@@ -38,17 +39,18 @@ pub(crate) fn lower(
     if let Stage::Compute { .. } = module.stage {
         return Err(lacks(Span::default(), "compute shaders"));
     }
-    let uniforms = module.interface.uniforms.iter();
-    let initialised = uniforms.filter_map(|u| Some((u.field.name.clone(), u.initial.clone()?)));
+    check_locations(&module.interface).map_err(|message| Error::new(Place::Program, message))?;
     let mut interface = Interface {
-        initial_values: initialised.collect(),
+        initial_values: initial_values(&module.interface).collect(),
+        input_locations: chosen_locations(&module.interface.inputs).collect(),
+        output_locations: chosen_locations(&module.interface.outputs).collect(),
         ..Interface::default()
     };
     with_passes(&mut dumps, |passes| {
         passes.record("the front end", &module);
         interface.uniforms = passes.run("inputs and uniforms", &mut module, |module| {
             ports::adapt_inputs(module);
-            memory::pad_uniforms(module)
+            uniforms::pad_uniforms(module)
         })?;
         optimize(&mut module, options, passes)?;
         if module.entry().body.size() > MAX_OPERATIONS {

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use indexmap::IndexMap;
 use shadelane_gpu::{Port, Slot, slots};
-use shadelane_ir::interface::Varying;
 use shadelane_ir::{Builder, Callee, Input, Module, Op, Output, Span, Stage, Type};
 
 use super::lacks;
@@ -45,24 +43,18 @@ pub(super) fn adapt_inputs(module: &mut Module) {
 fn locations(slots: &[Slot]) -> BTreeMap<u32, (u32, u8)> {
     let words = |slot: &Slot| {
         let location = slot.location;
-        (slot.words.clone().into_iter().zip(0..)).map(move |(word, at)| (word, (location, at)))
+        slot.words
+            .clone()
+            .into_iter()
+            .zip(0..)
+            .map(move |(word, at)| (word, (location, at)))
     };
     slots.iter().flat_map(words).collect()
 }
 
-/// The locations that were chosen here, by name.
-fn chosen_locations(varyings: &[Varying], slots: &[Slot]) -> IndexMap<String, u32> {
-    let locations = locations(slots);
-    let unplaced = varyings.iter().filter(|varying| varying.location.is_none());
-    let placed = |v: &Varying| Some((v.field.name.clone(), locations.get(&v.field.offset)?.0));
-    unplaced.filter_map(placed).collect()
-}
-
 /// Packs the inputs that are read into the first registers, by location.
 pub(super) fn place_inputs(module: &Module, interface: &mut Interface) -> Result<Vec<Home>, Error> {
-    let declared = slots(&module.interface.inputs);
-    interface.input_locations = chosen_locations(&module.interface.inputs, &declared);
-    let locations = locations(&declared);
+    let locations = locations(&slots(&module.interface.inputs));
     let source = |input: &Input| match *input {
         Input::Varying(word) => {
             let (location, channel) = locations.get(&word).copied().unwrap_or_default();
@@ -75,7 +67,11 @@ pub(super) fn place_inputs(module: &Module, interface: &mut Interface) -> Result
         _ => (None, 0),
     };
     let (function, uses) = (module.entry(), module.entry().use_counts());
-    let read = (module.inputs.iter().zip(&function.params)).filter(|&(_, &param)| uses[param] > 0);
+    let read = module
+        .inputs
+        .iter()
+        .zip(&function.params)
+        .filter(|&(_, &param)| uses[param] > 0);
     let ports: BTreeSet<Port> = read.filter_map(|(input, _)| source(input).0).collect();
     if ports.len() > MAX_VECTORS {
         return Err(lacks(
@@ -100,9 +96,7 @@ pub(super) fn place_outputs(
     interface: &mut Interface,
 ) -> Result<Vec<Target>, Error> {
     let is_vertex = module.stage == Stage::Vertex;
-    let declared = slots(&module.interface.outputs);
-    interface.output_locations = chosen_locations(&module.interface.outputs, &declared);
-    let locations = locations(&declared);
+    let locations = locations(&slots(&module.interface.outputs));
     let written = module.outputs.iter().filter_map(|output| match output {
         Output::Varying(word) => Some(Port::Location(locations.get(word)?.0)),
         _ => None,

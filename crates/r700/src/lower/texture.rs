@@ -1,5 +1,6 @@
 //! Writes the IR's texture operations as fetches.
 
+use shadelane_gpu::{TextureOperands, size_axes};
 use shadelane_ir::interface::{Dimension, Texture};
 use shadelane_ir::{Level, Op, TextureAction, TextureOp, Type, Value};
 
@@ -7,36 +8,6 @@ use super::arithmetic::Chip;
 use crate::isa::{AluOp, FIRST_TEXTURE, Fetch, FetchOp};
 use crate::native::Native;
 use crate::unit::Fetches;
-
-/// The operands of a texture operation, by what they are for.
-struct Operands<'a> {
-    coordinates: &'a [Value],
-    layer: Option<Value>,
-    reference: Option<Value>,
-    level: &'a [Value],
-    offsets: &'a [Value],
-}
-
-impl<'a> Operands<'a> {
-    fn new(texture: &Texture, op: TextureOp, mut args: &'a [Value]) -> Self {
-        use TextureAction::*;
-        let mut take = |count: usize| args.split_off(..count).unwrap_or_default();
-        let axes = texture.dimension.coordinates();
-        let has_place = !matches!(op.action, Size | Levels);
-        let has_layer = has_place && texture.is_array && op.action != QueryLevel;
-        Self {
-            coordinates: take(if has_place { axes } else { 0 }),
-            layer: take(has_layer.into()).first().copied(),
-            reference: take(op.compares.into()).first().copied(),
-            level: take(match op.level {
-                Level::Base | Level::Implicit => 0,
-                Level::Bias | Level::Explicit => 1,
-                Level::Gradients => 2 * axes,
-            }),
-            offsets: take(if op.offset { axes } else { 0 }),
-        }
-    }
-}
 
 /// One texture operation, on the sampler that was chosen for it.
 pub(super) struct Sampling<'a> {
@@ -51,13 +22,14 @@ pub(super) struct Sampling<'a> {
 impl Sampling<'_> {
     /// Gives the results, or names what the chip lacks for them.
     pub fn lower(&mut self, chip: &mut Chip, args: &[Value]) -> Result<Vec<Value>, &'static str> {
-        let (texture, operands) = (self.texture, Operands::new(self.texture, self.op, args));
+        let texture = self.texture;
         match texture.dimension {
             _ if texture.is_image => return Err("storage images"),
             Dimension::Buffer => return Err("support here for buffer textures"),
             Dimension::Cube if texture.is_array => return Err("cube map arrays"),
             _ => {}
         }
+        let operands = TextureOperands::new(texture, self.op, args);
         let zero = chip.emitter.word(0);
         let level = operands.level.first().copied().unwrap_or(zero);
         Ok(match self.op.action {
@@ -76,10 +48,7 @@ impl Sampling<'_> {
             TextureAction::Size | TextureAction::Levels => {
                 let step = (self.fetch(FetchOp::GetResinfo), [level; 4]);
                 let sizes = self.call(chip, vec![step]);
-                let axes = match texture.dimension {
-                    Dimension::Cube => 2,
-                    dimension => dimension.coordinates(),
-                };
+                let axes = size_axes(texture);
                 match self.op.action {
                     TextureAction::Levels => vec![sizes[3]],
                     _ => [&sizes[..axes], &sizes[2..2 + usize::from(texture.is_array)]].concat(),
@@ -108,7 +77,7 @@ impl Sampling<'_> {
 
     fn call(&mut self, chip: &mut Chip, steps: Vec<(Fetch, [Value; 4])>) -> Vec<Value> {
         let (steps, args): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
-        (chip.emitter).call(
+        chip.emitter.call(
             self.fetches.callee(steps),
             args.as_flattened(),
             &[Type::Word; 4],
@@ -116,7 +85,7 @@ impl Sampling<'_> {
     }
 
     /// The coordinates as the sampler wants them, with a layer or a cube's face in z.
-    fn place(&self, chip: &mut Chip, operands: &Operands) -> [Value; 4] {
+    fn place(&self, chip: &mut Chip, operands: &TextureOperands) -> [Value; 4] {
         let mut place = padded(operands.coordinates, chip.emitter.word(0));
         if let Some(layer) = operands.layer {
             place[2] = chip.alu(AluOp::Rndne, layer);
@@ -132,7 +101,11 @@ impl Sampling<'_> {
         place
     }
 
-    fn sample(&mut self, chip: &mut Chip, operands: &Operands) -> Result<Vec<Value>, &'static str> {
+    fn sample(
+        &mut self,
+        chip: &mut Chip,
+        operands: &TextureOperands,
+    ) -> Result<Vec<Value>, &'static str> {
         let (mut place, zero) = (self.place(chip, operands), chip.emitter.word(0));
         let given = operands.level.first().copied();
         let (ops, level) = match self.op.level {

@@ -63,9 +63,9 @@ fn lives(code: &Code) -> Vec<Vec<Range<usize>>> {
     let liveness = Liveness::new(code);
     let mut lives: Vec<Vec<Range<usize>>> = vec![Vec::new(); code.pins.len()];
     let extend = |life: &mut Vec<Range<usize>>, time: usize| {
-        life.last_mut()
-            .into_iter()
-            .for_each(|range| range.end = time + 1);
+        for range in life.last_mut().into_iter() {
+            range.end = time + 1;
+        }
     };
     let mut time = 0;
     for (index, block) in code.blocks.iter().enumerate() {
@@ -75,8 +75,9 @@ fn lives(code: &Code) -> Vec<Vec<Range<usize>>> {
         for inst in &block.insts {
             inst.reads().for_each(|reg| extend(&mut lives[reg], time));
             time += 1;
-            inst.writes()
-                .for_each(|reg| lives[reg].push(time..time + 1));
+            for reg in inst.writes() {
+                lives[reg].push(time..time + 1);
+            }
         }
         for &reg in &liveness.live_out[index] {
             extend(&mut lives[reg], time);
@@ -91,9 +92,9 @@ fn lives(code: &Code) -> Vec<Vec<Range<usize>>> {
 /// A loop's next value can take the old one's register only if it comes after the old one's uses.
 fn postpone_copied(code: &mut Code) {
     let mut writes = vec![0; code.pins.len()];
-    code.insts()
-        .flat_map(Inst::writes)
-        .for_each(|reg| writes[reg] += 1);
+    for reg in code.insts().flat_map(Inst::writes) {
+        writes[reg] += 1;
+    }
     let mut is_copied = vec![false; code.pins.len()];
     for (_, from) in code.insts().filter_map(Inst::as_copy) {
         is_copied[from] = true;

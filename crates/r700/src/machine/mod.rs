@@ -8,7 +8,7 @@ mod tie;
 use shadelane_ir::Span;
 use smallvec::SmallVec;
 
-use crate::isa::{AluOp, ExportKind, Fetch, Slots, swizzle};
+use crate::isa::{AluOp, ExportKind, Fetch, ONE, SIGN, Slots, swizzle};
 
 pub(crate) use coalesce::coalesce;
 pub(crate) use liveness::Liveness;
@@ -73,7 +73,7 @@ impl Src {
 
     pub fn negated(self) -> Self {
         match self.origin {
-            Origin::Bits(bits) => Src::bits(bits ^ 1 << 31),
+            Origin::Bits(bits) => Src::bits(bits ^ SIGN),
             _ => Self {
                 negate: !self.negate,
                 ..self
@@ -91,7 +91,7 @@ impl Src {
 
     /// The selector with which a fetch or export gets it for nothing.
     pub fn free_selector(self) -> Option<u8> {
-        let choices = [(0, swizzle::ZERO), (1f32.to_bits(), swizzle::ONE)];
+        let choices = [(0, swizzle::ZERO), (ONE, swizzle::ONE)];
         let choice = choices.iter().find(|choice| self == Src::bits(choice.0));
         choice.map(|choice| choice.1)
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Code, End, Inst, Kind, Origin, Src};
+use crate::isa::Alu;
 use crate::isa::swizzle::letter;
 
 impl fmt::Display for Src {
@@ -36,18 +37,12 @@ impl fmt::Display for Inst {
                 op,
                 clamp,
                 output_modifier,
-            } => {
-                let scale = ["", "*2", "*4", "/2"][usize::from(*output_modifier)];
-                write!(
-                    f,
-                    "{}{scale}{}",
-                    op.name(),
-                    if *clamp { "_sat" } else { "" }
-                )
-            }
+            } => write!(f, "{}{}", op.name(), Alu::suffix(*output_modifier, *clamp)),
             Kind::Load(element) => write!(f, "LOAD a{}[{}]", element.array, element.offset),
             Kind::Store(element) => write!(f, "STORE a{}[{}]", element.array, element.offset),
-            Kind::Fetch(steps) => (steps.last().into_iter())
+            Kind::Fetch(steps) => steps
+                .last()
+                .into_iter()
                 .try_for_each(|fetch| write!(f, "{} RID:{}", fetch.op.name(), fetch.resource)),
             Kind::Export { kind, index, .. } => write!(f, "EXPORT {} {index}", kind.name()),
         }?;
@@ -59,9 +54,9 @@ impl fmt::Display for Inst {
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut read = vec![false; self.pins.len()];
-        self.insts()
-            .flat_map(Inst::reads)
-            .for_each(|reg| read[reg] = true);
+        for reg in self.insts().flat_map(Inst::reads) {
+            read[reg] = true;
+        }
         for (reg, pin) in self.pins.iter().enumerate().filter(|&(reg, _)| read[reg]) {
             if let Some((register, channel)) = pin.register.zip(pin.channel) {
                 writeln!(f, "v{reg} = R{register}.{}", letter(channel))?;

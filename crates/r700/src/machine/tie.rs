@@ -35,9 +35,9 @@ pub(crate) fn tie(code: &mut Code) -> Vec<Class> {
     let (mut writes, mut used) = (inputs.collect::<Vec<_>>(), vec![false; regs]);
     for inst in code.insts() {
         inst.writes().for_each(|reg| writes[reg] += 1);
-        inst.reads()
-            .chain(inst.writes())
-            .for_each(|reg| used[reg] = true);
+        for reg in inst.reads().chain(inst.writes()) {
+            used[reg] = true;
+        }
     }
     let mut blocks = std::mem::take(&mut code.blocks);
     let mut ties = Ties {
@@ -133,7 +133,10 @@ impl Ties<'_> {
     fn holders(&self, operand: Src) -> impl Iterator<Item = Reg> {
         const RECENT: usize = 4;
         let copies = self.copies.get(&operand).into_iter().flatten();
-        (operand.plain_reg().into_iter()).chain(copies.rev().take(RECENT).copied())
+        operand
+            .plain_reg()
+            .into_iter()
+            .chain(copies.rev().take(RECENT).copied())
     }
 
     /// Starting from the class of `seed`, the holder that serves each operand without a copy.

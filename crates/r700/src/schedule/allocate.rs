@@ -199,7 +199,9 @@ fn place_arrays(graph: &Graph, schedule: &Schedule, occupancy: &mut Occupancy) -
         let (claim, len) = ([(array.channel, ticks)], usize::from(array.len));
         let fits = |&first: &usize| (first..first + len).all(|at| occupancy.is_free(at, &claim));
         let first = (0..=GENERAL_REGISTERS - len).find(fits)?;
-        (first..first + len).for_each(|register| occupancy.take(register, &claim));
+        for register in first..first + len {
+            occupancy.take(register, &claim);
+        }
         Some(first as u8)
     });
     firsts.collect()

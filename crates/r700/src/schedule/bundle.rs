@@ -239,7 +239,9 @@ impl Bundle {
         chosen: &mut [u8; 5],
     ) -> bool {
         let among = |index: usize, allowed: u8| {
-            (preferences[index].into_iter()).filter(move |channel| allowed >> channel & 1 == 1)
+            preferences[index]
+                .into_iter()
+                .filter(move |channel| allowed >> channel & 1 == 1)
         };
         let Some(entry) = self.entries.get(index) else {
             let Some(trans) = trans else {

@@ -4,13 +4,14 @@ use shadelane_ir::Span;
 
 use super::allocate::Allocation;
 use super::bundle::Item;
+use super::flow::Flow;
 use super::graph::{Graph, Node, Role};
 use super::list::{Clause, Placed, Schedule};
 use crate::isa::{
-    Alu, AluOp, Control, ControlKind, ControlOp, Export, Fetch, Group, LINE_VECTORS, Lock, Operand,
-    Program, Slots, Source, TRANS, swizzle,
+    Alu, AluOp, Control, ControlOp, Export, Fetch, Group, LINE_VECTORS, Lock, Operand, Program,
+    Slots, Source, TRANS, swizzle,
 };
-use crate::machine::{Element, End, Kind, Origin, Src};
+use crate::machine::{Element, Kind, Origin, Src};
 
 struct Emitter<'a> {
     graph: &'a Graph<'a>,
@@ -32,113 +33,50 @@ pub(super) fn emit(graph: &Graph, schedule: &Schedule, allocation: &Allocation) 
         schedule,
         allocation,
     };
-    let mut flow = Flow::default();
-    if graph.code.calls_fetch_shader {
-        flow.push(ControlOp::CallFs);
+    let program = emitter.program(None);
+    if program.registers() >= allocation.registers {
+        return program;
     }
-    let mut clauses = schedule.clauses.iter().peekable();
-    for (index, block) in graph.code.blocks.iter().enumerate() {
-        while let Some(clause) = clauses.next_if(|clause| clause.block == index) {
-            flow.controls.push(emitter.clause(clause));
-        }
-        flow.end_block(block.end);
-    }
-    Program::from_controls(flow.controls)
+    // The end of an array may be reached only by an index. The bytes hold no count of registers,
+    // so whoever counts those that are named would give the program too few.
+    emitter.program(Some(naming(allocation.registers as u8 - 1)))
 }
 
-/// The control-flow instructions so far.
-#[derive(Default)]
-struct Flow {
-    controls: Vec<Control>,
-    /// The `JUMP` or `ELSE` of each open branch.
-    branches: Vec<usize>,
-    /// The start and the breaks of each open loop.
-    loops: Vec<(usize, Vec<usize>)>,
-    /// The last place that something jumps to.
-    landing: usize,
-}
-
-impl Flow {
-    fn push(&mut self, op: ControlOp) -> usize {
-        self.controls.push(Control::new(op));
-        self.controls.len() - 1
-    }
-
-    fn aim(&mut self, jump: usize, target: usize, pop_count: u8) {
-        let control = &mut self.controls[jump];
-        (control.address, control.pop_count) = (target as u32, pop_count);
-        self.landing = self.landing.max(target);
-    }
-
-    fn end_block(&mut self, end: End) {
-        match end {
-            End::If => {
-                let test = self.controls.last_mut().expect("the test is in a clause");
-                test.op = ControlOp::AluPushBefore;
-                let jump = self.push(ControlOp::Jump);
-                self.branches.push(jump);
-            }
-            End::Else => {
-                let otherwise = self.push(ControlOp::Else);
-                self.branches.push(otherwise);
-            }
-            End::Join => self.end_branch(),
-            End::Loop => {
-                let start = self.push(ControlOp::LoopStartDx10);
-                self.loops.push((start, Vec::new()));
-            }
-            End::Break => {
-                let jump = self.push(ControlOp::LoopBreak);
-                self.loops.last_mut().expect("a loop is open").1.push(jump);
-            }
-            End::Repeat => {
-                let (start, breaks) = self.loops.pop().expect("a loop is open");
-                let end = self.push(ControlOp::LoopEnd);
-                breaks.into_iter().for_each(|jump| self.aim(jump, end, 0));
-                self.aim(end, start + 1, 0);
-                self.aim(start, end + 1, 0);
-            }
-            End::Program => self.end_program(),
-        }
-    }
-
-    fn end_branch(&mut self) {
-        let mut last_jump = self.branches.pop().expect("the branch has an ELSE");
-        let jump = self.branches.pop().expect("the branch has a JUMP");
-        if last_jump + 1 == self.controls.len() {
-            self.controls.pop();
-            last_jump = jump;
-        } else {
-            self.aim(jump, last_jump, 0);
-        }
-        let is_passed_by = self.landing >= self.controls.len();
-        match self.controls.last_mut() {
-            Some(last) if last.op == ControlOp::Alu && !is_passed_by => {
-                last.op = ControlOp::AluPopAfter;
-            }
-            _ => {
-                let pop = self.push(ControlOp::Pop);
-                self.aim(pop, pop + 1, 1);
-            }
-        }
-        self.aim(last_jump, self.controls.len(), 1);
-    }
-
-    fn end_program(&mut self) {
-        let mut finished = Vec::new();
-        for control in self.controls.iter_mut().rev() {
-            if control.op == ControlOp::Export && !finished.contains(&control.export.kind) {
-                finished.push(control.export.kind);
-                control.op = ControlOp::ExportDone;
-            }
-        }
-        let last = self.controls.last_mut();
-        let last = last.filter(|last| last.op.kind() == ControlKind::Export);
-        last.expect("a program ends with an export").end_of_program = true;
+/// A clause that does nothing but read a register.
+fn naming(register: u8) -> Control {
+    let mut read = Alu {
+        op: AluOp::Mov,
+        last: true,
+        ..Alu::default()
+    };
+    read.sources[0] = Source::new(Operand::Register(register), 0);
+    let group = Group {
+        instructions: vec![read],
+        literals: Vec::new(),
+    };
+    Control {
+        groups: vec![group],
+        ..Control::new(ControlOp::Alu)
     }
 }
 
 impl Emitter<'_> {
+    fn program(&self, first_clause: Option<Control>) -> Program {
+        let mut flow = Flow::default();
+        if self.graph.code.calls_fetch_shader {
+            flow.push(ControlOp::CallFs);
+        }
+        flow.controls.extend(first_clause);
+        let mut clauses = self.schedule.clauses.iter().peekable();
+        for (index, block) in self.graph.code.blocks.iter().enumerate() {
+            while let Some(clause) = clauses.next_if(|clause| clause.block == index) {
+                flow.controls.push(self.clause(clause));
+            }
+            flow.end_block(block.end);
+        }
+        Program::from_controls(flow.controls)
+    }
+
     fn home(&self, value: usize) -> (u8, u8) {
         let reg = self.graph.values[value].reg;
         (

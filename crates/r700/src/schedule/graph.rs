@@ -298,7 +298,8 @@ impl<'a> Graph<'a> {
             halves.dedup();
             let slots = nodes().count() as u32 + 3 * count(Slots::Four);
             let chain = heights[block.nodes.clone()].iter().max();
-            (chain.map_or(0, |&height| height as u32))
+            chain
+                .map_or(0, |&height| height as u32)
                 .max(slots.div_ceil(5))
                 .max(count(Slots::Trans))
                 .max(count(Slots::Four))

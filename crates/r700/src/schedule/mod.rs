@@ -8,6 +8,7 @@
 mod allocate;
 mod bundle;
 mod emit;
+mod flow;
 mod graph;
 mod list;
 mod plan;
@@ -198,7 +199,10 @@ pub(crate) fn schedule(
     register_limit: u32,
     work: usize,
 ) -> Option<(usize, Program)> {
-    let graphs: Vec<Graph> = (forms.iter().map(|f| Graph::new(&f.code, &f.classes))).collect();
+    let graphs: Vec<Graph> = forms
+        .iter()
+        .map(|f| Graph::new(&f.code, &f.classes))
+        .collect();
     let searches = graphs
         .iter()
         .map(|graph| Search::new(graph, register_limit));

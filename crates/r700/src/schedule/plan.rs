@@ -1,10 +1,11 @@
 //! The choices that steer the list scheduler, and how the search makes and varies them.
 
+use shadelane_gpu::Random;
+
 use super::bundle::Item;
 use super::graph::{Graph, Node, Role};
 use super::list::Schedule;
 use crate::isa::{CLAUSE_SLOTS, Slots};
-use crate::random::Random;
 
 /// The priority of one group of latency.
 const STEP: i32 = 16;

@@ -4,12 +4,11 @@ use shadelane_ir::{self as ir, Op, TRUE, Value};
 
 use super::Selector;
 use crate::isa::ports::CONSTANT_PORTS;
-use crate::isa::{Alu, AluOp, BUFFER_VECTORS, Domain, Meaning, Operand, Slots};
+use crate::isa::{Alu, AluOp, BUFFER_VECTORS, Domain, Meaning, ONE, Operand, SIGN, Slots};
 use crate::machine::{Inst, Kind, Origin, Src};
 use crate::native::{ADD, MUL, Native};
 
 const LITERALS: usize = 4;
-const SIGN: u32 = 1 << 31;
 
 fn reads_floats(op: AluOp) -> bool {
     matches!(
@@ -271,7 +270,7 @@ impl Selector<'_> {
                 self.factors(product, negated)
             }
             _ if self.function.constant(term) == Some(0) => [Src::bits(0); 2],
-            _ => [self.modified(term), Src::bits(1f32.to_bits())],
+            _ => [self.modified(term), Src::bits(ONE)],
         });
         Inst::alu(dot, lanes.as_flattened(), None)
     }

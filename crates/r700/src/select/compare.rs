@@ -8,7 +8,7 @@ use super::Selector;
 use super::fetch::Key;
 use crate::isa::Condition::{Equal, Greater, GreaterEqual, NotEqual};
 use crate::isa::Domain::{Float, Signed, Unsigned};
-use crate::isa::{AluOp, Meaning, Test};
+use crate::isa::{AluOp, Meaning, ONE, Test};
 use crate::machine::{Inst, Origin, Src};
 use crate::native::Native;
 
@@ -152,7 +152,7 @@ impl Selector<'_> {
     pub(super) fn kill_all(&mut self) {
         self.kill_if(Comparison(
             Test(Greater, Float),
-            [Src::bits(1f32.to_bits()), Src::bits(0)],
+            [Src::bits(ONE), Src::bits(0)],
         ));
     }
 
@@ -193,7 +193,6 @@ impl Selector<'_> {
     }
 
     fn select(&self, condition: Value, yes: Value, no: Value) -> Inst {
-        const ONE: u32 = 1f32.to_bits();
         let constants = [yes, no].map(|value| self.function.constant(value));
         let comparison = match constants {
             [Some(_), Some(0)] => self.comparison(condition),

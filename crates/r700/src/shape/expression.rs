@@ -128,9 +128,9 @@ impl Shaper {
         } else if Native::of(inst) == Some(ADD) {
             term.sums.push(self.terms(insts, value, 1.0, false));
         } else {
-            inst.args()
-                .iter()
-                .for_each(|&arg| self.multiply(insts, term, arg, false));
+            for &arg in inst.args().iter() {
+                self.multiply(insts, term, arg, false);
+            }
         }
     }
 }

@@ -78,8 +78,9 @@ fn find_parts(function: &Function) -> Table<Value, bool> {
     ) {
         let mut heights = FxHashMap::default();
         for node in &region.nodes {
-            node.regions()
-                .for_each(|inner| visit(inner, function, uses, parts));
+            for inner in node.regions() {
+                visit(inner, function, uses, parts);
+            }
             let Node::Inst(value) = *node else { continue };
             if !is_loose(&function.insts[value]) {
                 continue;
@@ -114,9 +115,9 @@ fn find_slack(function: &Function) -> Table<Value, i32> {
     let mut adder: Table<Value, Option<&Inst>> = Table::filled(None, insts.len());
     function.walk_insts(|_, inst| {
         if Native::of(inst) == Some(ADD) {
-            inst.args()
-                .iter()
-                .for_each(|&arg| adder[unsigned(insts, arg).0] = Some(inst));
+            for &arg in inst.args().iter() {
+                adder[unsigned(insts, arg).0] = Some(inst);
+            }
         }
     });
     let cost = |node: &Node| own(node, node.results().first().and_then(|&value| adder[value]));
@@ -129,9 +130,9 @@ fn find_slack(function: &Function) -> Table<Value, i32> {
             .max()
             .unwrap_or(0)
             + cost(node);
-        node.results()
-            .iter()
-            .for_each(|&result| depths[result] = depth);
+        for &result in node.results().iter() {
+            depths[result] = depth;
+        }
     }
     for &node in nodes.iter().rev() {
         let height = node
@@ -141,9 +142,9 @@ fn find_slack(function: &Function) -> Table<Value, i32> {
             .max()
             .unwrap_or(0)
             + cost(node);
-        node.args(insts)
-            .iter()
-            .for_each(|&arg| heights[arg] = height.max(heights[arg]));
+        for &arg in node.args(insts).iter() {
+            heights[arg] = height.max(heights[arg]);
+        }
     }
     let longest = depths.iter().copied().max().unwrap_or(0);
     let spare = |value: Value| longest as i32 - (depths[value] + heights[value]) as i32;
@@ -236,10 +237,9 @@ impl Shaper {
     }
 
     fn count_pairs(&mut self, term: &Term) {
-        term.sums
-            .iter()
-            .flatten()
-            .for_each(|inner| self.count_pairs(inner));
+        for inner in term.sums.iter().flatten() {
+            self.count_pairs(inner);
+        }
         let factors = term.plain_factors();
         let mut pairs = Vec::new();
         for (index, &a) in factors.iter().enumerate() {
@@ -247,8 +247,8 @@ impl Shaper {
         }
         pairs.sort_unstable();
         pairs.dedup();
-        pairs
-            .into_iter()
-            .for_each(|pair| *self.pairs.entry(pair).or_default() += 1);
+        for pair in pairs {
+            *self.pairs.entry(pair).or_default() += 1;
+        }
     }
 }

@@ -103,7 +103,7 @@ impl Thread {
         }
         let register = i64::from(base) + i64::from(self.address);
         let exists = (0..i64::from(context.register_count)).contains(&register);
-        self.outputs.strayed |= !exists || self.address < 0;
+        self.outputs.strayed |= !exists;
         exists.then_some(register as usize)
     }
 

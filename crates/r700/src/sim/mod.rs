@@ -57,7 +57,7 @@ pub struct Outputs {
     /// The channels written to each target.
     pub exports: BTreeMap<(ExportKind, u32), [Option<u32>; 4]>,
     pub killed: bool,
-    /// Whether it indexed below an array's first register or past the last register.
+    /// Whether it indexed outside the program's registers.
     pub strayed: bool,
 }
 

@@ -58,10 +58,10 @@ impl Clause {
                 (self.temporaries & temporary_bit(register, channel) == 0)
                     .then(|| format!("T{number}.{letter} is read before this clause writes it"))
             }
-            Operand::Constant { window, offset } => {
-                (control.locks[usize::from(window)].vector(offset).is_none())
-                    .then(|| format!("KC{window}[{offset}] is outside what the clause locks"))
-            }
+            Operand::Constant { window, offset } => control.locks[usize::from(window)]
+                .vector(offset)
+                .is_none()
+                .then(|| format!("KC{window}[{offset}] is outside what the clause locks")),
             Operand::Literal => (usize::from(channel) >= group.literals.len())
                 .then(|| format!("the group has no literal {letter}")),
             Operand::PreviousVector => (!self.forwarded[usize::from(channel)])

@@ -1,10 +1,11 @@
 //! Reading binaries and logs.
 
+use shadelane_gpu::Random;
 use shadelane_r700::isa::Program;
 use shadelane_r700::sim::{Launch, Simulator};
 use shadelane_r700::{Place, Shader, read};
 
-use crate::support::{BUSY, numbers, program};
+use crate::support::{BUSY, program};
 
 /// `R0.x = R0.y * 1.5; export R0.xx01`, put together by hand from the bit fields.
 const WORDS: [u32; 8] = [
@@ -118,12 +119,12 @@ fn every_truncation_is_refused() {
 
 #[test]
 fn damaged_words_are_refused_or_keep_their_bits() {
-    let (words, mut below) = (program(BUSY).to_words(), numbers(1));
+    let (words, mut random) = (program(BUSY).to_words(), Random(1));
     let mut accepted = 0;
     for _ in 0..1500 {
         let mut words = words.clone();
-        let at = below(words.len());
-        words[at] ^= 1 << below(32);
+        let at = random.below(words.len());
+        words[at] ^= 1 << random.below(32);
         let Ok(program) = Program::from_bytes(&bytes(&words)) else {
             continue;
         };

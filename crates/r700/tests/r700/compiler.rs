@@ -76,6 +76,9 @@ fn variables_indexed_by_variables() {
          for (int i = 0; i < (n.x & 7); i++) v[(i * n.y) & 7] += v[i].zxy;
          color = vec4(v[n.z & 7], v[2].y);",
         "color = a; color[n.x & 3] = 7.0;",
+        // Only an index reaches its last elements, and they must still count as registers.
+        "float v[40]; for (int i = 0; i < 40 + min(n.x, 0) * max(n.y - 99, 0); i++) v[i] = a.x * i;
+         color = vec4(v[n.x + 20]);",
     ] {
         assert_agrees(globals, body);
     }
@@ -94,10 +97,15 @@ fn threads_leave_loops_and_functions_apart() {
         }";
     for body in [
         "bits.x = find(n.x);",
-        "int p = 1, q = 2; for (int i = 0; i < n.x; i++) { int t = p; p = q; q = t + p; } bits.xy = ivec2(p, q);",
+        "int p = 1, q = 2; for (int i = 0; i < n.x; i++) { int t = p; p = q; q = t + p; }
+         bits.xy = ivec2(p, q);",
         "for (int i = 0; i < 20; i++) { bits.x += i; if (i == n.x) break; }",
         "for (int i = 0; ; i++) { if (i == n.x) break; if (i > 20) discard; bits.x += i; }",
-        "switch (n.x & 3) { case 0: bits.x = find(3); case 1: bits.y = 2; break; default: if (a.x > 0.0) break; bits.z = 3; }",
+        "switch (n.x & 3) {
+             case 0: bits.x = find(3);
+             case 1: bits.y = 2; break;
+             default: if (a.x > 0.0) break; bits.z = 3;
+         }",
     ] {
         assert_agrees(globals, body);
     }
@@ -234,4 +242,16 @@ fn what_the_chip_lacks_is_named_with_its_place() {
         assert!(error.message.contains(expected), "{error}");
         assert!(matches!(error.place, Place::Source(_)), "{error}");
     }
+}
+
+#[test]
+fn variables_that_share_a_location_are_refused() {
+    let globals = "layout(location = 2, component = 0) in vec2 p;
+        layout(location = 2, component = 2) in vec2 q;";
+    let shader = module(&fragment(globals, "color = vec4(p, q);"));
+    let error = compile(&shader, &options(0)).unwrap_err();
+    assert!(
+        error.message.contains("`p` and `q` share location 2"),
+        "{error}"
+    );
 }

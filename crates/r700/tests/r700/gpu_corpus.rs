@@ -1,18 +1,26 @@
 //! Mesa's binaries prove the decoder, validator and simulator, which then judge our own code.
 
-use std::collections::BTreeMap;
-use std::io::Write;
-
-use shadelane_gpu::testing::corpus::{Binary, Case, Corpus};
+use shadelane_front::Language;
+use shadelane_gpu::testing::Totals;
+use shadelane_gpu::testing::corpus::{Binary, Case, Corpus, Status};
 use shadelane_r700::isa::Program;
-use shadelane_r700::{Interface, Options, Shader, compile, read};
+use shadelane_r700::{Interface, Options, Shader, Stats, compile, read};
 
-use crate::support::{check, module, optimized, options};
+use crate::support::{check, options, try_module, try_optimized};
 
-fn binaries(case: &Case) -> impl Iterator<Item = &Binary> {
-    let binaries = case.binaries.iter();
-    binaries.filter(|binary| binary.id.starts_with("r700."))
-}
+/// Mesa's code before its optimiser, after it, and from the back end that replaced both.
+const MESA: [&str; 3] = [BEFORE_SB, AFTER_SB, "r700.sfn"];
+const BEFORE_SB: &str = "r700.in";
+const AFTER_SB: &str = "r700.sb";
+const COLUMNS: [&str; 7] = [
+    "dw",
+    "gpr",
+    "alu_groups",
+    "alu_clauses",
+    "alu",
+    "fetch_clauses",
+    "executed",
+];
 
 fn program(corpus: &Corpus, binary: &Binary) -> Program {
     let program = Program::from_bytes(&corpus.bytes(&binary.file));
@@ -24,12 +32,14 @@ fn interface(binary: &Binary) -> Interface {
 }
 
 /// Checks the values that a program gives, and says how many groups it executed.
-fn run(corpus: &Corpus, case: &Case, what: &str, program: &Program, interface: &Interface) -> u64 {
-    let executed = corpus.sets(case).into_iter().map(|set| {
-        let checked = check(program, interface, &set);
-        checked.unwrap_or_else(|error| panic!("{}, {what}: {error}", case.name))
-    });
-    executed.sum()
+fn run(
+    corpus: &Corpus,
+    case: &Case,
+    program: &Program,
+    interface: &Interface,
+) -> Result<u64, String> {
+    let sets = corpus.sets(case);
+    sets.iter().map(|set| check(program, interface, set)).sum()
 }
 
 /// The lines of a listing that show words.
@@ -42,10 +52,14 @@ fn word_lines(listing: &str) -> Vec<&str> {
 fn mesa_binaries_decode_encode_validate_and_run() {
     let Some(corpus) = Corpus::find() else { return };
     for case in &corpus.cases {
-        for binary in binaries(case) {
+        for binary in case.binaries_for("r700") {
             let (name, program) = (&binary.file, program(&corpus, binary));
             assert_eq!(program.to_bytes(), corpus.bytes(name), "{name}");
-            run(&corpus, case, &binary.id, &program, &interface(binary));
+            if binary.status != Status::DecodeOnly {
+                let verdict = run(&corpus, case, &program, &interface(binary));
+                let should_pass = binary.status == Status::Runs;
+                assert_eq!(verdict.is_ok(), should_pass, "{name}: {verdict:?}");
+            }
 
             let listing = corpus.text(&binary.listing);
             let logged = read(listing.as_bytes()).unwrap().remove(0);
@@ -55,7 +69,7 @@ fn mesa_binaries_decode_encode_validate_and_run() {
                 assert_eq!(f64::from(value), binary.stats[figure], "{name}: {figure}");
             }
             // Older and newer versions of Mesa print a few fields differently.
-            if matches!(binary.id.as_str(), "r700.in" | "r700.sb") {
+            if matches!(binary.id.as_str(), BEFORE_SB | AFTER_SB) {
                 let ours = Shader::from(program).to_string();
                 assert_eq!(word_lines(&ours), word_lines(&listing), "{name}");
             }
@@ -63,140 +77,129 @@ fn mesa_binaries_decode_encode_validate_and_run() {
     }
 }
 
-const FIGURES: [&str; 6] = [
-    "dw",
-    "gpr",
-    "alu_groups",
-    "alu_clauses",
-    "alu",
-    "fetch_clauses",
-];
-
-/// Sums over the cases for which Mesa has all three of its binaries.
-#[derive(Default)]
-struct Totals {
-    cases: u32,
-    /// The figures, and then the groups executed.
-    rows: BTreeMap<&'static str, [u64; 7]>,
+/// One case. It counts towards the totals if Mesa has all three of its binaries for it.
+struct Trial<'a> {
+    corpus: &'a Corpus,
+    case: &'a Case,
+    totals: Option<&'a mut Totals>,
 }
 
-impl Totals {
-    /// Adds our program for a case, and Mesa's, if the case is one that counts.
-    fn add(&mut self, corpus: &Corpus, case: &Case, row: &'static str, ours: &Program, ran: u64) {
-        let stats = ours.stats();
-        let of_mesa =
-            |b: &Binary| format!(", {} {}/{}", b.id, b.stats["alu_groups"], b.stats["gpr"]);
-        let of_mesa: String = binaries(case).map(of_mesa).collect();
-        println!(
-            "{:>16}: {row} {}/{}{of_mesa}",
-            case.name, stats.groups, stats.registers
-        );
-
-        let mesa = ["r700.in", "r700.sb", "r700.sfn"].map(|id| Some((id, case.binary(id)?)));
-        if mesa.iter().any(Option::is_none) {
-            return;
+impl Trial<'_> {
+    /// Checks the values that a program gives, and adds its figures to a row of the totals.
+    fn measure(
+        &mut self,
+        row: &'static str,
+        program: &Program,
+        stats: Stats,
+        interface: &Interface,
+    ) -> Result<(), String> {
+        let executed = run(self.corpus, self.case, program, interface);
+        let executed = executed.map_err(|error| format!("{row}: {error}"))?;
+        let figures = stats.report().stats;
+        if let Some(totals) = &mut self.totals {
+            totals.add(&self.case.name, row, |name| match name {
+                "executed" => executed as f64,
+                _ => figures[name].value,
+            });
         }
-        self.cases += 1;
-        let figure = |name| stats.figures().into_iter().find(|f| f.0 == name).unwrap().2;
-        self.add_row(row, FIGURES.map(|name| figure(name).into()), ran);
-        for (id, binary) in mesa.into_iter().flatten() {
-            let ran = run(
-                corpus,
-                case,
-                id,
-                &program(corpus, binary),
-                &interface(binary),
-            );
-            self.add_row(id, FIGURES.map(|name| binary.stats[name] as u64), ran);
-        }
+        Ok(())
     }
 
-    fn add_row(&mut self, row: &'static str, figures: [u64; 6], executed: u64) {
-        let sums = self.rows.entry(row).or_default().iter_mut();
-        for (sum, figure) in sums.zip(figures.into_iter().chain([executed])) {
-            *sum += figure;
-        }
-    }
-
-    /// The registers, the groups and the groups executed.
-    fn of(&self, row: &str) -> [u64; 3] {
-        let [_, registers, groups, .., executed] = self.rows[row];
-        [registers, groups, executed]
-    }
-
-    /// Writes past the harness's capture, so that a plain `cargo test` shows it.
-    fn print(&self) {
-        let names = FIGURES.iter().chain(&["executed"]);
-        let mut text = format!("\nR700, {:>3} cases", self.cases);
-        text.extend(names.map(|name| format!("{name:>14}")));
-        for (row, sums) in &self.rows {
-            text += &format!("\n{row:15}");
-            text.extend(sums.map(|sum| format!("{sum:>14}")));
-        }
-        writeln!(std::io::stderr(), "{text}").unwrap();
-    }
-
-    /// The targets are set for the standard corpus and the default effort.
-    fn has_targets(&self) -> bool {
-        !cfg!(debug_assertions) && std::env::var_os("SHADELANE_GPU_CORPUS").is_none()
-    }
-}
-
-#[test]
-fn opt_keeps_the_values_and_beats_sb() {
-    let Some(corpus) = Corpus::find() else { return };
-    let mut totals = Totals::default();
-    for case in &corpus.cases {
-        // A debug build leaves out the code that Mesa has optimised already.
-        let is_wanted = |binary: &&Binary| !cfg!(debug_assertions) || binary.id.ends_with("in");
-        for binary in binaries(case).filter(is_wanted) {
-            let is_the_log = binary.id == "r700.seed_in";
-            let options = if is_the_log {
-                Options::default()
-            } else {
-                options(2)
-            };
-            let output = optimized(&program(&corpus, binary), &options);
-            let what = format!("opt of {}", binary.id);
-            let executed = run(&corpus, case, &what, &output, &interface(binary));
-            if binary.id == "r700.in" {
-                totals.add(&corpus, case, "opt", &output, executed);
+    fn measure_mesa(&mut self) -> Result<(), String> {
+        for id in MESA {
+            if let Some(binary) = runnable(self.case, id) {
+                let program = program(self.corpus, binary);
+                let stats = Stats {
+                    registers: binary.stats["gpr"] as u32,
+                    ..program.stats()
+                };
+                self.measure(id, &program, stats, &interface(binary))?;
             }
-            let stats = output.stats();
-            assert!(
-                !is_the_log || (stats.groups <= 30 && stats.registers <= 3),
-                "{stats}"
-            );
         }
+        Ok(())
     }
-    totals.print();
-    if totals.has_targets() {
-        let ([registers, groups, executed], sb) = (totals.of("opt"), totals.of("r700.sb"));
-        assert!(registers <= sb[0] && groups * 10 <= sb[1] * 9 && executed < sb[2]);
-    }
-}
 
-#[test]
-fn compile_gives_the_values_and_beats_mesa() {
-    let Some(corpus) = Corpus::find() else { return };
-    let mut totals = Totals::default();
-    for case in corpus
-        .cases
-        .iter()
-        .filter(|case| binaries(case).next().is_some())
-    {
-        let compiled = compile(&module(&corpus.text(&case.source)), &options(2));
-        let compiled = compiled.unwrap_or_else(|error| panic!("{}: {error}", case.name));
+    fn optimize(&mut self) -> Result<(), String> {
+        // A debug build leaves out the code that Mesa has optimised already.
+        let is_wanted = |binary: &&Binary| {
+            binary.status == Status::Runs && (!cfg!(debug_assertions) || binary.id.ends_with("in"))
+        };
+        for binary in self.case.binaries_for("r700").filter(is_wanted) {
+            let (input, interface) = (program(self.corpus, binary), interface(binary));
+            if binary.id != BEFORE_SB {
+                let output = try_optimized(&input, &options(2))?;
+                run(self.corpus, self.case, &output, &interface)?;
+                continue;
+            }
+            // sb is told which registers are inputs.
+            let count = interface.inputs.values().max().map_or(1, |last| last + 1);
+            for (row, inputs) in [("opt", None), ("opt --inputs", Some(count.into()))] {
+                let output = try_optimized(
+                    &input,
+                    &Options {
+                        inputs,
+                        ..options(2)
+                    },
+                )?;
+                self.measure(row, &output, output.stats(), &interface)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn compile(&mut self) -> Result<(), String> {
+        let module = try_module(Language::Glsl, &self.corpus.text(&self.case.source), true)?;
+        let compiled = compile(&module, &options(2)).map_err(|error| error.to_string())?;
         // Through JSON, as a driver would get it.
         let json = serde_json::to_value(&compiled.interface).unwrap();
-        let interface = serde_json::from_value(json).unwrap();
-        let executed = run(&corpus, case, "compile", &compiled.program, &interface);
-        totals.add(&corpus, case, "compile", &compiled.program, executed);
+        let (program, interface) = (compiled.program, serde_json::from_value(json).unwrap());
+        self.measure("compile", &program, program.stats(), &interface)
     }
-    totals.print();
-    if totals.has_targets() {
-        let [registers, groups, executed] = totals.of("compile");
-        assert!(groups <= 700 && registers <= 170);
-        assert!(executed < totals.of("r700.sb")[2].min(totals.of("r700.sfn")[2]));
+}
+
+fn runnable<'a>(case: &'a Case, id: &str) -> Option<&'a Binary> {
+    case.binary(id)
+        .filter(|binary| binary.status == Status::Runs)
+}
+
+#[test]
+fn opt_and_compile_give_the_values_and_beat_mesa() {
+    let Some(corpus) = Corpus::find() else { return };
+    let (mut totals, mut failures) = (Totals::new(&COLUMNS), Vec::new());
+    let is_for_r700 = |case: &&Case| case.binaries_for("r700").next().is_some();
+    for case in corpus.cases.iter().filter(is_for_r700) {
+        let counts = MESA.iter().all(|id| runnable(case, id).is_some());
+        let mut trial = Trial {
+            corpus: &corpus,
+            case,
+            totals: counts.then_some(&mut totals),
+        };
+        let outcomes = [trial.measure_mesa(), trial.optimize(), trial.compile()];
+        let errors = outcomes.into_iter().filter_map(Result::err);
+        failures.extend(errors.map(|error| format!("{}: {error}", case.name)));
     }
+    totals.print("R700");
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+
+    // The goals are for the default effort.
+    if corpus.has_goals && !cfg!(debug_assertions) {
+        let of = |row| ["gpr", "alu_groups", "executed"].map(|column| totals.get(row, column));
+        let ([registers, groups, executed], sb) = (of("opt"), of(AFTER_SB));
+        assert!(registers <= sb[0] && groups <= 0.9 * sb[1] && executed < sb[2]);
+        let [registers, groups, executed] = of("compile");
+        assert!(groups <= 700.0 && registers <= 170.0);
+        assert!(MESA.into_iter().all(|row| executed < of(row)[2]));
+    }
+}
+
+#[test]
+fn the_shader_of_the_bug_report_takes_30_groups_and_3_registers() {
+    let Some(corpus) = Corpus::find().filter(|corpus| corpus.has_goals) else {
+        return;
+    };
+    let mut cases = corpus.cases.iter();
+    let binary = cases.find_map(|case| case.binary("r700.seed_in")).unwrap();
+    let output = try_optimized(&program(&corpus, binary), &Options::default());
+    let stats = output.unwrap().stats();
+    assert!(stats.groups <= 30 && stats.registers <= 3, "{stats}");
 }

@@ -1,12 +1,15 @@
 //! `opt` on bytecode that no compiler wrote, and `verify` on bytecode that differs.
 
+use shadelane_gpu::Random;
+use shadelane_gpu::testing::seeds;
 use shadelane_r700::isa::{
-    Alu, AluOp, Control, ControlOp, Domain, Group, Meaning, Operand, Program, Slots, Source,
+    Alu, AluOp, Control, ControlOp, Domain, ExportKind, Group, Meaning, Operand, Program, Slots,
+    Source,
 };
+use shadelane_r700::sim::{Launch, Simulator};
 use shadelane_r700::{Options, optimize, verify};
 
-use crate::random::seeds;
-use crate::support::{BUSY, THREADS, numbers, optimized, options, program};
+use crate::support::{BUSY, THREADS, optimized, options, program};
 
 const STRAIGHT: &str = "#version 450
     layout(location = 0) in vec4 a;
@@ -38,7 +41,7 @@ fn replaced(program: &Program, old: AluOp, new: AluOp) -> Program {
 /// Swaps float ops for others and flips modifiers, which leaves the program valid.
 fn scramble(program: &mut Program, seed: u64) {
     use Meaning::*;
-    let mut below = numbers(seed);
+    let mut random = Random(seed);
     let is_float = |op: AluOp| match op.meaning() {
         Real(_) | MulAdd(..) | Set(_) => true,
         Choose(test) => test.1 == Domain::Float,
@@ -48,17 +51,17 @@ fn scramble(program: &mut Program, seed: u64) {
         .into_iter()
         .filter(|alu| is_float(alu.op))
     {
-        let (source, has_two) = (below(alu.op.sources()), alu.op.sources() < 3);
+        let (source, has_two) = (random.below(alu.op.sources()), alu.op.sources() < 3);
         let is_like = |op: &&AluOp| {
             let is_trans = |op: AluOp| op.slots() == Slots::Trans;
             is_float(**op) && op.sources() == alu.op.sources() && is_trans(**op) == is_trans(alu.op)
         };
         let like: Vec<AluOp> = AluOp::ALL.iter().filter(is_like).copied().collect();
-        match below(12) {
-            0..4 => alu.op = like[below(like.len())],
+        match random.below(12) {
+            0..4 => alu.op = random.pick(&like),
             4 | 5 => alu.sources[source].negate ^= true,
             6 if has_two => alu.sources[source].absolute ^= true,
-            7 if has_two => alu.output_modifier = below(4) as u8,
+            7 if has_two => alu.output_modifier = random.below(4) as u8,
             8 => alu.clamp ^= true,
             _ => {}
         }
@@ -170,12 +173,62 @@ fn partly_written() -> Program {
 }
 
 #[test]
-fn unwritten_channels_are_dropped_unless_they_are_declared_inputs() {
+fn unwritten_channels_are_inputs_unless_the_caller_says_otherwise() {
     let input = partly_written();
-    assert_eq!(optimized(&input, &options(1)).registers(), 1);
+    let output = optimized(&input, &options(1));
+    assert!(output.stats().groups < input.stats().groups);
+    let launch = Launch {
+        threads: vec![vec![[0, 7, 0, 0], [0; 4], [1, 2, 3, 4]]],
+        ..Launch::default()
+    };
+    let run = Simulator::new(&output.to_bytes())
+        .unwrap()
+        .run(&launch)
+        .unwrap();
+    let second = run.threads[0].exports[&(ExportKind::Pixel, 1)];
+    assert_eq!(second, [7, 2, 3, 4].map(Some));
+
     let declared = Options {
-        inputs: Some(3),
+        inputs: Some(1),
         ..options(1)
     };
-    assert_eq!(optimized(&input, &declared).registers(), 3);
+    assert_eq!(optimized(&input, &declared).registers(), 1);
+}
+
+/// Stores to each element of an array, and then reads the one at `index`.
+fn indexing(index: &str) -> String {
+    format!(
+        "#version 450
+        layout(location = 0) in vec4 a;
+        layout(location = 1) flat in ivec4 n;
+        out vec4 color;
+        void main() {{
+            float v[12];
+            for (int i = 0; i < 12; i++) v[i] = a.x + float(i);
+            color = vec4(v[{index}]);
+        }}"
+    )
+}
+
+#[test]
+fn an_index_may_reach_below_the_register_that_is_named() {
+    for index in ["clamp(n.x, -5, 5) + 6", "min(n.x, 5) + 6"] {
+        let input = pad(program(&indexing(index)));
+        let output = optimize(&input, &options(0)).unwrap();
+        assert_eq!(output.unchanged, None);
+        let launch = Launch {
+            threads: vec![vec![[10f32.to_bits(); 4], [(-4i32).cast_unsigned(); 4]]],
+            ..Launch::default()
+        };
+        let simulator = Simulator::new(&output.program.to_bytes()).unwrap();
+        let color = simulator.run(&launch).unwrap().threads[0].exports[&(ExportKind::Pixel, 0)];
+        assert_eq!(color, [Some(12f32.to_bits()); 4], "{index}");
+        verify(&input, &output.program, output.inputs, THREADS).unwrap();
+    }
+}
+
+#[test]
+fn an_array_whose_end_is_not_known_is_left_alone() {
+    let output = optimize(&pad(program(&indexing("n.x"))), &options(0)).unwrap();
+    assert!(output.unchanged.unwrap().message.contains("no upper bound"));
 }

@@ -1,20 +1,11 @@
 //! Random programs from the shader generator. `SHADELANE_SEEDS=0..2000` tries more of them.
 
-use std::ops::Range;
-
 use shadelane_front::Language;
 use shadelane_generator::{Shader, Stage};
+use shadelane_gpu::testing::seeds;
 use shadelane_r700::Options;
 
 use crate::support::{agree, try_module};
-
-pub fn seeds(count: u64) -> Range<u64> {
-    let Ok(text) = std::env::var("SHADELANE_SEEDS") else {
-        return 0..count;
-    };
-    let (first, end) = text.split_once("..").expect("a range such as 0..100");
-    first.parse().unwrap()..end.parse().unwrap()
-}
 
 fn fault(text: &str, seed: u64) -> Option<String> {
     try_module(Language::Glsl, text, false).ok()?;

@@ -69,12 +69,16 @@ pub fn agree(
 }
 
 /// Optimises a program, and holds the output to the input on random values.
-pub fn optimized(input: &Program, options: &Options) -> Program {
-    let output = optimize(input, options).unwrap();
-    verify(input, &output.program, output.inputs, THREADS).unwrap();
+pub fn try_optimized(input: &Program, options: &Options) -> Result<Program, String> {
+    let output = optimize(input, options).map_err(|e| e.to_string())?;
+    verify(input, &output.program, output.inputs, THREADS).map_err(|e| e.to_string())?;
     let (before, after) = (input.stats(), output.program.stats());
     assert!(after.groups <= before.groups && after.registers <= before.registers);
-    output.program
+    Ok(output.program)
+}
+
+pub fn optimized(input: &Program, options: &Options) -> Program {
+    try_optimized(input, options).unwrap()
 }
 
 /// A fragment shader with a loop, a branch, an array, a fetch, a dot product and literals.
@@ -101,12 +105,4 @@ pub const BUSY: &str = "#version 450
 /// The program for some GLSL.
 pub fn program(text: &str) -> Program {
     compile(&module(text), &options(0)).unwrap().program
-}
-
-/// A fixed sequence of numbers, each below the bound that it is asked for.
-pub fn numbers(mut state: u64) -> impl FnMut(usize) -> usize {
-    move |bound| {
-        state = (state.wrapping_mul(6364136223846793005)).wrapping_add(1442695040888963407);
-        (state >> 33) as usize % bound
-    }
 }

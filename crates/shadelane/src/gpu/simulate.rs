@@ -51,7 +51,9 @@ pub fn simulate_dispatch(
             .words()
             .map(|at| instance.uniform_words()[at as usize]);
         let (words, rows) = (words.collect(), field.rows as usize);
-        (workload.uniforms).insert(field.name.clone(), UniformValue { words, rows });
+        workload
+            .uniforms
+            .insert(field.name.clone(), UniformValue { words, rows });
     }
     for (block, words) in blocks() {
         let family = match block.kind {

@@ -1,5 +1,6 @@
 //! Writes what the chip lacks in what it has, early enough for the optimiser to share and hoist it.
 
+use shadelane_gpu::{signed_division, size_axes};
 use shadelane_ir::interface::{Dimension, Texture};
 use shadelane_ir::{
     Callee, Inst, Level, Op, Precision, Table, TextureAction, TextureId, TextureOp, Value, math,
@@ -75,17 +76,7 @@ impl Integers<'_, '_> {
             Op::UDiv => self.divide(a, b)[0],
             Op::URem => self.divide(a, b)[1],
             Op::SDiv | Op::SRem => {
-                let [dividend, divisor] = [a, b].map(|side| self.0.op(Op::IAbs, &[side]));
-                let size = self.divide(dividend, divisor)[usize::from(op == Op::SRem)];
-                let sign = if op == Op::SDiv {
-                    self.0.op(Op::Xor, &[a, b])
-                } else {
-                    a
-                };
-                let zero = self.0.word(0);
-                let is_negative = self.0.op(Op::SLt, &[sign, zero]);
-                let negated = self.0.op(Op::ISub, &[zero, size]);
-                self.0.op(Op::Select, &[is_negative, negated, size])
+                signed_division(self, op, [a, b], |this, [a, b]| this.divide(a, b))
             }
             Op::UMulHigh => self.high_product(a, b),
             Op::SMulHigh => math::expand(self, op, args)?,
@@ -159,14 +150,12 @@ struct Sampler<'a, 'e> {
 impl Sampler<'_, '_> {
     fn size(&mut self, axis: usize) -> Value {
         let nothing = self.emitter.word(0);
-        (self.emitter).op_with(Op::Native1, self.op.texture.0 * 4 + axis as u32, &[nothing])
+        self.emitter
+            .op_with(Op::Native1, self.op.texture.0 * 4 + axis as u32, &[nothing])
     }
 
     fn sizes(&mut self, level: Option<Value>) -> Vec<Value> {
-        let axes = match self.texture.dimension {
-            Dimension::Cube => 2,
-            dimension => dimension.coordinates(),
-        };
+        let axes = size_axes(self.texture);
         let count = axes + usize::from(self.texture.is_array);
         let size = |axis| {
             let base = self.size(axis);

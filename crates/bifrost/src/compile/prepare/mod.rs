@@ -3,15 +3,17 @@
 mod arrays;
 mod loops;
 mod lower;
+mod parts;
 
 use shadelane_gpu::{effect_as_fragment, relax};
 use shadelane_ir::interface::BlockKind;
-use shadelane_ir::{Module, Op, Space, Span};
+use shadelane_ir::{Module, Op, Space};
 use shadelane_opt::{
     Options, Passes, optimize, remove_dead_code, remove_dead_code_and_loops, rewrite, sink,
 };
 
 pub use lower::size_query;
+pub use parts::{Part, parts};
 
 use crate::Error;
 
@@ -43,10 +45,9 @@ pub fn prepare(source: &Module, hoist: bool, passes: &mut Passes) -> Result<Modu
         },
         ..Options::default()
     };
-    let too_large = |error| Error::Unsupported(Span::default(), format!("{error}"));
-    optimize(&mut module, &options, passes).map_err(too_large)?;
+    optimize(&mut module, &options, passes).map_err(Error::unsupported)?;
     if passes.run("small arrays", &mut module, arrays::index_by_selects) {
-        optimize(&mut module, &options.rolled(), passes).map_err(too_large)?;
+        optimize(&mut module, &options.rolled(), passes).map_err(Error::unsupported)?;
     }
     passes.run("lower", &mut module, |module| {
         let textures = module.interface.textures.clone();

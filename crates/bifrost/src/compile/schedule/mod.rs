@@ -4,17 +4,16 @@
 //! implies. Here only true dependencies bind, and a value that passes through needs no register.
 
 mod graph;
+mod print;
 mod search;
 mod state;
-
-use std::fmt;
 
 use shadelane_ir::Span;
 
 use super::choices::Choice;
 use super::fau::{Fau, Pairing};
 use super::liveness::{Liveness, Step};
-use super::mir::{Code, Effect, Vector, Word};
+use super::mir::{Code, Effect, Inst, Vector, Word};
 use crate::isa::Unit;
 use graph::Graph;
 use search::{Found, Strategy, search};
@@ -138,19 +137,6 @@ impl Schedule {
             .map(|clauses| clauses.iter().flat_map(steps).collect());
         Liveness::new(code, &blocks.collect::<Vec<_>>())
     }
-
-    /// Writes it with `name` for each word.
-    pub fn display<'a>(
-        &'a self,
-        code: &'a Code,
-        name: impl Fn(Word) -> Word + 'a,
-    ) -> impl fmt::Display + 'a {
-        Listing {
-            schedule: self,
-            code,
-            name,
-        }
-    }
 }
 
 /// Searches freely first, and then ever closer to the block's own order until the pressure fits.
@@ -179,7 +165,7 @@ fn best_schedule(graph: &Graph, width: usize, limit: u16) -> Found {
     best
 }
 
-fn clauses(graph: &Graph, insts: &[super::mir::Inst], found: &Found) -> Vec<Clause> {
+fn clauses(graph: &Graph, insts: &[Inst], found: &Found) -> Vec<Clause> {
     let (mut clauses, mut clause) = (Vec::new(), Clause::default());
     for &(pick, writes) in &found.tuples {
         let slots = [0, 1].map(|unit| {
@@ -212,46 +198,4 @@ fn clauses(graph: &Graph, insts: &[super::mir::Inst], found: &Found) -> Vec<Clau
         }
     }
     clauses
-}
-
-struct Listing<'a, F> {
-    schedule: &'a Schedule,
-    code: &'a Code,
-    name: F,
-}
-
-impl<F: Fn(Word) -> Word> fmt::Display for Listing<'_, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, (clauses, block)) in self.schedule.0.iter().zip(&self.code.blocks).enumerate() {
-            writeln!(f, "block{index} {{")?;
-            for clause in clauses {
-                writeln!(f, "  clause")?;
-                for (number, tuple) in clause.tuples.iter().enumerate() {
-                    for (unit, slot) in Unit::BOTH.into_iter().zip(&tuple.slots) {
-                        let Some(slot) = slot else {
-                            writeln!(f, "    {}NOP", unit.sigil())?;
-                            continue;
-                        };
-                        let mut inst = super::mir::Inst::new(slot.choice.action.clone(), slot.span);
-                        if let Some(message) = clause
-                            .message
-                            .filter(|m| (m.tuple, unit) == (number, Unit::Add))
-                        {
-                            (inst.staged, inst.results) = (message.staged, message.results);
-                        }
-                        inst.rename(&self.name);
-                        let passes = inst.action.dest.is_some() && !slot.writes;
-                        writeln!(
-                            f,
-                            "    {}{inst}{}",
-                            unit.sigil(),
-                            if passes { "  (passes through)" } else { "" }
-                        )?;
-                    }
-                }
-            }
-            writeln!(f, "}} -> {}", block.exit)?;
-        }
-        Ok(())
-    }
 }

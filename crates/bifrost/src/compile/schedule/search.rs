@@ -185,7 +185,9 @@ impl Search<'_> {
             .filter(|id| !is_message(id))
             .take(CANDIDATES)
             .collect();
-        let extras = (fitting().filter(is_message).take(2))
+        let extras = fitting()
+            .filter(is_message)
+            .take(2)
             .chain(
                 fitting()
                     .filter(|id| !is_message(id))
@@ -264,7 +266,9 @@ impl Search<'_> {
         let mut has_message = clause.has_message && !pick.ends_clause;
         for id in pick.distinct() {
             let node = self.graph.node(id);
-            (tally.demand.iter_mut().zip(node.demand())).for_each(|(left, own)| *left -= own);
+            for (left, own) in tally.demand.iter_mut().zip(node.demand()) {
+                *left -= own;
+            }
             tally.messages -= u16::from(node.is_message);
             tally.priorities += self.priorities[id as usize];
             tally.hash ^= (u64::from(id) + 1)

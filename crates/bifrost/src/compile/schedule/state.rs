@@ -80,8 +80,9 @@ pub struct State {
 impl State {
     pub fn new(graph: &Graph) -> Self {
         let mut followers_left = vec![0; graph.nodes.len()];
-        (graph.nodes.iter().flat_map(|node| &node.before))
-            .for_each(|&at| followers_left[at as usize] += 1);
+        for &at in graph.nodes.iter().flat_map(|node| &node.before) {
+            followers_left[at as usize] += 1;
+        }
         let all = 0..graph.nodes.len() as NodeId;
         Self {
             clause: OpenClause::default(),
@@ -98,7 +99,10 @@ impl State {
 
     /// The instructions whose results the topmost tuple could take by passthrough.
     pub fn feeders(&self) -> impl Iterator<Item = NodeId> {
-        (self.clause.wanted.iter()).filter_map(|wanted| wanted.read.writer)
+        self.clause
+            .wanted
+            .iter()
+            .filter_map(|wanted| wanted.read.writer)
     }
 
     /// `None` if the tuple would break a rule. The FMA instruction must be ready once the ADD
@@ -222,8 +226,12 @@ impl State {
         }
         for id in pick.distinct() {
             let node = graph.node(id);
-            (node.clobbers.iter()).for_each(|&word| self.is_live[word as usize] = false);
-            (node.staged.iter()).for_each(|&word| self.is_live[word as usize] = true);
+            for &word in &node.clobbers {
+                self.is_live[word as usize] = false;
+            }
+            for &word in &node.staged {
+                self.is_live[word as usize] = true;
+            }
             clause.has_message |= node.is_message;
             self.ready.retain(|&other| other != id);
             for &earlier in &node.before {

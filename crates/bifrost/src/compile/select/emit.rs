@@ -105,7 +105,9 @@ pub fn half_constant(values: [f32; 2]) -> Operand {
 
 pub fn action(opcode: Opcode, flags: &[Flag], operands: &[Operand]) -> Action {
     let mut operation = Operation::new(opcode, flags);
-    (operation.marks.iter_mut().zip(operands)).for_each(|(marks, operand)| *marks = operand.marks);
+    for (marks, operand) in operation.marks.iter_mut().zip(operands) {
+        *marks = operand.marks;
+    }
     Action {
         args: operands.iter().map(|operand| operand.arg).collect(),
         ..Action::new(operation, &[], None)
@@ -230,7 +232,9 @@ impl Emitter {
     /// A new vector of at least `len` words, which starts with `parts`.
     pub fn gather(&mut self, parts: &[Operand], len: u32) -> Vector {
         let vector = self.code.new_vector(len.max(parts.len() as u32));
-        (vector.words().zip(parts)).for_each(|(word, &part)| self.copy(word, part));
+        for (word, &part) in vector.words().zip(parts) {
+            self.copy(word, part);
+        }
         Vector::new(vector.first, parts.len() as u32)
     }
 
@@ -302,8 +306,9 @@ impl Emitter {
         while !self.is_legal(&action) {
             let replaced = |old: Arg, word: Word| {
                 let mut action = action.clone();
-                (action.args.iter_mut().filter(|arg| **arg == old))
-                    .for_each(|arg| *arg = Arg::Word(word));
+                for arg in action.args.iter_mut().filter(|arg| **arg == old) {
+                    *arg = Arg::Word(word);
+                }
                 action
             };
             let drawback = |&arg: &Arg| {

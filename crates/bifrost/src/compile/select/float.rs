@@ -110,7 +110,7 @@ impl Selector<'_> {
                 let own = source
                     .filter(|source| !is_clamped(source))
                     .map(|source| clamped(source, Flag::Clamp0Inf));
-                (own.filter(|own| self.out.is_legal(own)))
+                own.filter(|own| self.out.is_legal(own))
                     .or(Some(clamped(unchanged(x), Flag::Clamp0Inf)))
             }
             (Op::FMin, Some(source))

@@ -36,8 +36,9 @@ impl Halves {
                 .iter()
                 .map(|inst| inst.precision == Precision::Half)
                 .collect();
-            (function.params.iter().zip(inputs))
-                .for_each(|(&param, &is_half)| is_narrow[param] = is_half);
+            for (&param, &is_half) in function.params.iter().zip(inputs) {
+                is_narrow[param] = is_half;
+            }
             let mut pending: Vec<Value> = Vec::new();
             function.body.walk(&mut |node| match node {
                 Node::Call(call) if matches!(call.callee, Callee::Texture(_)) => {

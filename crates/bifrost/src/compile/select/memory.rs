@@ -1,16 +1,15 @@
-//! Loads, stores and atomics. The IR has one for each word, and a message moves up to four, so
+//! Loads and stores. The IR has one for each word, and a message moves up to four, so
 //! neighbours are joined: a load looks ahead for them, and stores wait for theirs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::{AtomicOp, Inst, Node, Op, Region, Span, Value};
+use shadelane_ir::{Inst, Node, Op, Region, Span, Value};
 
 use super::Selector;
 use super::emit::{Operand, action};
 use crate::compile::layout::Segment;
-use crate::compile::mir::{self, Action, Arg, Effect, MAX_VECTOR, Uniform, Vector};
-use crate::compile::spill::access;
+use crate::compile::mir::{self, Action, Effect, MAX_VECTOR, Uniform, access};
 use crate::interface::SystemValue;
 use crate::isa::{Flag, Opcode, Operation};
 
@@ -19,8 +18,8 @@ const LOOKAHEAD: usize = 96;
 
 /// The addresses `index * scale + offset` in a segment, for all constant offsets.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Row {
-    segment: Segment,
+pub struct Row {
+    pub segment: Segment,
     index: Option<Value>,
     scale: u32,
 }
@@ -46,7 +45,7 @@ pub struct Accesses {
 
 impl Selector<'_> {
     /// The row and the offset in bytes that an access goes to.
-    fn locate(&self, inst: &Inst) -> (Row, i32) {
+    pub(super) fn locate(&self, inst: &Inst) -> (Row, i32) {
         let home = self.request.layout.homes[inst.memory()].expect("a memory in use has a home");
         let (mut index, mut scale, mut offset) = (inst.operands[0], home.stride, home.start);
         let index = loop {
@@ -75,7 +74,7 @@ impl Selector<'_> {
     }
 
     /// The kinds of [`Effect`] that a segment belongs to. What nothing writes belongs to none.
-    fn kind(&self, segment: Segment) -> u8 {
+    pub(super) fn kind(&self, segment: Segment) -> u8 {
         match segment {
             Segment::Ubo(_) => 0,
             Segment::Buffer(binding) if !self.request.layout.written.contains(&binding) => 0,
@@ -136,17 +135,20 @@ impl Selector<'_> {
                 } else {
                     offset & !15
                 };
-                (messages.entry(binding).or_default())
+                messages
+                    .entry(binding)
+                    .or_default()
                     .extend([(index, place, false), (index, place, is_in_loop)]);
             }
             let is_in_loop = is_in_loop || matches!(node, Node::Loop(_));
-            node.regions()
-                .for_each(|inner| self.survey(inner, is_in_loop, messages));
+            for inner in node.regions() {
+                self.survey(inner, is_in_loop, messages);
+            }
         }
     }
 
     /// The two sources that name an address, and the flag for its segment.
-    fn address(&mut self, row: Row, offset: i32) -> ([Operand; 2], Option<Flag>) {
+    pub(super) fn address(&mut self, row: Row, offset: i32) -> ([Operand; 2], Option<Flag>) {
         let scaled = row.index.map_or(0.into(), |index| {
             let index = self.word(index);
             self.times(index, row.scale)
@@ -178,7 +180,7 @@ impl Selector<'_> {
         ([low, high], None)
     }
 
-    fn message(
+    pub(super) fn message(
         &mut self,
         operation: Operation,
         address: [Operand; 2],
@@ -351,101 +353,5 @@ impl Selector<'_> {
             }
         }
         self.out.span = outer;
-    }
-
-    fn atomic(&mut self, inst: &Inst) -> Operand {
-        let (row, offset) = self.locate(inst);
-        let effect = Effect::writing(self.kind(row.segment));
-        self.flush_stores(effect.writes);
-        let (mut address, segment) = self.address(row, offset);
-        let value = self.word(inst.operands[1]);
-        let flag = match inst.atomic {
-            AtomicOp::Swap | AtomicOp::CompareSwap => {
-                let expected =
-                    (inst.atomic == AtomicOp::CompareSwap).then(|| self.word(inst.operands[2]));
-                let opcode = if expected.is_some() {
-                    Opcode::Acmpxchg
-                } else {
-                    Opcode::Axchg
-                };
-                let mut exchange = self.message(access(opcode, 1, segment), address, effect);
-                exchange.staged = self
-                    .out
-                    .gather(&Vec::from_iter([value].into_iter().chain(expected)), 0);
-                exchange.results = Vector::new(exchange.staged.first, 1);
-                let old = exchange.results.first;
-                self.out.push(exchange);
-                return old.into();
-            }
-            AtomicOp::Add => Flag::Aadd,
-            AtomicOp::SMin => Flag::Asmin,
-            AtomicOp::SMax => Flag::Asmax,
-            AtomicOp::UMin => Flag::Aumin,
-            AtomicOp::UMax => Flag::Aumax,
-            AtomicOp::And => Flag::Aand,
-            AtomicOp::Or => Flag::Aor,
-            AtomicOp::Xor => Flag::Axor,
-        };
-        if segment.is_some() {
-            address = self.shared_address(address[0]);
-        }
-        if address.iter().any(|part| matches!(part.arg, Arg::Word(_))) {
-            address = address.map(|part| self.out.register(part).into());
-        }
-        let [low, high] = address;
-        let by_one = match (flag, value.arg) {
-            (Flag::Aadd, Arg::Constant(1)) => Some(Flag::Ainc),
-            (Flag::Aadd, Arg::Constant(u32::MAX)) => Some(Flag::Adec),
-            _ => None,
-        };
-        let staged = self
-            .out
-            .gather(&[value][..usize::from(by_one.is_none())], 2);
-        let (first_half, third) = match by_one {
-            Some(by_one) => (
-                action(Opcode::AtomC1Return, &[Flag::I32, by_one], &address),
-                high,
-            ),
-            None => (
-                action(
-                    Opcode::AtomCReturn,
-                    &[Flag::I32, flag],
-                    &[low, high, staged.first.into()],
-                ),
-                staged.first.into(),
-            ),
-        };
-        let results = Vector::new(staged.first, 2);
-        self.out.push(mir::Inst {
-            partner: Some(first_half),
-            staged,
-            results,
-            effect,
-            ..mir::Inst::new(
-                action(Opcode::AtomCx, &[], &[low, high, third]),
-                self.out.span,
-            )
-        });
-        // A warp's atomics are combined, and this works out the one thread's old value.
-        self.out.pure(
-            Opcode::AtomPost,
-            &[Flag::I32, flag],
-            &[results.word(0).into(), results.word(1).into()],
-        )
-    }
-
-    /// The global address of a byte of shared memory.
-    fn shared_address(&mut self, offset: Operand) -> [Operand; 2] {
-        let offset = self.out.register(offset);
-        let words = [(); 2].map(|()| self.out.code.new_word());
-        let half = |source: Operand, dest| Action {
-            dest: Some(dest),
-            ..action(Opcode::SegAdd, &[Flag::Wls], &[source])
-        };
-        self.out.push(mir::Inst {
-            partner: Some(half(offset.into(), words[0])),
-            ..mir::Inst::new(half(0.into(), words[1]), self.out.span)
-        });
-        words.map(Operand::from)
     }
 }

@@ -3,12 +3,14 @@
 //! Every op gets instructions of its own, which may look through to the ops that gave their
 //! operands. Whatever that makes needless is removed afterwards as dead code.
 
+mod atomic;
 mod emit;
 mod float;
 mod half;
+mod inputs;
 mod integer;
 mod memory;
-mod stage;
+mod outputs;
 mod texture;
 
 use rustc_hash::FxHashMap;
@@ -18,11 +20,11 @@ use super::fau::Pairing;
 use super::flow;
 use super::layout::Layout;
 use super::mir::{Arg, Code, Effect, Exit, Word};
+use super::prepare::Part;
 use crate::Error;
 use crate::interface::PreloadedMessage;
 use crate::isa::{Flag, Opcode};
 use emit::{Emitter, Operand, action};
-pub use stage::Part;
 
 /// What to select one program from, and how.
 pub struct Request<'a> {
@@ -52,7 +54,7 @@ pub fn select(request: &Request) -> Result<Selected, Error> {
         labels: FxHashMap::default(),
         halves: half::Halves::new(request),
         accesses: memory::Accesses::default(),
-        ports: stage::Ports::default(),
+        ports: inputs::Ports::default(),
     };
     selector.take_inputs();
     selector.prepare_buffers();
@@ -69,7 +71,7 @@ pub fn select(request: &Request) -> Result<Selected, Error> {
     flow::simplify(&mut code);
     flow::remove_dead_code(&mut code);
     Ok(Selected {
-        preloaded_messages: stage::preload_messages(&mut code),
+        preloaded_messages: inputs::preload_messages(&mut code),
         code,
         target_bits,
     })
@@ -91,7 +93,7 @@ struct Selector<'a> {
     labels: FxHashMap<Label, Join>,
     halves: half::Halves,
     accesses: memory::Accesses,
-    ports: stage::Ports,
+    ports: inputs::Ports,
 }
 
 impl<'a> Selector<'a> {
@@ -103,7 +105,7 @@ impl<'a> Selector<'a> {
             Op::Const => inst.imm.into(),
             Op::FNeg => self.float(inst.operands[0]).negated(),
             Op::FAbs => {
-                (self.places[value]).unwrap_or_else(|| self.float(inst.operands[0]).absolute())
+                self.places[value].unwrap_or_else(|| self.float(inst.operands[0]).absolute())
             }
             _ => {
                 self.settle(value);
@@ -305,7 +307,8 @@ impl<'a> Selector<'a> {
 
     /// Selects `if condition { discard }`, if that is what `test` is.
     fn conditional_discard(&mut self, test: &If) -> bool {
-        let discards = matches!(test.then.nodes[..], [Node::Inst(only)] if self.function.insts[only].op == Op::Discard);
+        let is_discard = |value: Value| self.function.insts[value].op == Op::Discard;
+        let discards = matches!(test.then.nodes[..], [Node::Inst(only)] if is_discard(only));
         let is_plain = discards
             && test.then.exit == ir::Exit::default()
             && test.otherwise == Region::default();

@@ -1,5 +1,6 @@
 //! Samples and fetches, by the shortest instruction that can say each.
 
+use shadelane_gpu::TextureOperands;
 use shadelane_ir::interface::{Dimension, ScalarKind};
 use shadelane_ir::{Call, Callee, Level, TextureAction, TextureOp, Value};
 
@@ -15,15 +16,6 @@ const LEVEL_FRACTION_BITS: u32 = 8;
 const MAX_LEVEL: f32 = 16.0;
 /// The bits of a cube's s coordinate that do not give way to the face.
 const CUBE_S_MASK: u32 = (1 << 29) - 1;
-
-/// A call's operands, in the groups that [`TextureOp`] describes.
-struct Operands<'a> {
-    coordinates: &'a [Value],
-    layer: Option<Value>,
-    depth: Option<Value>,
-    level: Option<Value>,
-    offset: &'a [Value],
-}
 
 impl Selector<'_> {
     pub(super) fn texture(&mut self, call: &Call) -> Result<(), Error> {
@@ -43,27 +35,13 @@ impl Selector<'_> {
             _ => return refuse("asking for a texture's levels"),
         }
         self.out.span = call.span;
-        let (coordinates, rest) = call.args.split_at(texture.dimension.coordinates());
-        let mut rest = rest.iter();
-        let mut take = |is_there: bool| is_there.then(|| rest.next().copied()).flatten();
-        let mut operands = Operands {
-            coordinates,
-            layer: take(texture.is_array),
-            depth: take(op.compares),
-            level: take(matches!(op.level, Level::Bias | Level::Explicit)),
-            offset: rest.as_slice(),
-        };
-        if op.level == Level::Explicit
-            && operands.level.and_then(|level| self.constant(level)) == Some(0)
-        {
-            (op.level, operands.level) = (Level::Base, None);
+        let mut operands = TextureOperands::new(texture, op, &call.args);
+        let are_zero = |values: &[Value]| values.iter().all(|&v| self.constant(v) == Some(0));
+        if op.level == Level::Explicit && are_zero(operands.level) {
+            (op.level, operands.level) = (Level::Base, &[]);
         }
-        if operands
-            .offset
-            .iter()
-            .all(|&step| self.constant(step) == Some(0))
-        {
-            operands.offset = &[];
+        if are_zero(operands.offsets) {
+            operands.offsets = &[];
         }
 
         let is_float = texture.kind == ScalarKind::Float;
@@ -74,15 +52,12 @@ impl Selector<'_> {
                 .all(|&result| self.halves.is_narrow(result));
         let is_simple = is_float
             && op.action == TextureAction::Sample
-            && operands
-                .layer
-                .or(operands.depth)
-                .or(operands.level)
-                .is_none()
-            && operands.offset.is_empty();
+            && operands.layer.or(operands.reference).is_none()
+            && operands.level.is_empty()
+            && operands.offsets.is_empty();
         let words = if is_half { 2 } else { 4 };
         let simple = is_simple
-            .then(|| self.simple_sample(op, coordinates, is_half))
+            .then(|| self.simple_sample(op, operands.coordinates, is_half))
             .flatten();
         let mut inst = simple.unwrap_or_else(|| self.described_sample(op, &operands, is_half));
         inst.results = match inst.staged.len {
@@ -174,7 +149,12 @@ impl Selector<'_> {
         [s, t, face.into()]
     }
 
-    fn described_sample(&mut self, op: TextureOp, operands: &Operands, is_half: bool) -> Inst {
+    fn described_sample(
+        &mut self,
+        op: TextureOp,
+        operands: &TextureOperands,
+        is_half: bool,
+    ) -> Inst {
         let texture = &self.request.module.interface.textures[op.texture];
         let (action_code, mode) = match (op.action, op.level) {
             (TextureAction::Fetch, _) => (Descriptor::FETCH, Descriptor::FETCH_TEXEL),
@@ -191,7 +171,7 @@ impl Selector<'_> {
         let descriptor = Descriptor {
             texture: op.texture.0,
             action: action_code,
-            has_offset: !operands.offset.is_empty(),
+            has_offset: !operands.offsets.is_empty(),
             compares: op.compares,
             is_array: texture.is_array,
             dimensions: if is_cube {
@@ -226,7 +206,7 @@ impl Selector<'_> {
                 [all[0], all[all.len().min(2) - 1]].map(|value| self.word(value))
             }
         };
-        match (action_code, operands.level) {
+        match (action_code, operands.level.first().copied()) {
             (Descriptor::FETCH, None) => staged.push(0.into()),
             (Descriptor::FETCH, Some(level)) => {
                 let level = self.word(level);
@@ -234,7 +214,7 @@ impl Selector<'_> {
             }
             (_, level) => staged.extend(level.map(|level| self.fixed_point_level(level))),
         }
-        staged.extend(operands.depth.map(|depth| self.word(depth)));
+        staged.extend(operands.reference.map(|depth| self.word(depth)));
         staged.extend(
             operands
                 .layer
@@ -244,7 +224,7 @@ impl Selector<'_> {
                 }),
         );
         if descriptor.has_offset {
-            staged.push(self.packed_offset(operands.offset));
+            staged.push(self.packed_offset(operands.offsets));
         }
         // The descriptor must stay a constant, so the coordinates leave it FAU.
         let [s, t] = [s, t].map(|coordinate| self.out.register(coordinate).into());

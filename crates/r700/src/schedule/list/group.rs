@@ -222,10 +222,9 @@ impl Scheduler<'_> {
                 }
                 Item::Node(id) => {
                     let node = &graph.nodes[id];
-                    node.operands
-                        .iter()
-                        .flatten()
-                        .for_each(|&value| self.read(value));
+                    for &value in node.operands.iter().flatten() {
+                        self.read(value);
+                    }
                     if let Some(value) = node.written().next() {
                         *preference = self.preferences(value);
                     }

@@ -152,7 +152,10 @@ impl Scheduler<'_> {
         }
         self.tick += 1;
         let with_role = |roles: &'static [Role]| {
-            (block.nodes.clone()).filter(move |&id| roles.contains(&graph.nodes[id].role))
+            block
+                .nodes
+                .clone()
+                .filter(move |&id| roles.contains(&graph.nodes[id].role))
         };
         self.plain_left = with_role(&[Role::Alu, Role::Fetch]).count();
         self.left = self.plain_left + with_role(&[Role::Kill, Role::Predicate]).count();
@@ -278,7 +281,9 @@ impl Scheduler<'_> {
             return allowed.ilog2() as u8;
         }
         let mut preferences = self.preferences(value).into_iter();
-        (preferences.find(|channel| allowed >> channel & 1 == 1)).expect("a class has room")
+        preferences
+            .find(|channel| allowed >> channel & 1 == 1)
+            .expect("a class has room")
     }
 
     fn write(&mut self, value: usize, channel: u8, forwarded_in: Option<u8>) {

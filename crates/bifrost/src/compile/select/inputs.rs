@@ -1,42 +1,28 @@
-//! How each stage gets its inputs and hands on its outputs.
-
-use std::collections::BTreeMap;
+//! How each stage gets its inputs.
 
 use rustc_hash::FxHashMap;
-use shadelane_gpu::{Port, Slot};
+use shadelane_gpu::Slot;
 use shadelane_ir::interface::{Interpolation, ScalarKind};
-use shadelane_ir::{Input, Output, Stage, Value};
+use shadelane_ir::{Input, Stage, Value};
 
 use super::Selector;
 use super::emit::{Operand, action};
-use crate::binary::{FAU_ALPHA_TEST, FAU_BLEND_DESCRIPTORS};
-use crate::compile::mir::{Action, Arg, Code, Effect, Inst, MAX_VECTOR, Vector, Word};
-use crate::interface::{POSITION_CONVERSION, PreloadedMessage, SystemValue, preload};
+use crate::compile::mir::{Action, Arg, Code, Inst, MAX_VECTOR, Vector, Word};
+use crate::interface::{PreloadedMessage, SystemValue, preload};
 use crate::isa::{Flag, Mark, Opcode};
-use crate::validate::BLEND_RETURN_REGISTER;
 
 /// The indices that the `_IMM` forms can hold.
-const ATTRIBUTE_IMMEDIATES: u32 = 16;
+pub const ATTRIBUTE_IMMEDIATES: u32 = 16;
 const VARYING_IMMEDIATES: u32 = 20;
 const PRELOADED_MESSAGES: usize = 2;
-
-/// Which of a shader's outputs a program gives.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Part {
-    Whole,
-    /// The position of a vertex, for which the GPU hands it an address.
-    Position,
-    /// The rest, which it runs only for vertices that are not culled.
-    Varyings,
-}
 
 #[derive(Default)]
 pub struct Ports {
     /// The varying index and the component of each interpolated input.
     varyings: FxHashMap<Value, (u32, usize)>,
     /// The vertex and the instance.
-    ids: Vec<Operand>,
-    position_address: Vec<Operand>,
+    pub ids: Vec<Operand>,
+    pub position_address: Vec<Operand>,
 }
 
 impl Ports {
@@ -50,14 +36,14 @@ impl Ports {
     }
 }
 
-fn size_flag(components: usize) -> Option<Flag> {
+pub fn size_flag(components: usize) -> Option<Flag> {
     [Flag::V2, Flag::V3, Flag::V4]
         .get(components.checked_sub(2)?)
         .copied()
 }
 
 /// An `_IMM` instruction if `index` is below `limit`, and otherwise one with a further source.
-fn indexed(
+pub fn indexed(
     opcodes: [Opcode; 2],
     limit: u32,
     flags: &[Flag],
@@ -80,7 +66,7 @@ impl Selector<'_> {
     }
 
     /// Sends a message that only gives a result.
-    fn receive(&mut self, action: Action, words: u32) -> Vector {
+    pub(super) fn receive(&mut self, action: Action, words: u32) -> Vector {
         let results = self.out.code.new_vector(words);
         let inst = self.out.inst(action);
         self.out.push(Inst { results, ..inst });
@@ -231,178 +217,6 @@ impl Selector<'_> {
             Input::Varying(_) | Input::Source(_) | Input::Destination(_) => 0.into(),
         }
     }
-
-    /// Gives the bits of a channel of each render target.
-    pub(super) fn give_outputs(&mut self, results: &[Value]) -> Vec<u32> {
-        let module = self.request.module;
-        let values: FxHashMap<Output, Value> = module
-            .outputs
-            .iter()
-            .copied()
-            .zip(results.iter().copied())
-            .collect();
-        match module.stage {
-            Stage::Vertex => self.vertex_outputs(&values),
-            Stage::Fragment => return self.fragment_outputs(&values),
-            _ => {}
-        }
-        Vec::new()
-    }
-
-    fn vertex_outputs(&mut self, values: &FxHashMap<Output, Value>) {
-        let (layout, part) = (self.request.layout, self.request.part);
-        let mut outputs = Vec::new();
-        let mut operand = |output| {
-            values
-                .get(&output)
-                .map_or(0.into(), |&value| self.float(value))
-        };
-        for slot in layout.outputs.iter().filter(|_| part != Part::Position) {
-            let words = slot
-                .words
-                .iter()
-                .map(|&word| operand(Output::Varying(word)));
-            outputs.push((Port::Location(slot.location), words.collect()));
-        }
-        if values.contains_key(&Output::PointSize) {
-            outputs.push((Port::PointSize, vec![operand(Output::PointSize)]));
-        }
-        if part != Part::Varyings {
-            let clip = [0, 1, 2, 3].map(|axis| operand(Output::Position(axis)));
-            outputs.push((Port::Position, self.in_window(clip).into()));
-        }
-        for (port, words) in outputs {
-            let address: Vec<Operand> = match part {
-                Part::Position => [
-                    &self.ports.position_address[..],
-                    &[POSITION_CONVERSION.into()],
-                ]
-                .concat(),
-                _ => {
-                    let index = layout
-                        .interface
-                        .outputs
-                        .as_ref()
-                        .map_or(0, |outputs| outputs[&port]);
-                    let opcodes = [Opcode::LeaAttrImm, Opcode::LeaAttr];
-                    let locate = indexed(
-                        opcodes,
-                        ATTRIBUTE_IMMEDIATES,
-                        &[Flag::Auto],
-                        &self.ports.ids,
-                        index,
-                    );
-                    self.receive(locate, 3).words().map(Operand::from).collect()
-                }
-            };
-            let mut store = self.out.inst(action(
-                Opcode::StCvt,
-                size_flag(words.len()).as_slice(),
-                &address,
-            ));
-            store.staged = self.out.gather(&words, 0);
-            store.effect = Effect::writing(Effect::OUTPUTS);
-            self.out.push(store);
-        }
-    }
-
-    /// The perspective divide and the viewport transform, which the shader must do itself.
-    fn in_window(&mut self, clip: [Operand; 4]) -> [Operand; 4] {
-        let inverse = clip[3]
-            .known()
-            .map_or_else(|| self.reciprocal(clip[3]), |w| w.recip().into());
-        [0, 1, 2, 3].map(|axis: u32| {
-            let viewport = |kind| Operand::from(self.request.layout.system_word((kind, 0), axis));
-            let (scale, offset) = (
-                viewport(SystemValue::ViewportScale),
-                viewport(SystemValue::ViewportOffset),
-            );
-            let coordinate = clip[axis as usize];
-            let divided = match (coordinate.known(), inverse.known()) {
-                _ if axis == 3 => return inverse,
-                (Some(0.0), _) => return offset,
-                (_, Some(1.0)) => coordinate,
-                _ => self.product(coordinate, inverse),
-            };
-            self.fma([divided, scale, offset])
-        })
-    }
-
-    fn fragment_outputs(&mut self, values: &FxHashMap<Output, Value>) -> Vec<u32> {
-        let mut targets: BTreeMap<u32, [Operand; 4]> = BTreeMap::new();
-        let colors = self
-            .request
-            .module
-            .outputs
-            .iter()
-            .filter_map(|output| match output {
-                Output::Color(word) => Some((*word, *values.get(output)?)),
-                _ => None,
-            });
-        for (word, value) in colors {
-            let unwritten = [0.0f32, 0.0, 0.0, 1.0].map(Operand::from);
-            targets.entry(word / 4).or_insert(unwritten)[word as usize % 4] = self.float(value);
-        }
-        let coverage = Word(preload::COVERAGE.into());
-        let send = |this: &mut Self, action: Action, dest: Option<Word>| Inst {
-            effect: Effect::writing(Effect::PIXEL),
-            ..this.out.inst(Action { dest, ..action })
-        };
-        let results = Vector::new(coverage, 1);
-        let special = |index: u8, high| Operand::from(Arg::Special { index, high });
-
-        let alpha = targets.get(&0).map_or(1f32.into(), |color| color[3]);
-        let test = action(
-            Opcode::Atest,
-            &[],
-            &[coverage.into(), alpha, special(FAU_ALPHA_TEST, false)],
-        );
-        let test = send(self, test, Some(coverage));
-        self.out.push(Inst { results, ..test });
-        if let Some(&depth) = values.get(&Output::Depth) {
-            let emit = action(
-                Opcode::ZsEmit,
-                &[Flag::Z],
-                &[self.word(depth), coverage.into(), coverage.into()],
-            );
-            let emit = send(self, emit, None);
-            self.out.push(Inst { results, ..emit });
-        }
-
-        let mut bits = Vec::new();
-        for (target, color) in targets {
-            let loses_nothing = |channel: &Operand| {
-                channel.lane().is_some()
-                    || channel
-                        .known()
-                        .is_some_and(|x| half::f16::from_f32(x).to_f32() == x)
-            };
-            let is_half = color.iter().all(loses_nothing)
-                && color.iter().any(|channel| channel.lane().is_some());
-            let pack = |&two: &[Operand; 2]| {
-                let pair = self.pair(two);
-                self.plain_pair(pair)
-            };
-            let words: Vec<Operand> = if is_half {
-                color.as_chunks().0.iter().map(pack).collect()
-            } else {
-                color.into()
-            };
-            let staged = Vector::new(Word(0), words.len() as u32);
-            (staged.words().zip(words)).for_each(|(register, word)| self.out.copy(register, word));
-            let descriptor =
-                [false, true].map(|high| special(FAU_BLEND_DESCRIPTORS + target as u8, high));
-            let blend = action(
-                Opcode::Blend,
-                &[],
-                &[coverage.into(), descriptor[0], descriptor[1]],
-            );
-            let blend = send(self, blend, Some(Word(BLEND_RETURN_REGISTER.into())));
-            self.out.push(Inst { staged, ..blend });
-            bits.push(staged.len * 8);
-        }
-        bits
-    }
 }
 
 /// Has the GPU do up to two of the first block's messages before the program starts.
@@ -413,10 +227,10 @@ pub fn preload_messages(code: &mut Code) -> Vec<PreloadedMessage> {
         inst.opcode() == Opcode::VarTex && inst.action.operation.has(Flag::ComputedLod)
     };
     while preloaded.len() < PRELOADED_MESSAGES
-        && let Some(at) = (insts
+        && let Some(at) = insts
             .iter()
-            .position(|inst| inst.opcode() == Opcode::LdVarImm))
-        .or(insts.iter().position(is_sample))
+            .position(|inst| inst.opcode() == Opcode::LdVarImm)
+            .or(insts.iter().position(is_sample))
     {
         let inst = insts.remove(at);
         let operation = &inst.action.operation;

@@ -2,7 +2,7 @@
 
 /// SplitMix64.
 #[derive(Clone)]
-pub(crate) struct Random(pub u64);
+pub struct Random(pub u64);
 
 impl Random {
     pub fn word(&mut self) -> u32 {

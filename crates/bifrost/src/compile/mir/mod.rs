@@ -3,18 +3,17 @@
 //! There are no phis. Each edge into a join copies its values to words of that join's own, and the
 //! join copies them out again. So no edge ever needs a block, and coalescing removes the copies.
 
-use std::fmt;
+mod print;
 
 use shadelane_ir::Span;
 use smallvec::SmallVec;
 
 use crate::isa::{Flag, Opcode, Operation};
+use crate::validate::BLEND_SCRATCH;
 
 pub const REGISTERS: u32 = 64;
 /// The most words that one message moves, and so the most that must lie side by side.
 pub const MAX_VECTOR: u32 = 4;
-/// A blend shader may overwrite the registers below this one.
-const BLEND_SCRATCH: u32 = 16;
 
 /// A register of 32 bits. The first [`REGISTERS`] are the hardware's own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -103,6 +102,12 @@ impl Action {
     }
 }
 
+/// The operation that moves so many words to or from a segment of memory.
+pub fn access(opcode: Opcode, words: u32, segment: Option<Flag>) -> Operation {
+    let size = [Flag::I32, Flag::I64, Flag::I96, Flag::I128][words as usize - 1];
+    Operation::new(opcode, &Vec::from_iter([size].into_iter().chain(segment)))
+}
+
 /// Sets of kinds of state outside the registers. What writes one is ordered with all that touch it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Effect {
@@ -175,19 +180,23 @@ impl Inst {
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Word> {
-        (self.actions().flat_map(Action::words)).chain(self.staged.words())
+        self.actions()
+            .flat_map(Action::words)
+            .chain(self.staged.words())
     }
 
     /// The words that it overwrites other than through a port.
     pub fn clobbers(&self) -> Vector {
         match self.opcode() {
-            Opcode::Blend => Vector::new(Word(0), BLEND_SCRATCH),
+            Opcode::Blend => Vector::new(Word(0), BLEND_SCRATCH.into()),
             _ => self.results,
         }
     }
 
     pub fn defs(&self) -> impl Iterator<Item = Word> {
-        (self.actions().filter_map(|action| action.dest)).chain(self.clobbers().words())
+        self.actions()
+            .filter_map(|action| action.dest)
+            .chain(self.clobbers().words())
     }
 
     /// `new` must keep the words of a vector side by side.
@@ -255,7 +264,9 @@ impl Block {
     }
 
     pub fn ends_in_branch(&self) -> bool {
-        (self.insts.last()).is_some_and(|inst| inst.opcode().is_branch())
+        self.insts
+            .last()
+            .is_some_and(|inst| inst.opcode().is_branch())
     }
 }
 
@@ -303,88 +314,5 @@ impl Code {
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.blocks.iter().flat_map(|block| &block.insts)
-    }
-}
-
-impl fmt::Display for Word {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}{}",
-            if self.is_physical() { 'r' } else { '%' },
-            self.0
-        )
-    }
-}
-
-impl fmt::Display for Vector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.len {
-            0 | 1 => write!(f, "@{}", self.first),
-            len => write!(f, "@{}..{}", self.first, self.word(len - 1)),
-        }
-    }
-}
-
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let operation = &self.operation;
-        if let Some(dest) = self.dest {
-            write!(f, "{dest} = ")?;
-        }
-        write!(f, "{}{:?}", operation.opcode.name(), operation.flags)?;
-        for (index, (arg, marks)) in self.args.iter().zip(operation.marks).enumerate() {
-            f.write_str(if index == 0 { " " } else { ", " })?;
-            match *arg {
-                Arg::Word(word) => write!(f, "{word}"),
-                Arg::Constant(bits) => write!(f, "#{bits:#x}"),
-                Arg::Uniform(Uniform { ubo, offset }) => write!(f, "ubo{ubo}[{offset}]"),
-                Arg::Special { index, high } => write!(f, "fau{index}.w{}", u8::from(high)),
-                Arg::Target => f.write_str("target"),
-                Arg::Partner => f.write_str("t"),
-            }?;
-            write!(f, "{marks:?}")?;
-        }
-        match operation.immediates {
-            [0, 0] => Ok(()),
-            immediates => write!(f, " {immediates:?}"),
-        }
-    }
-}
-
-impl fmt::Display for Inst {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(partner) = &self.partner {
-            write!(f, "{partner} with ")?;
-        }
-        if self.results.len > 0 {
-            write!(f, "{} = ", self.results)?;
-        }
-        write!(f, "{}", self.action)?;
-        if self.staged.len > 0 {
-            write!(f, ", {}", self.staged)?;
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Display for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Exit::End => f.write_str("end"),
-            Exit::Goto(next) => write!(f, "block{next}"),
-            Exit::Branch { taken, other } => write!(f, "block{taken} if taken, else block{other}"),
-        }
-    }
-}
-
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, block) in self.blocks.iter().enumerate() {
-            writeln!(f, "block{index} {{")?;
-            (block.insts.iter()).try_for_each(|inst| writeln!(f, "    {inst}"))?;
-            writeln!(f, "}} -> {}", block.exit)?;
-        }
-        Ok(())
     }
 }
