@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    Call, Callee, Exit, Function, FunctionId, Inst, Label, Module, Node, Op, Region, Space, TRUE,
-    Table, Type, Value,
+    Call, Callee, Exit, Function, FunctionId, Input, Inst, Label, Module, Node, Op, Region, Space,
+    TRUE, Table, Type, Value,
 };
 
 /// A broken rule, and the function that breaks it.
@@ -57,6 +57,19 @@ fn check_module(module: &Module) -> Checked {
         entry.params.len() == module.inputs.len() && entry.results.len() == module.outputs.len(),
         "the entry point does not match the inputs and outputs"
     );
+    for (input, param) in module.inputs.iter().zip(&entry.params) {
+        let ty = entry.insts.get(param.index()).map(|inst| inst.ty);
+        let is_sound = match *input {
+            Input::FrontFacing | Input::IsHelper => ty == Some(Type::Bool),
+            _ if ty != Some(Type::Word) => false,
+            Input::PointCoord(axis) => axis < 2,
+            Input::GlobalId(axis) | Input::LocalId(axis) => axis < 3,
+            Input::GroupId(axis) | Input::GroupCount(axis) => axis < 3,
+            Input::FragCoord(part) | Input::Source(part) | Input::Destination(part) => part < 4,
+            Input::VertexId | Input::InstanceId | Input::Varying(_) => true,
+        };
+        require!(is_sound, "no input is a {input:?} of that type");
+    }
     for (id, memory) in module.memories.entries() {
         let may_be_bool = memory.is_variable() && memory.len == 1;
         require!(

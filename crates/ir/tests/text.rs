@@ -108,3 +108,12 @@ fn broken_rules_are_named() {
         assert!(error.contains(message), "{body}: {error}");
     }
 }
+
+#[test]
+fn an_input_must_exist() {
+    for (input, param) in [("local_id.5", "%1"), ("global_id.0", "%1:bool")] {
+        let text = format!("inputs {input}\nfunction f0 \"main\" ({param}) -> () {{\n}}");
+        let error = parse(&text).unwrap_err().to_string();
+        assert!(error.contains("no input is"), "{error}");
+    }
+}
