@@ -38,6 +38,7 @@ impl Writer {
             },
             58..62 => self.aggregate(),
             62 if self.context.depth < 2 => self.crowd(),
+            63..66 if !self.options.exact => self.lattice(),
             63..76 => self.declaration(),
             76..80 => match self.variable(|_| true) {
                 Some(variable) => parts![self.observe(&variable)],
@@ -71,6 +72,24 @@ impl Writer {
             Node::Statement(parts![format!("{ty} {name} = "), value, ";\n"])
         });
         declarations.collect()
+    }
+
+    /// Declares a cell that neighbours may share, and a hash of it, as noise functions do.
+    fn lattice(&mut self) -> Vec<Node> {
+        let ty = Kind::Float.times(1 + self.below(3));
+        let rounding = self.pick(&["floor", "floor", "ceil", "trunc", "roundEven"]);
+        let scale = self.pick(&["0.0", "1e-3", "0.03", "1.0"]);
+        let (place, salt) = (self.value(ty, 1), self.uniform_expression(ty, 1));
+        let [cell, hash] = ["v", "v"].map(|prefix| self.new_name(prefix));
+        self.declare(&cell, ty, None, Access::Writable);
+        self.declare(&hash, ty, None, Access::Writable);
+        parts![
+            format!("{ty} {cell} = {rounding}({ty}(vec3(id % 8u, id / 32u, id % 3u)) * 0.1 + "),
+            place,
+            format!(" * {scale});\n{ty} {hash} = sin(cos(dot({cell}, {cell} + "),
+            salt,
+            format!(")) * 43.0 + {cell}) / {cell};\n"),
+        ]
     }
 
     fn list(&mut self, ty: Type, len: u32) -> Node {

@@ -279,6 +279,8 @@ ops! {
     Any "any" (mask: bool) -> bool [LANES];
     /// The value in lane 0 of this vector.
     FirstLane "first_lane" (a: u32) -> u32 [LANES];
+    /// The value in one lane of vector `Inst::imm`, for all the vectors that step together.
+    OneLane "one_lane" (a: u32, lane: u32) -> u32 [LANES];
     /// The value in another lane of this vector, whose index is taken modulo the width.
     Permute "permute" (a: u32, lane: u32) -> u32 [LANES];
     /// A load at an index that is the same across the vector, or 0 unless it is below `len`.

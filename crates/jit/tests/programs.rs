@@ -311,3 +311,48 @@ fn an_endless_loop_stops_when_cancelled() {
         assert_eq!(run(&jit, &job, &watch), Err(Stopped::Cancelled));
     }
 }
+
+/// Hashes of the cell of a sheared lattice, for the invocations that a divergent branch picks.
+fn lattice(rounding: &str, keys: usize, scale: &str) -> String {
+    let key = |key: usize| {
+        format!(
+            "%sheared{key} = fma %fx, {shear:?}, %fy
+            %place{key} = fma %sheared{key}, {scale}, -1.5
+            %cell{key} = {rounding} %place{key}
+            %inverse{key} = fdiv 3.0, %cell{key}
+            %bounded{key} = atan %inverse{key}
+            %mixed{key} = fma %hash{key}, 7.0, %bounded{key}
+            %hash{next} = sin %mixed{key}\n",
+            shear = key as f32 - 0.75,
+            next = key + 1,
+        )
+    };
+    format!(
+        "%fx = stof %x
+        %fy = stof %y
+        %word = load m0 5
+        %hash0 = stof %word
+        %v = load m0 %i
+        %picked:bool = ult 900, %v
+        if %picked {{
+            {}
+            %high:bool = flt 0.25, %hash{keys}
+            %chosen = select %high, %fx, %hash{keys}
+            %bits = float_bits %chosen
+            store m1 %i, %bits
+        }}",
+        (0..keys).map(key).collect::<String>()
+    )
+}
+
+#[test]
+fn work_by_cell_is_right_whether_or_not_neighbours_share_cells() {
+    for (rounding, keys) in [("floor", 1), ("floor", 2), ("trunc", 2), ("round", 3)] {
+        for scale in ["0.0", "0.02", "0.2", "5.0", "1e9", "inf"] {
+            check([1; 3], "", &lattice(rounding, keys, scale));
+        }
+        let module = kernel([1; 3], "", &lattice(rounding, keys, "0.02"));
+        let program = compile(module, Isa::Avx512, &mut Passes::default()).unwrap();
+        assert!(program.listing().matches("vpermd").count() > 4 * keys);
+    }
+}

@@ -7,6 +7,7 @@ use shadelane_ir::{Function, Input, Memory, MemoryId, Module, Op, Space, Table, 
 use shadelane_opt::{Emitter, region_cost};
 
 use crate::Shape;
+use crate::cells::Cells;
 use crate::masks::{self, Start};
 use crate::tally::Tally;
 use crate::writer::Writer;
@@ -21,6 +22,7 @@ struct Axis {
 
 pub(crate) fn write_job(
     kernel: &Module,
+    cells: &Cells,
     memories: &Table<MemoryId, Memory>,
     job: MemoryId,
     tallies: Vec<Tally>,
@@ -58,7 +60,7 @@ pub(crate) fn write_job(
                 } else {
                     [inner, outer]
                 };
-                write_step(out, kernel, [x, y, z], &ranges);
+                write_step(out, kernel, cells, [x, y, z], &ranges);
                 out.op_with(Op::Poll, work, &[]);
             });
         });
@@ -68,7 +70,13 @@ pub(crate) fn write_job(
 }
 
 /// Runs the invocations whose lowest corner is `origin`.
-fn write_step(out: &mut Writer, kernel: &Module, origin: [Value; 3], ranges: &[[Value; 2]; 3]) {
+fn write_step(
+    out: &mut Writer,
+    kernel: &Module,
+    cells: &Cells,
+    origin: [Value; 3],
+    ranges: &[[Value; 2]; 3],
+) {
     let (axes, start) = match out.shape.group {
         Some(size) => group_ids(out, origin, size),
         None => grid_ids(out, origin, kernel.local_size(), ranges),
@@ -81,7 +89,7 @@ fn write_step(out: &mut Writer, kernel: &Module, origin: [Value; 3], ranges: &[[
     });
     let ids: Vec<Value> = ids.collect();
     clear_memories(out, kernel);
-    masks::write_body(out, kernel, &ids, start);
+    masks::write_body(out, kernel, cells, &ids, start);
     if out.shape.group.is_some() {
         // The next group must not begin until every vector of this one is done.
         out.op(Op::Barrier, &[]);

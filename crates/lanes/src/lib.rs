@@ -8,6 +8,8 @@
 
 mod address;
 mod atomics;
+mod axes;
+mod cells;
 mod demand;
 mod grid;
 mod groups;
@@ -29,6 +31,7 @@ use shadelane_ir::{FunctionId, Memory, MemoryId, Module, Space};
 use shadelane_opt::{Options, Passes, TooLarge, optimize, remove_dead_code, sink};
 
 pub use atomics::Atomics;
+use profile::Profile;
 pub use shape::{Machine, Shape};
 pub use storage::{MAX_SCRATCH_WORDS, Storage, check_scratch};
 
@@ -84,12 +87,15 @@ pub fn lower(mut module: Module, machine: &Machine, passes: &mut Passes) -> Resu
         ..Options::default()
     };
     optimize(&mut module, &options, passes).map_err(Error::TooLarge)?;
-    let shape = Shape::choose(&module, machine);
+    let profile = Profile::new(&module, machine);
+    let shape = Shape::choose(&module, &profile, machine);
+    let cells = profile.into_cells(&shape);
     let mut memories = storage::widen_variables(&module, &shape)?;
     let job = memories.push(Memory::new("job", Space::Uniform, 6));
     let tallies = tally::find(&module, &mut memories);
     passes.run("masks", &mut module, |module| {
-        module.functions[FunctionId(0)] = grid::write_job(module, &memories, job, tallies, &shape);
+        module.functions[FunctionId(0)] =
+            grid::write_job(module, &cells, &memories, job, tallies, &shape);
         module.memories = memories;
         module.inputs.clear();
     });

@@ -1,11 +1,14 @@
 //! A rough model of where a kernel's time goes, which the choice of shape rests on.
 
-use shadelane_ir::{Input, Inst, Module, Node, Op, Region, Value};
+use shadelane_ir::{Input, Inst, Module, Node, Op, Region, Table, Value};
 use shadelane_opt::{Spread, Uniformity, op_cost, region_cost};
 
-use crate::Machine;
+use crate::axes::Axes;
+use crate::cells::{Cells, Role};
 use crate::demand::{self, ASSUMED_TRIPS, Demand};
+use crate::shape::is_two_dimensional;
 use crate::storage::used_memories;
+use crate::{Machine, Shape};
 
 /// How much more a gather costs than a window, which only a row of lanes can use.
 const GATHER_PENALTY: f32 = 40.0;
@@ -29,38 +32,67 @@ struct Work {
     varying_loads: f32,
     /// Accesses in which each lane has a cache line of its own.
     far_accesses: f32,
+    /// The parts that follow from y alone, from x alone, and from a [cell](crate::cells).
+    per_row: f32,
+    per_column: f32,
+    per_cell: f32,
     size: u64,
 }
 
 pub(crate) struct Profile {
     work: Work,
+    cells: Cells,
     demand: Demand,
     array_words: u64,
 }
 
 impl Profile {
-    pub(crate) fn new(kernel: &Module) -> Self {
+    pub(crate) fn new(kernel: &Module, machine: &Machine) -> Self {
         let spreads = kernel.inputs.iter().map(|input| match input {
             Input::GroupId(_) => Spread::Uniform,
             _ => Spread::Varying,
         });
         let spreads: Vec<_> = spreads.collect();
         let uniformity = Uniformity::new(kernel.entry(), &kernel.memories, &spreads);
-        let mut work = Work::default();
-        work.add(kernel, &uniformity, &kernel.entry().body, 1.0, false);
+        let axes = Axes::of_each(kernel, &uniformity);
+        let has_neighbours = is_two_dimensional(kernel) && !kernel.needs_groups();
+        let cells = match machine.permutes && has_neighbours {
+            true => Cells::find(kernel, &uniformity, &axes),
+            false => Cells::default(),
+        };
+        let mut survey = Survey {
+            kernel,
+            uniformity: &uniformity,
+            axes: &axes,
+            cells: &cells,
+            work: Work::default(),
+        };
+        survey.region(&kernel.entry().body, 1.0, false);
         let (used, memories) = (used_memories(kernel), kernel.memories.entries());
         let arrays = memories.filter(|(id, memory)| used[*id] && memory.is_variable());
         Self {
-            work,
+            work: survey.work,
+            cells,
             demand: demand::estimate(kernel.entry(), &uniformity),
             array_words: arrays.map(|(_, memory)| u64::from(memory.len)).sum(),
         }
     }
 
-    /// Neighbours diverge less than the ends of a long row, by about a quarter of such work.
+    /// The lookups that pay in this shape.
+    pub(crate) fn into_cells(self, shape: &Shape) -> Cells {
+        match shape.vectors {
+            1 => Cells::default(),
+            _ => self.cells,
+        }
+    }
+
+    /// Neighbours diverge less than the ends of a long row, and lie in fewer cells. But a tile
+    /// shares less of the work that follows one coordinate, and has to gather.
     pub(crate) fn favours_tiles(&self) -> bool {
         let work = &self.work;
-        work.divergent / 4.0 > work.varying_loads * GATHER_PENALTY + work.all / 16.0
+        let gain = work.divergent / 4.0 + work.per_cell / 5.0;
+        let unshared = work.per_row + work.per_column / 4.0;
+        gain > work.varying_loads * GATHER_PENALTY + work.all / 16.0 + unshared
     }
 
     pub(crate) fn best_vectors(&self, machine: &Machine) -> u32 {
@@ -88,23 +120,27 @@ impl Profile {
         let crowding = (demand.registers * vectors / registers).min(4.0);
         let spilling = 0.28 * (crowding - 0.8).max(0.0);
         let disagreeing = (0.04 * work.divergent + 0.3 * work.varying_loads) / work.all.max(1.0);
-        waiting + spilling + disagreeing * vectors
+        let tabulating = 2.0 * work.per_cell / work.all.max(1.0);
+        waiting + spilling + disagreeing * vectors + tabulating / vectors
     }
 }
 
-impl Work {
-    fn add(
-        &mut self,
-        kernel: &Module,
-        uniformity: &Uniformity,
-        region: &Region,
-        weight: f32,
-        is_divergent: bool,
-    ) {
+/// Adds up a kernel's work.
+struct Survey<'a> {
+    kernel: &'a Module,
+    uniformity: &'a Uniformity,
+    axes: &'a Table<Value, Axes>,
+    cells: &'a Cells,
+    work: Work,
+}
+
+impl Survey<'_> {
+    fn region(&mut self, region: &Region, weight: f32, is_divergent: bool) {
+        let uniformity = self.uniformity;
         for node in &region.nodes {
             let (weight, diverges) = match node {
                 Node::Inst(value) if !uniformity.is_uniform(*value) => {
-                    self.add_inst(kernel, &kernel.entry().insts[*value], weight, is_divergent);
+                    self.inst(*value, weight, is_divergent);
                     continue;
                 }
                 Node::Inst(_) | Node::Call(_) => continue,
@@ -113,27 +149,34 @@ impl Work {
                 Node::Loop(node) => {
                     let weight = (weight * ASSUMED_TRIPS).min(1e7);
                     let diverges = uniformity.is_divergent(node.label);
-                    let cost = region_cost(kernel.entry(), &node.body);
+                    let cost = region_cost(self.kernel.entry(), &node.body);
                     if diverges && cost < TIGHT_LOOP {
-                        self.tight += cost as f32 * weight;
+                        self.work.tight += cost as f32 * weight;
                     }
                     (weight, diverges)
                 }
             };
             for inner in node.regions() {
-                self.add(kernel, uniformity, inner, weight, is_divergent || diverges);
+                self.region(inner, weight, is_divergent || diverges);
             }
         }
     }
 
-    fn add_inst(&mut self, kernel: &Module, inst: &Inst, weight: f32, is_divergent: bool) {
-        let cost = op_cost(inst.op);
+    fn inst(&mut self, value: Value, weight: f32, is_divergent: bool) {
+        let (kernel, work, axes) = (self.kernel, &mut self.work, self.axes[value]);
+        let inst = &kernel.entry().insts[value];
         let is_load = inst.op == Op::Load && !kernel.memories[inst.memory()].is_variable();
-        self.size += u64::from(if is_load { LOAD_SIZE } else { cost });
-        self.all += cost as f32 * weight;
-        self.divergent += f32::from(is_divergent) * cost as f32 * weight;
-        self.varying_loads += f32::from(is_load) * weight;
-        self.far_accesses += f32::from(is_far_apart(kernel, inst)) * weight;
+        work.size += u64::from(if is_load { LOAD_SIZE } else { op_cost(inst.op) });
+        let cost = op_cost(inst.op) as f32 * weight;
+        work.all += cost;
+        work.divergent += f32::from(is_divergent) * cost;
+        work.per_row += f32::from(axes.is_per_row()) * cost;
+        work.per_column += f32::from(axes.is_per_column()) * cost;
+        work.varying_loads += f32::from(is_load) * weight;
+        work.far_accesses += f32::from(is_far_apart(kernel, inst)) * weight;
+        if let Role::Starts(index) = self.cells.role(value) {
+            work.per_cell += self.cells.lookups[index].cost as f32 * weight;
+        }
     }
 }
 

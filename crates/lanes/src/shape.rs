@@ -44,8 +44,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub(crate) fn choose(kernel: &Module, machine: &Machine) -> Self {
-        let profile = Profile::new(kernel);
+    pub(crate) fn choose(kernel: &Module, profile: &Profile, machine: &Machine) -> Self {
         let vectors = profile.best_vectors(machine);
         let shape = Self {
             width: machine.width,
@@ -103,6 +102,15 @@ impl Shape {
     /// The rows of invocations in a vector.
     pub(crate) fn rows(&self) -> u32 {
         self.width / self.columns
+    }
+
+    /// The vector and the lane that are in the middle of a step.
+    pub(crate) fn middle(&self) -> [u32; 2] {
+        let [x, y] = self.grain().map(|side| side / 2);
+        [
+            y / self.rows() * self.across + x / self.columns,
+            y % self.rows() * self.columns + x % self.columns,
+        ]
     }
 
     pub(crate) fn group_lanes(&self) -> u32 {

@@ -20,7 +20,7 @@ impl Spread {
     ) -> Self {
         let widest = || inst.args().iter().map(|&value| arg(value)).max();
         match inst.op {
-            Op::Any => Spread::Uniform,
+            Op::Any | Op::OneLane => Spread::Uniform,
             Op::VectorIndex => Spread::PerVector,
             Op::FirstLane => arg(inst.operands[0]).min(Spread::PerVector),
             Op::Load if memories[inst.memory()].is_variable() => Spread::Varying,

@@ -337,6 +337,7 @@ impl<'a> Choices<'a> {
             // The adders are idler than the multipliers.
             (Op::FMul, Some(0x4000_0000)) => Pattern::wide(Action::Vector(Op::FAdd), &[a, a]),
             (Op::FMin | Op::FMax, constant) => self.extremum(op, a, b, constant),
+            (Op::OneLane, _) => Pattern::wide(Action::Vector(Op::Permute), &[a, b]),
             (Op::Select, _) => self.selection(value, a, b, c),
             (Op::Shl | Op::SShr | Op::UShr, Some(1..32)) => Pattern {
                 imm: Some(b),

@@ -180,8 +180,12 @@ impl<'a> Writer<'a> {
             }
             _ => {}
         }
+        let source = match inst.op {
+            Op::OneLane => inst.imm,
+            _ => copy,
+        };
         for &operand in pattern.operands() {
-            operands[count] = self.read(operand, copy);
+            operands[count] = self.read(operand, source);
             count += 1;
         }
         let action = match pattern.action {

@@ -9,10 +9,12 @@
 //! with an empty mask, and a uniform one never spins on behalf of nobody.
 
 mod breaks;
+mod lookups;
 
 use shadelane_ir::{Exit, Function, If, Label, Module, Node, Op, Region, Table, Value};
 use shadelane_opt::{Uniformity, op_cost};
 
+use crate::cells::{Cells, Role};
 use crate::writer::Writer;
 use breaks::Target;
 
@@ -41,7 +43,13 @@ impl Start {
 }
 
 /// Writes the kernel's body for one step. `ids` are its parameters.
-pub(crate) fn write_body(out: &mut Writer, kernel: &Module, ids: &[Value], start: Start) {
+pub(crate) fn write_body(
+    out: &mut Writer,
+    kernel: &Module,
+    cells: &Cells,
+    ids: &[Value],
+    start: Start,
+) {
     let function = kernel.entry();
     let spreads: Vec<_> = ids.iter().map(|&id| out.spread(id)).collect();
     let values = function.insts.iter().map(|inst| match inst.op {
@@ -50,6 +58,7 @@ pub(crate) fn write_body(out: &mut Writer, kernel: &Module, ids: &[Value], start
     });
     let mut masker = Masker {
         kernel,
+        cells,
         function,
         uniformity: Uniformity::new(function, &kernel.memories, &spreads),
         values: values.collect(),
@@ -72,6 +81,7 @@ enum Open<'a> {
 
 struct Masker<'a, 'w> {
     kernel: &'a Module,
+    cells: &'a Cells,
     function: &'a Function,
     uniformity: Uniformity,
     out: &'a mut Writer<'w>,
@@ -202,7 +212,13 @@ impl<'a> Masker<'a, '_> {
 
     fn node(&mut self, node: &'a Node) {
         let results = match node {
-            Node::Inst(value) => return self.values[*value] = self.inst(*value),
+            Node::Inst(value) => {
+                return match self.cells.role(*value) {
+                    Role::Plain => self.values[*value] = self.inst(*value),
+                    Role::Starts(index) => self.look_up(&self.cells.lookups[index]),
+                    Role::Covered => {}
+                };
+            }
             Node::Call(call) => panic!("a kernel cannot call {:?}", call.callee),
             Node::If(node) if self.uniformity.is_uniform(node.condition) => self.uniform_if(node),
             Node::If(node) => self.divergent_if(node),

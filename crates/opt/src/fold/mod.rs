@@ -19,7 +19,7 @@ impl Emitter<'_> {
         if inst.args().iter().all(|&arg| self.known(arg).is_some()) {
             let args = inst.operands.map(|arg| self.definition(arg).imm);
             let bits = match inst.op {
-                Op::Any | Op::FirstLane | Op::Permute => Some(args[0]),
+                Op::Any | Op::FirstLane | Op::OneLane | Op::Permute => Some(args[0]),
                 op => op.evaluate(args),
             };
             return bits.map(|bits| self.constant(inst.ty, bits));
