@@ -1,8 +1,8 @@
 //! A texture made ready for one use: what shapes its code, and the words that the code reads.
 
 use shadelane_ir::interface::{self, Dimension, ScalarKind};
-use shadelane_ir::launch::Words;
 
+use super::premultiply::premultiplied;
 use super::{Texture, mipmap};
 use crate::error::require;
 use crate::{Alpha, Buffer, Error, Filter, Format, Layout, MAX_SIDE, RowOrder, Sampler};
@@ -147,35 +147,4 @@ fn check_layers(layout: &Layout, declared: &interface::Texture) -> Result<(), Er
         layout.height
     );
     Ok(())
-}
-
-/// The texture with its colours multiplied by their alpha. An opaque one is not copied.
-fn premultiplied(texture: Texture) -> Result<Texture, Error> {
-    let (layout, source) = (texture.layout, texture.texels.words());
-    let format = layout.format;
-    let color_at = |x, y| format.decode(|word| source.load(layout.index(x, y, 0) + word));
-    let row_is_opaque = |y| match (format, source) {
-        (Format::Rgba8, Words::ReadOnly(words)) => {
-            let row = &words[layout.index(0, y, 0) as usize..][..layout.width as usize];
-            row.iter().fold(!0, |all, word| all & word) >> 24 == 255
-        }
-        _ => (0..layout.width).all(|x| color_at(x, y)[3] == 1.0),
-    };
-    if (0..layout.height).all(row_is_opaque) {
-        return Ok(texture);
-    }
-    let tight = layout.with_stride(layout.width);
-    let mut words = vec![0; tight.words()?];
-    mipmap::for_each_row(&mut words, &tight, |row, y, _| {
-        for (texel, x) in row.chunks_exact_mut(format.words()).zip(0..) {
-            let [r, g, b, a] = color_at(x, y);
-            let encoded = format.encode([r * a, g * a, b * a, a]);
-            texel.iter_mut().zip(encoded).for_each(|(to, w)| *to = w);
-        }
-    });
-    Ok(Texture {
-        texels: Buffer::owned(words),
-        layout: tight,
-        ..texture
-    })
 }

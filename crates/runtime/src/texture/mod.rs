@@ -2,8 +2,12 @@
 
 mod bound;
 mod mipmap;
+mod premultiply;
+
+use std::borrow::Cow;
 
 use bytemuck::Pod;
+use shadelane_ir::launch::Words;
 
 pub(crate) use bound::{BoundTexture, TextureShape, descriptor};
 
@@ -13,7 +17,9 @@ use crate::{Buffer, Error, Layout};
 /// How a sample between texels is made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Filter {
+    /// The texel that the sample lies in.
     Nearest,
+    /// A blend of the texels around it.
     #[default]
     Linear,
 }
@@ -24,7 +30,9 @@ pub enum Wrap {
     /// The nearest texel.
     #[default]
     Clamp,
+    /// The texture again.
     Repeat,
+    /// The texture again, reflected at each edge.
     Mirror,
     /// The texture's border colour, which is transparent black unless set.
     Decal,
@@ -33,29 +41,39 @@ pub enum Wrap {
 /// When a shadow sampler gives 1: the reference is on the left, and the texel on the right.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Compare {
+    /// `<`
     Less,
+    /// `<=`
     #[default]
     LessOrEqual,
+    /// `>`
     Greater,
+    /// `>=`
     GreaterOrEqual,
+    /// `==`
     Equal,
+    /// `!=`
     NotEqual,
 }
 
 /// How a texture is sampled. The default is linear and clamped, with no mipmaps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampler {
+    /// The filter where a texel is larger than a pixel.
     pub magnify: Filter,
+    /// The filter where it is smaller.
     pub minify: Filter,
     /// The filter between mipmap levels, or `None` to read the base level alone. Levels that the
     /// texture lacks are made when it is bound, unless the sampler is of integers.
     pub mipmap: Option<Filter>,
     /// For x, y and z.
     pub wrap: [Wrap; 3],
+    /// The test of a shadow sampler.
     pub compare: Compare,
 }
 
 impl Sampler {
+    /// One filter for all scales and one wrap for all axes, with no mipmaps.
     pub fn new(filter: Filter, wrap: Wrap) -> Self {
         Self {
             magnify: filter,
@@ -65,6 +83,7 @@ impl Sampler {
         }
     }
 
+    /// Turns mipmaps on.
     pub fn with_mipmaps(self, between_levels: Filter) -> Self {
         let mipmap = Some(between_levels);
         Self { mipmap, ..self }
@@ -99,6 +118,7 @@ impl<'a> Texture<'a> {
         })
     }
 
+    /// Sets how it is filtered and wrapped.
     pub fn with_sampler(self, sampler: Sampler) -> Self {
         Self { sampler, ..self }
     }
@@ -122,7 +142,18 @@ impl<'a> Texture<'a> {
         Ok(Self { levels, ..self })
     }
 
+    /// The layout of its base level.
     pub fn layout(&self) -> Layout {
         self.layout
+    }
+
+    /// The words of one row of the base level.
+    fn row(&self, y: u32, layer: u32) -> Cow<'_, [u32]> {
+        let start = self.layout.index(0, y, layer);
+        let end = start + self.layout.width * self.layout.format.words() as u32;
+        match self.texels.words() {
+            Words::ReadOnly(words) => words[start as usize..end as usize].into(),
+            shared => (start..end).map(|index| shared.load(index)).collect(),
+        }
     }
 }
