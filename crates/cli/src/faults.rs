@@ -54,6 +54,7 @@ impl FaultArguments {
 
 pub fn to_json(fault: &Fault, subject: Subject) -> serde_json::Value {
     json!({
+        "child": fault.child,
         "file": fault.file,
         "line": fault.line,
         "column": fault.column,
@@ -80,7 +81,10 @@ fn to_text(fault: &Fault, subject: Subject) -> String {
     let (name, plural) = (subject.name(), if *count == 1 { "" } else { "s" });
     let mut lines = vec![
         format!("{file}:{line}:{column}: `{expression}` {problem}"),
-        format!("{count} {name}{plural}; debug one with --{name} {example}"),
+        match &fault.child {
+            Some(child) => format!("{count} evaluation{plural} of `{child}`; one is at {example}"),
+            None => format!("{count} {name}{plural}; debug one with --{name} {example}"),
+        },
     ];
     match (problem, &fault.operands[..]) {
         (_, []) => {}

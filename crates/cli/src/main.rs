@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod diagnostics;
 mod drawing;
 mod engine;
 mod faults;

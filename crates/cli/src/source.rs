@@ -3,47 +3,29 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use clap::ValueEnum;
 use shadelane::debug::Debugger;
-use shadelane::files::{Includes, implied_by, read_text};
+use shadelane::files::{Includes, read_text};
 use shadelane::project::{LoadError, Project};
-use shadelane::{Checked, CompileOptions, Diagnostics, Kind, Language, Shader, Source, Version};
+use shadelane::{Checked, CompileOptions, Diagnostics, Dialect, Language, Shader, Source};
 
 use crate::console::Usage;
+use crate::files::extension;
 use crate::numbers::{Named, Numbers};
-
-#[derive(Clone, Copy, ValueEnum)]
-enum LanguageName {
-    #[value(alias = "agsl")]
-    Sksl,
-    Glsl,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-#[value(rename_all = "snake_case")]
-enum KindName {
-    Shader,
-    ColorFilter,
-    Blender,
-    Vertex,
-    Fragment,
-    Compute,
-}
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Source")]
 pub struct SourceArguments {
     /// The language, if the file's extension does not tell it
-    #[arg(long, value_name = "NAME")]
-    lang: Option<LanguageName>,
+    #[arg(long, value_name = "NAME", value_parser = Dialect::LANGUAGES)]
+    lang: Option<String>,
 
     /// The version of a file with no #version: 100 or 300 for SkSL; 100, 110, 300es, ... for GLSL
     #[arg(long, value_name = "VERSION")]
     std: Option<String>,
 
     /// The kind of program [default: from the extension or the code]
-    #[arg(long)]
-    kind: Option<KindName>,
+    #[arg(long, value_parser = Dialect::kinds())]
+    kind: Option<String>,
 
     /// Define a GLSL macro
     #[arg(short = 'D', long = "define", value_name = "NAME[=TEXT]")]
@@ -77,9 +59,7 @@ pub struct SourceFile<'a> {
     path: &'a Path,
     text: String,
     arguments: &'a SourceArguments,
-    language: Language,
-    kind: Option<Kind>,
-    version: Option<Version>,
+    dialect: Dialect,
 }
 
 impl SourceArguments {
@@ -97,9 +77,7 @@ impl SourceArguments {
             path,
             text: String::new(),
             arguments: self,
-            language: Language::Glsl,
-            kind: None,
-            version: None,
+            dialect: Language::Glsl.into(),
         };
         match options.with_options(false, |_, options| Project::load(path, options)) {
             Err(LoadError::Compile(diagnostics)) => Err(diagnostics.into()),
@@ -108,55 +86,37 @@ impl SourceArguments {
     }
 
     pub fn read<'a>(&'a self, path: &'a Path) -> Result<SourceFile<'a>> {
-        let (name, implied) = (path.display(), implied_by(path));
-        let extension = path.extension().and_then(|extension| extension.to_str());
-        if let Some("geom" | "tesc" | "tese") = extension {
+        if let "geom" | "tesc" | "tese" = extension(path).as_str() {
+            let name = path.display();
             bail!("{name}: geometry and tessellation shaders are not supported");
         }
-        let language = match (self.lang, implied) {
-            (Some(LanguageName::Sksl), _) => Language::Sksl,
-            (Some(LanguageName::Glsl), _) => Language::Glsl,
-            (None, Some((language, _))) => language,
-            (None, None) => bail!(Usage(format!(
-                "the extension of {name} does not tell its language; add --lang sksl or --lang glsl"
-            ))),
-        };
-        let kind = match self.kind.map(KindName::meaning) {
-            Some((own, kind)) if own == language => Some(kind),
-            Some(_) => bail!(Usage(format!(
-                "that --kind is not of the language of {name}"
-            ))),
-            None => implied.filter(|i| i.0 == language).and_then(|i| i.1),
-        };
-        let version = self.std.as_ref().map(|std| {
-            let unknown = || {
-                Usage(format!(
-                    "--std {std} is no version of the language of {name}"
-                ))
-            };
-            Version::parse(language, std).ok_or_else(unknown)
-        });
         Ok(SourceFile {
-            version: version.transpose()?,
+            dialect: self.dialect(path)?,
             text: read_text(path)?,
             path,
             arguments: self,
-            language,
-            kind,
         })
     }
-}
 
-impl KindName {
-    fn meaning(self) -> (Language, Kind) {
-        match self {
-            KindName::Shader => (Language::Sksl, Kind::Shader),
-            KindName::ColorFilter => (Language::Sksl, Kind::ColorFilter),
-            KindName::Blender => (Language::Sksl, Kind::Blender),
-            KindName::Vertex => (Language::Glsl, Kind::Vertex),
-            KindName::Fragment => (Language::Glsl, Kind::Fragment),
-            KindName::Compute => (Language::Glsl, Kind::Compute),
+    fn dialect(&self, path: &Path) -> Result<Dialect, Usage> {
+        let name = path.display();
+        let dialect = match &self.lang {
+            Some(language) => Dialect::of_language(language, Some(path)),
+            None => Dialect::of_file(path),
+        };
+        let mut dialect = dialect.ok_or_else(|| {
+            Usage(format!(
+                "the extension of {name} does not tell its language; add --lang sksl or --lang glsl"
+            ))
+        })?;
+        let usage = |error| Usage(format!("for {name}: {error}"));
+        if let Some(kind) = &self.kind {
+            dialect = dialect.with_kind(kind).map_err(usage)?;
         }
+        if let Some(version) = &self.std {
+            dialect = dialect.with_version(version).map_err(usage)?;
+        }
+        Ok(dialect)
     }
 }
 
@@ -173,7 +133,7 @@ impl SourceFile<'_> {
     }
 
     fn is_listing(&self) -> bool {
-        (self.path.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("skrp"))
+        extension(self.path) == "skrp"
     }
 
     pub fn debugger(&self) -> Result<Debugger> {
@@ -216,15 +176,12 @@ impl SourceFile<'_> {
             .map(|define| define.split_once('=').unwrap_or((define, "1")))
             .collect();
         let options = CompileOptions {
-            language: self.language,
-            stage: self.kind,
-            version: self.version,
             library,
             half: self.arguments.half,
             include: Some(&include),
             defines: &defines,
             specialization: &self.arguments.constants,
-            ..CompileOptions::default()
+            ..self.dialect.options()
         };
         let name = self.path.to_string_lossy();
         work(&[Source::new(&name, &self.text)], &options)

@@ -4,6 +4,8 @@
 //! with ordinary code, after fusing is settled, so it runs on any back end and changes no bit of
 //! the result. A [`Trace`] is plain data, and the [`Player`] only replays it.
 
+#![warn(missing_docs)]
+
 pub mod instrument;
 mod json;
 mod log;

@@ -21,6 +21,7 @@ pub struct Player {
 pub struct Frame<'a> {
     /// The function's declaration.
     pub function: &'a str,
+    /// The line that it has reached, if it has reached one.
     pub line: Option<u32>,
 }
 
@@ -123,6 +124,7 @@ impl State {
 }
 
 impl Player {
+    /// A player at the start, with no breakpoints.
     pub fn new(trace: Trace) -> Self {
         Self {
             state: State::new(&trace),
@@ -131,6 +133,7 @@ impl Player {
         }
     }
 
+    /// What is being replayed.
     pub fn trace(&self) -> &Trace {
         &self.trace
     }
@@ -168,6 +171,7 @@ impl Player {
         self.seek(self.stop_before(self.state.position, |event| self.breaks_at(event)));
     }
 
+    /// Goes to the start, and keeps the breakpoints.
     pub fn restart(&mut self) {
         self.seek(0);
     }
@@ -189,6 +193,7 @@ impl Player {
         self.state.previous = self.stop_before(position, Event::is_stop);
     }
 
+    /// Whether every event has been played.
     pub fn is_finished(&self) -> bool {
         self.state.position == self.trace.events.len()
     }
@@ -204,6 +209,7 @@ impl Player {
         self.state.line()
     }
 
+    /// The lines that [`Player::run`] and [`Player::run_back`] stop on.
     pub fn breakpoints(&self) -> &BTreeSet<u32> {
         &self.breakpoints
     }

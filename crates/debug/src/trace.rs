@@ -16,10 +16,14 @@ pub enum Event {
     Line(u32),
     /// A slot gets these bits.
     Write {
+        /// Its place in [`Trace::slots`].
         slot: u32,
+        /// The new value, of the slot's type.
         bits: u32,
     },
+    /// The function at this place in [`Trace::functions`] is called.
     Enter(u32),
+    /// That function returns.
     Exit(u32),
     /// The depth of scopes changes by this much.
     Scope(i32),
@@ -64,7 +68,9 @@ pub struct Trace {
 /// Why there is no trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TraceError {
+    /// It has more than [`MAX_EVENTS`] events.
     TooLong,
+    /// It cannot be read, or makes no sense, for this reason.
     Damaged(String),
 }
 
@@ -94,6 +100,7 @@ impl Trace {
         self.source.get(index).map(String::as_str)
     }
 
+    /// One for each scalar of each variable.
     pub fn slots(&self) -> &[TraceSlot] {
         &self.slots
     }
@@ -103,6 +110,7 @@ impl Trace {
         &self.functions
     }
 
+    /// What happened, in order.
     pub fn events(&self) -> &[Event] {
         &self.events
     }

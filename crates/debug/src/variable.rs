@@ -18,6 +18,7 @@ pub struct Variable {
     pub value: String,
     /// The scalars of a scalar, vector or matrix. An array or struct has members in their place.
     pub bits: Vec<u32>,
+    /// The elements of an array, or the members of a struct.
     pub members: Vec<Variable>,
     /// Whether the last command wrote any of it.
     pub is_changed: bool,

@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::PyInterruptedError;
 use pyo3::{PyErr, import_exception};
-use shadelane::{Diagnostics, Error, Severity};
+use shadelane::{Diagnostics, Error};
 
 import_exception!(shadelane.errors, BackendError);
 import_exception!(shadelane.errors, CompileError);
@@ -14,12 +14,8 @@ pub type Row = (&'static str, String, u32, u32, String, Option<String>);
 
 pub fn rows(diagnostics: &Diagnostics) -> Vec<Row> {
     let rows = diagnostics.iter().map(|d| {
-        let severity = match d.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-        };
         let (file, message, help) = (d.file.into(), d.message.into(), d.help.map(Into::into));
-        (severity, file, d.line, d.column, message, help)
+        (d.severity_name(), file, d.line, d.column, message, help)
     });
     rows.collect()
 }

@@ -2,10 +2,9 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use shadelane::interface::Dimension;
 use shadelane::{
-    Alpha, Batch, Buffer, Error, Format, Instance, Layout, Moment, Paint, RowOrder, Sampling,
-    Shader, Texture, Timeline,
+    Alpha, Batch, Buffer, Error, Instance, Layout, Moment, Paint, RowOrder, Sampling, Shader,
+    Texture, Timeline,
 };
 
 use crate::array::Array;
@@ -126,7 +125,7 @@ impl Inputs {
             let mut instance = self.instance()?;
             instance.set_moment(size, when.moment());
             instance.render(&target, options)?;
-            Ok(gaps(&mut instance))
+            Ok(gaps(&instance))
         })
     }
 
@@ -142,7 +141,7 @@ impl Inputs {
             let mut instance = self.instance()?;
             instance.set_moment(size.unwrap_or_default(), when.moment());
             instance.dispatch(groups, options)?;
-            Ok(gaps(&mut instance))
+            Ok(gaps(&instance))
         })
     }
 
@@ -215,49 +214,16 @@ impl Inputs {
 fn bind_paint<'a>(instance: &mut Instance<'a>, name: &str, paint: Paint<'a>) -> Result<(), Error> {
     let interface = instance.interface();
     let is_child = interface.children.iter().any(|child| child.name == name);
-    let Some(declared) = interface.textures.iter().find(|own| own.name == name) else {
-        return match name {
-            "src" if !is_child => instance.set_source(paint),
-            "dst" if !is_child => instance.set_destination(paint),
-            _ => instance.set_child(name, paint),
-        };
-    };
-    let texture = match paint {
-        Paint::Image(texture) => texture,
-        Paint::Color(color) => {
-            let faces = if declared.dimension == Dimension::Cube {
-                6
-            } else {
-                1
-            };
-            let layout = Layout::new(Format::Rgba32, 1, 1).with_layers(faces as u32);
-            Texture::from_buffer(Buffer::owned(color.map(f32::to_bits).repeat(faces)), layout)?
-        }
-        Paint::Effect(_) => {
-            return Err(Error::Input(format!(
-                "`{name}` takes a picture or a colour"
-            )));
-        }
-    };
-    match declared.is_image {
-        true => instance.set_image(name, texture),
-        false => instance.set_texture(name, texture),
+    let is_declared = is_child || interface.textures.iter().any(|own| own.name == name);
+    match name {
+        "src" if !is_declared => instance.set_source(paint),
+        "dst" if !is_declared => instance.set_destination(paint),
+        _ => instance.set_paint(name, paint),
     }
 }
 
-/// The uniforms and resources that have been given nothing, those of child effects among them.
-fn gaps(instance: &mut Instance) -> Vec<String> {
-    let own = instance
-        .unset_uniforms()
-        .into_iter()
-        .chain(instance.unbound());
-    let mut names: Vec<_> = own.map(str::to_owned).collect();
-    for child in instance.interface().children.clone().iter() {
-        let inner = instance
-            .child_mut(&child.name)
-            .map(gaps)
-            .unwrap_or_default();
-        names.extend(inner.iter().map(|name| format!("{}.{name}", child.name)));
-    }
-    names
+/// The names of all the inputs that have been given nothing.
+fn gaps(instance: &Instance) -> Vec<String> {
+    let gaps = instance.gaps();
+    [gaps.uniforms, gaps.resources].concat()
 }

@@ -11,6 +11,7 @@ mod program;
 mod project;
 mod running;
 mod snapshot;
+mod source;
 
 use pyo3::prelude::*;
 
@@ -20,10 +21,11 @@ mod _native {
     use crate::{
         array::is_borrowable,
         inputs::Inputs,
-        program::{Field, Program, Resource, SourceText},
+        program::{Field, Program, Resource},
         project::{Player, Project},
         running::{after_fork, backends},
         snapshot::compare,
+        source::SourceText,
     };
 
     #[pymodule_export]

@@ -42,6 +42,7 @@ impl Backend {
             .chain([Backend::Pipeline, Backend::Reference])
     }
 
+    /// Whether this machine's CPU can run it.
     pub fn is_available(self) -> bool {
         match self {
             Backend::Jit(isa) => isa.is_available(),
@@ -58,6 +59,7 @@ impl Backend {
         }
     }
 
+    /// What `--backend` calls it, and what it parses from.
     pub fn name(self) -> &'static str {
         match self {
             Backend::Auto => "auto",

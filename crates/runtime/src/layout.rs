@@ -11,15 +11,20 @@ pub const MAX_SIDE: u32 = 1 << 22;
 /// The size, format and arrangement of a picture, or of a stack of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
+    /// How each pixel is stored.
     pub format: Format,
+    /// In pixels.
     pub width: u32,
+    /// In pixels, of one layer.
     pub height: u32,
     /// Array layers, slices of a volume, or cube faces in the order +X -X +Y -Y +Z -Z. Each follows
     /// the one before, `height` rows on.
     pub layers: u32,
     /// Pixels from the start of one row to the start of the next.
     pub stride: u32,
+    /// Whether the top row comes first.
     pub rows: RowOrder,
+    /// Whether colours are premultiplied.
     pub alpha: Alpha,
 }
 
@@ -40,6 +45,7 @@ pub enum Alpha {
     /// As in PNG files.
     #[default]
     Straight,
+    /// As in Skia's surfaces and EXR files.
     Premultiplied,
 }
 
@@ -57,18 +63,22 @@ impl Layout {
         }
     }
 
+    /// Makes it a stack of this many pictures.
     pub fn with_layers(self, layers: u32) -> Self {
         Self { layers, ..self }
     }
 
+    /// Puts rows this many pixels apart.
     pub fn with_stride(self, stride: u32) -> Self {
         Self { stride, ..self }
     }
 
+    /// Sets which row comes first.
     pub fn with_rows(self, rows: RowOrder) -> Self {
         Self { rows, ..self }
     }
 
+    /// Sets whether colours are premultiplied.
     pub fn with_alpha(self, alpha: Alpha) -> Self {
         Self { alpha, ..self }
     }

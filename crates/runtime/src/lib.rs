@@ -9,6 +9,8 @@
 //! Sampling, pixel formats and interpolation are all generated as IR, so every back end runs the
 //! same definition of them.
 
+#![warn(missing_docs)]
+
 mod backend;
 mod buffer;
 mod error;
@@ -27,7 +29,7 @@ pub use backend::Backend;
 pub use buffer::Buffer;
 pub use error::Error;
 pub use format::Format;
-pub use instance::{Binding, Instance, Paint};
+pub use instance::{Binding, Gaps, Instance, Paint};
 pub use layout::{Alpha, Layout, MAX_SIDE, RowOrder};
 pub use program::Program;
 pub use run::{Batch, Outputs, RunOptions};

@@ -45,6 +45,7 @@ pub(crate) enum Access {
 }
 
 impl Program {
+    /// A program with no kernels yet.
     pub fn new(module: Module) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self {
@@ -55,6 +56,7 @@ impl Program {
         }
     }
 
+    /// The module that its kernels are made from.
     pub fn module(&self) -> &Module {
         &self.module
     }

@@ -11,13 +11,18 @@ use crate::{Error, Layout, MAX_SIDE};
 /// A rectangle of pixels. `y` counts rows in memory order: from the top, in an upright picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rect {
+    /// The first column.
     pub x: u32,
+    /// The first row.
     pub y: u32,
+    /// How many columns.
     pub width: u32,
+    /// How many rows.
     pub height: u32,
 }
 
 impl Rect {
+    /// The rectangle whose first pixel is (`x`, `y`).
     pub fn new(x: u32, y: u32, width: u32, height: u32) -> Self {
         Self {
             x,

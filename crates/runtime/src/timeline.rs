@@ -5,8 +5,11 @@ use std::ops::Range;
 /// The values of the usual time uniforms.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moment {
+    /// For `iTime` and the like.
     pub seconds: f64,
+    /// For `iFrame`.
     pub frame: f64,
+    /// For `iFrameRate` and `iTimeDelta`.
     pub frames_per_second: f64,
     /// How far a transition has come, from 0 to 1.
     pub progress: Option<f64>,
@@ -30,6 +33,7 @@ impl Moment {
 /// When each frame of an animation is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timeline {
+    /// The frame rate.
     pub frames_per_second: f64,
     /// The time of frame 0, in seconds.
     pub start: f64,
@@ -47,6 +51,7 @@ impl Timeline {
         }
     }
 
+    /// The time of a frame.
     pub fn moment(&self, frame: u32) -> Moment {
         let progress = self.transition.as_ref().map(|frames| {
             let steps = frames.len().saturating_sub(1).max(1);

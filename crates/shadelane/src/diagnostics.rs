@@ -16,6 +16,7 @@ pub struct Diagnostics {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic<'a> {
+    /// An error stops the compile, and a warning does not.
     pub severity: Severity,
     /// Empty if the fault has no one place. Then the line and column are 0.
     pub file: &'a str,
@@ -23,12 +24,24 @@ pub struct Diagnostic<'a> {
     pub line: u32,
     /// From 1, in characters.
     pub column: u32,
+    /// What is wrong, on one line.
     pub message: &'a str,
     /// How to put it right.
     pub help: Option<&'a str>,
 }
 
+impl Diagnostic<'_> {
+    /// `error` or `warning`.
+    pub fn severity_name(&self) -> &'static str {
+        match self.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+        }
+    }
+}
+
 impl Diagnostics {
+    /// Each error and warning.
     pub fn iter(&self) -> impl Iterator<Item = Diagnostic<'_>> {
         self.list.iter().map(|diagnostic| {
             let place = self.sources.locate(diagnostic.span);
@@ -43,6 +56,7 @@ impl Diagnostics {
         })
     }
 
+    /// Whether there is no error and no warning.
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
     }

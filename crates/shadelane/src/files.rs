@@ -1,22 +1,10 @@
-//! Shader files: their language, their text and their includes.
+//! Shader files: their text and their includes.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::{Included, Kind, Language, MAX_SOURCE_BYTES};
-
-/// The language and stage that a file's extension stands for.
-pub fn implied_by(path: &Path) -> Option<(Language, Option<Kind>)> {
-    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "sksl" | "agsl" | "rts" | "rtcf" | "rtb" | "skrp" => Some((Language::Sksl, None)),
-        "glsl" => Some((Language::Glsl, None)),
-        "vert" => Some((Language::Glsl, Some(Kind::Vertex))),
-        "frag" => Some((Language::Glsl, Some(Kind::Fragment))),
-        "comp" => Some((Language::Glsl, Some(Kind::Compute))),
-        _ => None,
-    }
-}
+use crate::{Included, MAX_SOURCE_BYTES};
 
 /// Reads a file of at most [`MAX_SOURCE_BYTES`]. The error names it.
 pub fn read_text(path: &Path) -> io::Result<String> {
@@ -44,6 +32,7 @@ pub fn folder_of(file: &Path) -> &Path {
 pub struct Includes<'a> {
     /// The shader's file, whose folder is one of them.
     pub shader: Option<&'a Path>,
+    /// The others, in the order that they are searched.
     pub folders: &'a [PathBuf],
 }
 

@@ -81,6 +81,7 @@
 
 pub mod debug;
 mod diagnostics;
+mod dialect;
 pub mod files;
 mod function;
 pub mod gpu;
@@ -93,6 +94,7 @@ pub mod shader_test;
 mod snapshot;
 
 pub use diagnostics::{Diagnostic, Diagnostics};
+pub use dialect::Dialect;
 pub use listing::Listing;
 pub use port::{Ported, port_to_sksl};
 pub use sampling::Sampling;
@@ -106,9 +108,14 @@ pub use shadelane_ir::{Stage, interface};
 pub use shadelane_jit::Isa;
 pub use shadelane_r700 as r700;
 pub use shadelane_runtime::{
-    Alpha, Backend, Batch, Binding, Buffer, Compare, Error, Filter, Format, Instance, Layout,
+    Alpha, Backend, Batch, Binding, Buffer, Compare, Error, Filter, Format, Gaps, Instance, Layout,
     MAX_SIDE, Moment, Outputs, Paint, Rect, RowOrder, RunOptions, Sampler, Target, Texture,
     Timeline, Wrap,
 };
 pub use shader::{Checked, Shader, check};
 pub use snapshot::Comparison;
+
+/// Runs the examples of the library's page in the manual.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Manual;

@@ -10,6 +10,7 @@ use crate::{Error, Instance, Isa, Layout, Shader};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Listing {
+    /// The code.
     pub text: String,
     /// Counts, by name.
     pub stats: Vec<(&'static str, usize)>,

@@ -6,6 +6,7 @@ use crate::{CompileOptions, Diagnostics, Source};
 /// A shader in its new language.
 #[derive(Clone, Debug)]
 pub struct Ported {
+    /// The SkSL source.
     pub text: String,
     /// The places in the original where the port may draw something else.
     pub warnings: Diagnostics,

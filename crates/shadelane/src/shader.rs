@@ -8,7 +8,7 @@ use shadelane_ir::{Module, Span, Stage};
 use shadelane_jit::with_default_float_mode;
 use shadelane_runtime::{Instance, Program};
 
-use crate::{CompileOptions, Diagnostics, Language, Source};
+use crate::{CompileOptions, Diagnostics, Dialect, Language, Source};
 
 /// A compiled shader of any stage. Clones share it, and the machine code made for it.
 #[derive(Clone, Debug)]
@@ -81,10 +81,12 @@ impl Shader {
         &self.module().interface
     }
 
+    /// The kind of shader.
     pub fn stage(&self) -> Stage {
         self.module().stage
     }
 
+    /// What the compiler warned of.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
     }
@@ -94,10 +96,7 @@ impl Shader {
     }
 
     fn from_text(text: &str, language: Language) -> Result<Self, Diagnostics> {
-        let options = CompileOptions {
-            language,
-            ..CompileOptions::default()
-        };
+        let options = Dialect::from(language).options();
         Self::compile(&[Source::new("shader", text)], &options)
     }
 
@@ -125,6 +124,7 @@ impl Shader {
 pub struct Checked {
     /// `None` if there is an error.
     pub interface: Option<Interface>,
+    /// The errors and warnings.
     pub diagnostics: Diagnostics,
 }
 

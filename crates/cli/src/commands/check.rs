@@ -3,9 +3,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use shadelane::interface::{BlockKind, Interface};
-use shadelane::{Checked, Diagnostic, Severity};
+use shadelane::{Checked, Stage};
 
 use crate::console::{self, Reported, Usage};
+use crate::diagnostics;
 use crate::source::SourceArguments;
 
 /// Report a shader's errors and warnings
@@ -51,31 +52,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn report(path: &Path, checked: &Result<Checked>) -> Value {
     let interface = checked.as_ref().ok().and_then(|c| c.interface.as_ref());
     let diagnostics = match checked {
-        Ok(checked) => checked.diagnostics.iter().map(diagnostic).collect(),
-        Err(error) => {
-            let message = format!("{error:#}");
-            vec![json!({"severity": "error", "line": 0, "column": 0, "message": message})]
-        }
+        Ok(checked) => diagnostics::to_json(&checked.diagnostics),
+        Err(error) => diagnostics::placeless(error),
     };
     json!({
         "file": path.to_string_lossy(),
         "ok": interface.is_some(),
         "diagnostics": diagnostics,
         "uniforms": interface.map(uniforms).unwrap_or_default(),
-    })
-}
-
-fn diagnostic(diagnostic: Diagnostic) -> Value {
-    json!({
-        "severity": match diagnostic.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-        },
-        "file": diagnostic.file,
-        "line": diagnostic.line,
-        "column": diagnostic.column,
-        "message": diagnostic.message,
-        "help": diagnostic.help,
     })
 }
 
@@ -91,8 +75,8 @@ fn uniforms(interface: &Interface) -> Vec<Value> {
     let textures = textures.map(|texture| (bare(&texture.name), texture.type_name.as_str()));
     let children = interface.children.iter().map(|child| {
         let type_name = match child.stage {
-            shadelane::Stage::ColorFilter => "colorFilter",
-            shadelane::Stage::Blender => "blender",
+            Stage::ColorFilter => "colorFilter",
+            Stage::Blender => "blender",
             _ => "shader",
         };
         (child.name.as_str(), type_name)

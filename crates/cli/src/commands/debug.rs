@@ -7,6 +7,7 @@ use shadelane::debug::{Event, MAX_JSON_BYTES, Player, Trace, Variable};
 
 use super::trace::SubjectArguments;
 use crate::console::{self, Reported};
+use crate::files::extension;
 
 const COMMANDS: &str = "\
 Commands, one on each line of standard input:
@@ -47,10 +48,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let path = &arguments.file;
-    let trace = match path
-        .extension()
-        .is_some_and(|end| end.eq_ignore_ascii_case("json"))
-    {
+    let trace = match extension(path) == "json" {
         true => read_trace(path).with_context(|| format!("cannot open {}", path.display()))?,
         false => arguments.subject.trace(path)?.0,
     };

@@ -140,7 +140,9 @@ fn find_faults(
     let mut picture = Picture::blank(arguments.pixels.layout(file_type, size)?)?;
     let target = Target::new(&mut picture.words, picture.layout)?;
     let debugger = arguments.source.read(&arguments.file)?.debugger()?;
-    let report = debugger.render_finding_faults(instance, &target, options)?;
+    let children = arguments.inputs.child_debuggers(&arguments.source)?;
+    let report =
+        debugger.render_finding_faults_in_children(instance, &children, &target, options)?;
     arguments.faults.print(&report, Subject::Pixel)?;
     match &arguments.output {
         Some(path) => output::write(path, |out| picture.write(file_type, out)),

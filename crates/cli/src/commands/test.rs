@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use shadelane::files::read_text;
 use shadelane::shader_test;
 
 use crate::console::{self, Reported};
 use crate::engine::EngineArguments;
-use shadelane::files::read_text;
 
 /// Run shader tests in piglit's .shader_test format
 #[derive(clap::Args)]

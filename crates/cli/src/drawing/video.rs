@@ -10,9 +10,9 @@ use shadelane::Layout;
 
 use super::Scene;
 use super::overlap::Encoding;
-use crate::console;
 use crate::files::output;
 use crate::files::picture::{self, Picture};
+use crate::{console, interrupt};
 
 const H264: &str = "-c:v libx264 -preset veryfast -crf 18";
 const VP9: &str = "-c:v libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1";
@@ -81,6 +81,8 @@ impl Container {
             return fed;
         }
         let status = ffmpeg.wait()?;
+        // Ctrl-C reaches ffmpeg too, which may be the first to stop.
+        interrupt::check()?;
         if !status.success() {
             bail!("ffmpeg could not write {} ({status})", path.display());
         }

@@ -2,6 +2,8 @@
 
 pub mod buffer;
 pub mod bytecode;
+mod jpeg;
+pub mod npy;
 pub mod output;
 pub mod picture;
 pub mod png;

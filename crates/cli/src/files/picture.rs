@@ -1,23 +1,29 @@
 //! Pictures in memory, and in PNG, JPEG and EXR files.
 
+use std::fs::{self, File};
+use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use image::codecs::jpeg::JpegEncoder;
 use image::codecs::openexr::OpenExrEncoder;
 use image::metadata::Orientation;
-use image::{ColorType, DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader};
+use image::{
+    ColorType, DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat,
+    ImageReader,
+};
 use rayon::prelude::*;
 use shadelane::{Alpha, Format, Layout};
 
 use super::output::Writer;
-use super::{extension, png};
+use super::{extension, jpeg, png};
 use crate::console::Usage;
 use crate::memory::Memory;
 
 const MAX_SIDE: u32 = 65_535;
 const MAX_PIXELS: u64 = 1 << 28;
-const JPEG_QUALITY: u8 = 92;
+/// A PNG with fewer pixels is not worth a second thread.
+const LARGE_PNG_PIXELS: usize = 1 << 16;
+const READ_BYTES: usize = 1 << 16;
 
 pub struct Picture {
     pub words: Memory,
@@ -72,7 +78,16 @@ impl Picture {
 
     fn decode(path: &Path) -> Result<Self> {
         let reader = ImageReader::open(path)?.with_guessed_format()?;
+        let file_type = match reader.format() {
+            Some(ImageFormat::Png) => FileType::Png,
+            Some(ImageFormat::Jpeg) => FileType::Jpeg,
+            Some(ImageFormat::OpenExr) => FileType::Exr,
+            _ => bail!("it is not a PNG, JPEG or EXR picture"),
+        };
         let mut decoder = reader.into_decoder()?;
+        if file_type == FileType::Jpeg && jpeg::is_cut_short(&fs::read(path)?) {
+            bail!("unexpected end of file");
+        }
         let (width, height) = decoder.dimensions();
         check_size([width, height, 1])?;
         let (color, orientation) = (decoder.color_type(), decoder.orientation()?);
@@ -81,9 +96,17 @@ impl Picture {
             (color, orientation)
         {
             let mut picture = Self::blank(Layout::new(Format::Rgba8, width, height))?;
-            match color {
-                ColorType::Rgba8 => decoder.read_image(picture.words.bytes_mut())?,
-                _ => read_opaque(decoder, &mut picture.words)?,
+            let is_large = file_type == FileType::Png && picture.words.len() >= LARGE_PNG_PIXELS;
+            let open = || File::open(path).map(|file| BufReader::with_capacity(READ_BYTES, file));
+            if is_large
+                && rayon::current_num_threads() > 1
+                && let Some(reader) = png::Reader::new(open()?)
+            {
+                reader.read(picture.words.bytes_mut().as_chunks_mut().0)?;
+            } else if color == ColorType::Rgba8 {
+                decoder.read_image(picture.words.bytes_mut())?;
+            } else {
+                read_opaque(decoder, &mut picture.words)?;
             }
             return Ok(picture);
         }
@@ -133,11 +156,7 @@ impl Picture {
         let bytes = self.words.bytes();
         match file_type {
             FileType::Png => png::write(bytes, [width, height], out)?,
-            FileType::Jpeg => {
-                let view = image::ImageBuffer::<image::Rgba<u8>, _>::from_raw(width, height, bytes);
-                let view = view.expect("the layout fits the pixels");
-                JpegEncoder::new_with_quality(out, JPEG_QUALITY).encode_image(&view)?;
-            }
+            FileType::Jpeg => jpeg::write(bytes, [width, height], out)?,
             FileType::Exr => {
                 let color = ExtendedColorType::Rgba32F;
                 OpenExrEncoder::new(out).write_image(bytes, width, height, color)?;

@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicU32;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use shadelane::debug::Debugger;
 use shadelane::interface::Dimension;
 use shadelane::{Buffer, Format, Instance, Layout, Shader, Stage, Texture};
 
@@ -102,6 +103,20 @@ impl InputArguments {
         })
     }
 
+    /// The path of each child effect, and a debugger for it.
+    pub fn child_debuggers(&self, source: &SourceArguments) -> Result<Vec<(&str, Debugger)>> {
+        let mut debuggers = Vec::new();
+        for (index, Named { name, value }) in self.paints.iter().enumerate() {
+            let is_replaced = self.paints[index + 1..]
+                .iter()
+                .any(|later| later.name == *name);
+            if let Some(path) = value.effect_file().filter(|_| !is_replaced) {
+                debuggers.push((name.as_str(), source.for_child().read(path)?.debugger()?));
+            }
+        }
+        Ok(debuggers)
+    }
+
     /// Compiles the shader at `path`, while other threads decode its pictures.
     pub fn load(&self, path: &Path, source: &SourceArguments) -> Result<(Shader, Inputs<'_>)> {
         let file = source.read(path)?;
@@ -150,16 +165,13 @@ impl Inputs<'_> {
         });
         for (slot, paint) in paints {
             match *slot {
-                Slot::Source => instance.set_source(paint.paint()?)?,
-                Slot::Destination => instance.set_destination(paint.paint()?)?,
+                Slot::Source => instance.set_source(paint.paint(shader.interface(), "")?)?,
+                Slot::Destination => {
+                    instance.set_destination(paint.paint(shader.interface(), "")?)?
+                }
                 Slot::Named(path) => {
                     let (owner, name) = owner_of(&mut instance, path);
-                    match owner.stage() {
-                        Stage::Shader | Stage::ColorFilter | Stage::Blender => {
-                            owner.set_child(name, paint.paint()?)?;
-                        }
-                        _ => owner.set_texture(name, paint.texture(owner.interface(), name)?)?,
-                    }
+                    owner.set_paint(name, paint.paint(owner.interface(), name)?)?;
                 }
             }
         }
@@ -190,15 +202,9 @@ impl Inputs<'_> {
         }
         for texture in interface.textures.iter() {
             let name = texture.name.as_str();
-            let picture = picture(if texture.dimension == Dimension::Cube {
-                6
-            } else {
-                1
-            })?;
-            match (instance.unbound().contains(&name), texture.is_image) {
-                (true, true) => instance.set_image(name, picture)?,
-                (true, false) => instance.set_texture(name, picture)?,
-                (false, _) => {}
+            let is_cube = texture.dimension == Dimension::Cube;
+            if instance.unbound().contains(&name) {
+                instance.set_paint(name, picture(if is_cube { 6 } else { 1 })?)?;
             }
         }
         if matches!(shader.stage(), Stage::ColorFilter | Stage::Blender) && !has_src {
@@ -213,8 +219,13 @@ impl Inputs<'_> {
     /// As [`Inputs::bind`], with a warning for each kind of input that was left out.
     pub fn bind_and_warn(&mut self, shader: &Shader, size: [u32; 2]) -> Result<Instance<'_>> {
         let (has_src, has_dst) = (self.arguments.src.is_some(), self.arguments.dst.is_some());
-        let mut instance = self.bind(shader, size)?;
-        warn_of_gaps(&mut instance, "");
+        let instance = self.bind(shader, size)?;
+        let gaps = instance.gaps();
+        warn_of(
+            "these uniforms are not set, so they are zero",
+            &gaps.uniforms,
+        );
+        warn_of("nothing is bound to these inputs", &gaps.resources);
         if matches!(shader.stage(), Stage::ColorFilter | Stage::Blender) && !has_src {
             console::warn("with no --src, the source is transparent black");
         }
@@ -238,29 +249,12 @@ fn owner_of<'i, 'a, 'p>(
     }
 }
 
-fn warn_of_gaps(instance: &mut Instance, prefix: &str) {
+fn warn_of(problem: &str, names: &[String]) {
     /// How many names a warning lists.
     const LISTED: usize = 24;
-    let gaps = [
-        (
-            "these uniforms are not set, so they are zero",
-            instance.unset_uniforms(),
-        ),
-        ("nothing is bound to these inputs", instance.unbound()),
-    ];
-    for (problem, names) in gaps.iter().filter(|(_, names)| !names.is_empty()) {
-        let listed: Vec<_> = names
-            .iter()
-            .take(LISTED)
-            .map(|n| format!("{prefix}{n}"))
-            .collect();
+    if !names.is_empty() {
+        let listed = names[..names.len().min(LISTED)].join(", ");
         let more = if names.len() > LISTED { ", ..." } else { "" };
-        console::warn(format_args!("{problem}: {}{more}", listed.join(", ")));
-    }
-    let children = instance.interface().children.clone();
-    for child in children.iter() {
-        if let Ok(effect) = instance.child_mut(&child.name) {
-            warn_of_gaps(effect, &format!("{prefix}{}.", child.name));
-        }
+        console::warn(format_args!("{problem}: {listed}{more}"));
     }
 }

@@ -1,11 +1,11 @@
 //! The value of `-i`, `--src` and `--dst`: a picture, a colour or an effect.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::{Result, bail, ensure};
-use shadelane::interface::{Convention, Dimension, Interface};
-use shadelane::{Format, Layout, Paint, RowOrder, Sampling, Shader, Texture, files};
+use anyhow::{Result, ensure};
+use shadelane::interface::{self, Dimension, Interface};
+use shadelane::{Dialect, Layout, Paint, RowOrder, Sampling, Shader, Texture};
 
 use crate::console;
 use crate::files::picture::Picture;
@@ -49,10 +49,18 @@ impl FromStr for PaintArgument {
 }
 
 impl PaintArgument {
+    /// Its file, if that is a shader and not a picture.
+    pub fn effect_file(&self) -> Option<&Path> {
+        match self {
+            Self::File(path, _) if Dialect::of_file(path).is_some() => Some(path),
+            _ => None,
+        }
+    }
+
     pub fn load(&self, source: &SourceArguments) -> Result<LoadedPaint> {
         Ok(match self {
             Self::Color(color) => LoadedPaint::Color(*color),
-            Self::File(path, _) if files::implied_by(path).is_some() => {
+            Self::File(path, _) if self.effect_file().is_some() => {
                 let effect = source.for_child().read(path)?.compile()?;
                 console::show(effect.warnings());
                 LoadedPaint::Effect(effect)
@@ -70,42 +78,29 @@ impl LoadedPaint {
         }
     }
 
-    /// For an SkSL child.
-    pub fn paint(&self) -> Result<Paint<'_>> {
+    /// For the child or sampler `name`, or for an operand if the shader has none of that name.
+    pub fn paint(&self, interface: &Interface, name: &str) -> Result<Paint<'_>> {
         Ok(match self {
             Self::Color(color) => Paint::Color(*color),
             Self::Effect(effect) => effect.instance().into(),
-            Self::Picture(picture, sampling) => Texture::new(&picture.words, picture.layout)?
-                .with_sampler(sampling.sampler(Convention::Plain))
-                .into(),
-        })
-    }
-
-    /// For the GLSL sampler `name`.
-    pub fn texture(&self, interface: &Interface, name: &str) -> Result<Texture<'_>> {
-        let declared = interface.textures.iter().find(|t| t.name == name);
-        let shape = declared.map_or((Dimension::D2, false), |t| (t.dimension, t.is_array));
-        match self {
-            Self::Effect(_) => bail!("`{name}` is a sampler, so it takes a picture or a colour"),
-            Self::Color(color) => {
-                let faces = if shape.0 == Dimension::Cube { 6 } else { 1 };
-                let texels = shadelane::Buffer::owned(color.map(f32::to_bits).repeat(faces));
-                let layout = Layout::new(Format::Rgba32, 1, 1).with_layers(faces as u32);
-                Ok(Texture::from_buffer(texels, layout)?)
-            }
             Self::Picture(picture, sampling) => {
-                let layout = layered(picture.layout, shape, name)?;
+                let layout = match interface.textures.iter().find(|own| own.name == name) {
+                    Some(declared) => layered(picture.layout, declared)?,
+                    None => picture.layout,
+                };
                 let sampler = sampling.sampler(interface.convention);
-                Ok(Texture::new(&picture.words, layout)?.with_sampler(sampler))
+                Texture::new(&picture.words, layout)?
+                    .with_sampler(sampler)
+                    .into()
             }
-        }
+        })
     }
 }
 
 /// Cuts a picture into the layers that a sampler or image needs: squares, from the top down.
-pub fn layered(layout: Layout, shape: (Dimension, bool), name: &str) -> Result<Layout> {
+pub fn layered(layout: Layout, declared: &interface::Texture) -> Result<Layout> {
     let Layout { width, height, .. } = layout;
-    let side = match shape {
+    let side = match (declared.dimension, declared.is_array) {
         (Dimension::Buffer, _) => {
             let row = Layout::new(layout.format, width * height, 1);
             return Ok(row.with_rows(RowOrder::Coordinate));
@@ -116,7 +111,8 @@ pub fn layered(layout: Layout, shape: (Dimension, bool), name: &str) -> Result<L
     };
     ensure!(
         height.is_multiple_of(side),
-        "`{name}` has layers, so its picture must be a column of squares, not {width}x{height}"
+        "`{}` has layers, so its picture must be a column of squares, not {width}x{height}",
+        declared.name
     );
     Ok(Layout {
         height: side,

@@ -9,6 +9,7 @@ use shadelane::{Binding, Buffer, Format, Instance, Layout, Texture};
 
 use super::paint::layered;
 use crate::files::buffer::{self, BufferFile};
+use crate::files::npy;
 use crate::files::output::{self, Staged, Writer};
 use crate::files::picture::{FileType, Picture};
 use crate::numbers::{self, Named};
@@ -71,16 +72,12 @@ impl Storage {
     ) -> Result<Self> {
         let buffer = |Named { name, value }: &Named<BufferArgument>| {
             let block = shader.block(binding(name))?;
-            let mut kinds = block.fields.iter().map(|field| field.kind);
-            let first = kinds
-                .next()
-                .filter(|&first| kinds.all(|kind| kind == first));
             Ok(Stored {
                 name: block.name.clone(),
-                kind: first.unwrap_or(ScalarKind::Uint),
+                kind: npy::scalar_kind(block).unwrap_or(ScalarKind::Uint),
                 contents: match value {
                     BufferArgument::Zeros(bytes) => BufferFile::zeroed(*bytes)?,
-                    BufferArgument::File(path) => BufferFile::read(path)?,
+                    BufferArgument::File(path) => BufferFile::read(path, block)?,
                 },
             })
         };
@@ -187,8 +184,7 @@ fn load_image(declared: &interface::Texture, argument: &ImageArgument) -> Result
         }
     };
     let mut picture = Picture::read(path)?;
-    let shape = (declared.dimension, declared.is_array);
-    picture.layout = layered(picture.layout, shape, &declared.name)?;
+    picture.layout = layered(picture.layout, declared)?;
     match format.filter(|&format| format != picture.layout.format) {
         Some(format) if holds_wide_integers(format, declared.kind) => {
             picture.converted(format, |c| f32::from_bits((c * 255.0).round() as u32))
@@ -210,15 +206,13 @@ fn write_image_array(picture: &Picture, kind: ScalarKind, out: &mut Writer) -> R
     let sides = sides.map(u64::from);
     let shape = &sides[usize::from(sides[0] == 1)..];
     match format {
-        Format::Rgba8 => buffer::write_array(picture.words.bytes(), shape, out)?,
-        Format::Rgba16 => {
-            buffer::write_array::<u16>(bytemuck::cast_slice(&picture.words), shape, out)?
-        }
+        Format::Rgba8 => npy::write(picture.words.bytes(), shape, out)?,
+        Format::Rgba16 => npy::write::<u16>(bytemuck::cast_slice(&picture.words), shape, out)?,
         Format::Rgba16Float => {
             write_image_array(&picture.converted(Format::Rgba32, |c| c)?, kind, out)?;
         }
-        Format::Rgba32 => buffer::write_npy(&picture.words, kind, shape, out)?,
-        Format::R32 => buffer::write_npy(&picture.words, kind, &shape[..shape.len() - 1], out)?,
+        Format::Rgba32 => npy::write_words(&picture.words, kind, shape, out)?,
+        Format::R32 => npy::write_words(&picture.words, kind, &shape[..shape.len() - 1], out)?,
     }
     Ok(())
 }

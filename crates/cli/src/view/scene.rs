@@ -6,10 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::{Value, json};
 use shadelane::debug::Debugger;
-use shadelane::files::{folder_of, implied_by};
+use shadelane::files::folder_of;
 use shadelane::interface::{Convention, ScalarKind, Uniform};
 use shadelane::project::{self, Player};
-use shadelane::{CompileOptions, Instance, Moment, RunOptions, Shader, Stage, Timeline};
+use shadelane::{CompileOptions, Dialect, Instance, Moment, RunOptions, Shader, Stage, Timeline};
 
 use super::watcher::Watcher;
 use crate::inputs::{InputArguments, Inputs};
@@ -114,7 +114,7 @@ impl<'a> Scene<'a> {
         let neighbours = fs::read_dir(folder_of(subject.path))?.flatten();
         let shaders = neighbours
             .map(|entry| entry.path())
-            .filter(|p| implied_by(p).is_some());
+            .filter(|p| Dialect::of_file(p).is_some());
         shaders.for_each(|path| watcher.watch(&path));
         let Subject { path, size, .. } = subject;
         let player = (subject.inputs).play(

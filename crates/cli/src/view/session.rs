@@ -2,16 +2,16 @@
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use shadelane::RunOptions;
 use shadelane::debug::Player;
 use shadelane::files::read_text;
 use shadelane::project::is_project;
-use shadelane::{Diagnostics, RunOptions, Severity};
 
 use super::frame::{Canvas, Frame};
 use super::scene::{Scene, Settings, Subject};
 use super::stepper;
 use super::watcher::Watcher;
-use crate::{console, faults};
+use crate::{console, diagnostics, faults};
 
 pub enum Answer {
     Json(Value),
@@ -81,10 +81,12 @@ impl<'a> Session<'a> {
         let text = read_text(path).unwrap_or_default();
         let loaded = Scene::load(self.subject, self.watcher);
         let problems = match &loaded {
-            Ok(scene) => (scene.shader()).map_or(Vec::new(), |s| to_problems(s.warnings())),
+            Ok(scene) => {
+                (scene.shader()).map_or(Vec::new(), |s| diagnostics::to_json(s.warnings()))
+            }
             Err(error) => match error.downcast_ref() {
-                Some(diagnostics) => to_problems(diagnostics),
-                None => vec![json!({"severity": "error", "message": format!("{error:#}")})],
+                Some(errors) => diagnostics::to_json(errors),
+                None => diagnostics::placeless(error),
             },
         };
         self.version += 1;
@@ -148,17 +150,3 @@ impl<'a> Session<'a> {
 }
 
 const NO_SCENE: &str = "the shader has not compiled yet";
-
-fn to_problems(diagnostics: &Diagnostics) -> Vec<Value> {
-    let problems = diagnostics.iter().map(|found| {
-        json!({
-            "severity": if found.severity == Severity::Error { "error" } else { "warning" },
-            "file": found.file,
-            "line": found.line,
-            "column": found.column,
-            "message": found.message,
-            "help": found.help,
-        })
-    });
-    problems.collect()
-}

@@ -78,14 +78,31 @@ pub(super) fn add_variable(module: &mut Module, name: &str, len: u32) -> MemoryI
     module.memories.push(Memory::new(name, Space::Private, len))
 }
 
+/// Whether a module is run by itself, or is evaluated by another effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It runs once for each pixel or invocation.
+    Root,
+    /// It knows no pixel but the point that it is evaluated at, and a filter or blender not even that.
+    Child,
+}
+
 /// Runs `start` before the shader, with the invocation's x, y and z. A pixel's are those of the
 /// shader's own coordinates.
-pub(super) fn at_start(module: &mut Module, start: impl FnOnce(&mut Builder, [Value; 3])) {
+pub(super) fn at_start(
+    module: &mut Module,
+    role: Role,
+    start: impl FnOnce(&mut Builder, [Value; 3]),
+) {
     let mut code = Builder::new("instrumented");
     let args: Vec<_> = (module.inputs.iter().map(|_| code.param(Type::Word))).collect();
-    let mut input = |input| {
-        module.inputs.push(input);
-        code.param(Type::Word)
+    let mut input = |input| match (role, module.inputs.iter().position(|&own| own == input)) {
+        (_, Some(place)) => args[place],
+        (Role::Child, None) => code.word(0),
+        (Role::Root, None) => {
+            module.inputs.push(input);
+            code.param(Type::Word)
+        }
     };
     let id = match module.stage {
         Stage::Compute { .. } => [0, 1, 2].map(|axis| input(Input::GlobalId(axis))),

@@ -10,7 +10,7 @@ use shadelane_ir::{
     Span, Stage, Type, Value,
 };
 
-use super::editor::{self, Shorthand, call};
+use super::editor::{self, Role, Shorthand, call};
 use super::outputs::{Flags, outputs};
 use super::rules::{Problem, Tester, problems};
 use crate::variable::value_text;
@@ -35,8 +35,8 @@ pub struct FaultFinder {
     checks: Vec<Check>,
     /// The length of each log.
     records: u32,
-    /// Where the bit of each pixel starts.
-    marks: u32,
+    /// The length of the block.
+    words: u32,
 }
 
 /// The counters of one site.
@@ -50,22 +50,18 @@ struct Check {
 /// One problem at one place in the source.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
+    /// Where the expression is.
     pub span: Span,
+    /// What went wrong.
     pub problem: Problem,
     /// How many invocations met it.
     pub count: u64,
     /// One of them, in the shader's own coordinates, and its values the first time.
     pub example: [u32; 3],
+    /// The example's operands, as text.
     pub operands: Vec<String>,
+    /// What the expression gave it.
     pub result: Option<String>,
-}
-
-/// What a run found.
-pub struct Findings {
-    /// In source order.
-    pub hits: Vec<Hit>,
-    /// A bit for each pixel that met any problem, by rows.
-    pub marks: Vec<u32>,
 }
 
 impl Check {
@@ -81,7 +77,7 @@ impl Check {
 
 impl FaultFinder {
     /// Also gives the module that reports.
-    pub fn new(marked: &Module) -> (Self, Module) {
+    pub fn new(marked: &Module, role: Role) -> (Self, Module) {
         let sites = (0..).zip(&marked.debug.sites);
         let checks = sites.map(|(number, site)| Check {
             number,
@@ -100,14 +96,14 @@ impl FaultFinder {
         let finder = Self {
             checks,
             records,
-            marks: next,
+            words: next,
         };
         let mut module = marked.clone();
-        finder.instrument(&mut module, &marked.debug);
+        finder.instrument(&mut module, &marked.debug, role);
         (finder, module)
     }
 
-    fn instrument(&self, module: &mut Module, info: &DebugInfo) {
+    fn instrument(&self, module: &mut Module, info: &DebugInfo, role: Role) {
         let own_functions = module.functions.len();
         let seen_words = (self.checks.len() as u32 * SEEN_BITS).div_ceil(u32::BITS);
         let memories = Memories {
@@ -152,7 +148,7 @@ impl FaultFinder {
                 }
             });
         }
-        editor::at_start(module, |code, id| {
+        editor::at_start(module, role, |code, id| {
             let number = [1, 0].into_iter().fold(id[2], |outer, axis| {
                 let side = code.load_at(memories.block, axis);
                 let start = code.op(Op::IMul, &[outer, side]);
@@ -206,19 +202,16 @@ impl FaultFinder {
     fn count(&self, code: &mut Builder, counter: Value, values: &[Value], memories: Memories) {
         let [x, y, z, number] = [0, 1, 2, 3].map(|index| code.load_at(memories.id, index));
         let one = code.word(1);
-        let update = |code: &mut Builder, op, base, offset, value| {
-            let index = code.with(Op::IAdd, base, offset);
+        let update = |code: &mut Builder, op, offset, value| {
+            let index = code.with(Op::IAdd, counter, offset);
             code.atomic(op, memories.block, [index, value, one])
         };
-        update(code, AtomicOp::Add, counter, HITS, one);
-        let word = code.with(Op::UShr, number, u32::BITS.ilog2());
-        let bit = code.op(Op::Shl, &[one, number]);
-        update(code, AtomicOp::Or, word, self.marks, bit);
+        update(code, AtomicOp::Add, HITS, one);
         let rank = code.with(Op::Xor, number, u32::MAX);
-        let best = update(code, AtomicOp::UMax, counter, LOWEST, rank);
+        let best = update(code, AtomicOp::UMax, LOWEST, rank);
         let is_lowest = code.op(Op::ULe, &[best, rank]);
         code.when(is_lowest, |code| {
-            let ticket = update(code, AtomicOp::Add, counter, LOGGED, one);
+            let ticket = update(code, AtomicOp::Add, LOGGED, one);
             let has_room = code.with(Op::ULt, ticket, self.records);
             code.when(has_room, |code| {
                 let offset = code.with(Op::IMul, ticket, (ID_WORDS + values.len()) as u32);
@@ -229,15 +222,15 @@ impl FaultFinder {
         });
     }
 
-    /// The words to bind for a grid of this width and height, of which `marked` get a bit.
-    pub fn block(&self, size: [u32; 2], marked: u32) -> Vec<u32> {
-        let mut words = vec![0; (self.marks + marked.div_ceil(u32::BITS)) as usize];
+    /// The words to bind for a grid of this width and height.
+    pub fn block(&self, size: [u32; 2]) -> Vec<u32> {
+        let mut words = vec![0; self.words as usize];
         words[..size.len()].copy_from_slice(&size);
         words
     }
 
-    /// What is in a block that a run has filled.
-    pub fn read(&self, block: &[u32]) -> Findings {
+    /// What is in a block that a run has filled, in source order.
+    pub fn read(&self, block: &[u32]) -> Vec<Hit> {
         let mut hits = Vec::new();
         for check in &self.checks {
             let words = check.counter_words(self.records) as usize;
@@ -252,8 +245,7 @@ impl FaultFinder {
             first.count = first.count.max(if is_same { later.count } else { 0 });
             is_same
         });
-        let marks = block[self.marks as usize..].to_vec();
-        Findings { hits, marks }
+        hits
     }
 }
 

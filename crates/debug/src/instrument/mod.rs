@@ -12,7 +12,8 @@ mod show;
 
 use shadelane_ir::{Module, Node};
 
-pub use faults::{FaultFinder, Findings, Hit};
+pub use editor::Role;
+pub use faults::{FaultFinder, Hit};
 pub use record::Recorder;
 pub use rules::Problem;
 pub use show::{Place, show};

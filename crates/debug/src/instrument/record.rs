@@ -22,6 +22,7 @@ const DISCARD: u32 = 7;
 pub struct Recorder;
 
 impl Recorder {
+    /// The module that records one invocation's events.
     pub fn instrument(marked: &Module) -> Module {
         let mut module = marked.clone();
         let own_functions = module.functions.len();
@@ -47,7 +48,7 @@ impl Recorder {
             });
             return_when_full(function, is_full);
         }
-        editor::at_start(&mut module, |code, id| {
+        editor::at_start(&mut module, editor::Role::Root, |code, id| {
             let mut is_chosen = code.word(1);
             for (axis, coordinate) in (0..).zip(id) {
                 let (chosen, zero) = (code.load_at(block, axis), code.word(0));

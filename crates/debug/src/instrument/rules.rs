@@ -29,16 +29,27 @@ pub enum Problem {
     MadeNan,
     /// The result has an infinity, and every operand was finite.
     MadeInfinity,
+    /// `pow` of a negative number.
     NegativeBase,
+    /// `pow` of 0, to a power of 0 or less.
     ZeroToNoPower,
+    /// `normalize` of zero.
     ZeroVector,
+    /// `atan(0, 0)`.
     NoAngle,
+    /// `clamp` with its lower bound above its upper.
     ReversedBounds,
+    /// `smoothstep` with equal edges, or in GLSL reversed ones.
     BadEdges,
+    /// An integer `/` or `%` by zero.
     IntegerDivisionByZero,
+    /// A shift by 32 or more, or by a negative count.
     ShiftOutOfRange,
+    /// A float that its integer type cannot hold.
     ConversionOutOfRange,
+    /// An index outside an array, vector, matrix or buffer.
     IndexOutOfRange,
+    /// An `out` parameter or a stage's output, of which some part was never written.
     Unwritten,
 }
 

@@ -19,6 +19,7 @@ const COMPONENT_SETS: [&str; 3] = ["xyzw", "rgba", "stpq"];
 /// A variable, and the line after which to look at it.
 #[derive(Clone, Copy, Debug)]
 pub struct Place<'a> {
+    /// From 1.
     pub line: u32,
     /// A scalar or a vector, such as `d`, `hit.normal`, `m[1]` or `color.zw`.
     pub path: &'a str,

@@ -101,6 +101,9 @@ class Texture:
 
 
 def from_pillow(image: "Image.Image") -> NDArray[Any]:
+    # Before 10.3, Pillow opens a 16-bit grey PNG as 32-bit integers.
+    if image.mode == "I":
+        return with_four_channels(np.array(image).clip(0, 65535).astype(np.uint16))
     is_deep_grey = image.mode.startswith("I;16") or image.mode == "F"
     return with_four_channels(np.array(image if is_deep_grey else image.convert("RGBA")))
 

@@ -4,6 +4,7 @@ import os
 import struct
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 import numpy as np
@@ -13,7 +14,7 @@ from . import _native
 from ._binding import Binding, Effect, Interface
 from ._engine import ANIMATION_FPS, STILL_FPS, TIME_LIMIT, engine, frame_numbers, warn_of_gaps
 from ._function import Function
-from ._pictures import DEFAULT_SIZE, Picture, as_array, as_texels, blank
+from ._pictures import DEFAULT_SIZE, Picture, Texture, as_array, as_texels, blank
 from ._source import Recipe, Source
 from .errors import Diagnostic, InputError, ShaderWarning
 
@@ -35,6 +36,8 @@ class Options(TypedDict, total=False):
     constants: Mapping[int, float]
     # Folders that #include may read, besides a file's own.
     include: Iterable[FilePath]
+    # Whether half and mediump arithmetic is rounded to 16 bits.
+    half: bool
     # Whether it is functions alone, with no `main`.
     library: bool
 
@@ -75,6 +78,7 @@ class Shader(Effect):
             defines=tuple((name, macro_text(value)) for name, value in defines.items()),
             constants=tuple((key, bits(value)) for key, value in constants.items()),
             folders=tuple(os.fspath(folder) for folder in folders),
+            half=options.get("half", False),
             is_library=options.get("library", False),
         )
         self._source, self._inputs = Source(recipe), {}
@@ -280,6 +284,8 @@ def bits(value: float) -> int:
 
 def decoded(value: Any) -> Any:
     """Reads a picture file once, for all the frames."""
+    if isinstance(value, Texture):
+        return replace(value, pixels=decoded(value.pixels))
     return Picture.read(value) if isinstance(value, str | os.PathLike) else value
 
 

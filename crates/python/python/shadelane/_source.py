@@ -20,6 +20,7 @@ class Recipe(NamedTuple):
     defines: tuple[tuple[str, str], ...]
     constants: tuple[tuple[int, int], ...]
     folders: tuple[str, ...]
+    half: bool
     is_library: bool
     included: tuple[tuple[tuple[str, str], tuple[str, str]], ...] = ()
 

@@ -37,6 +37,15 @@ pub struct Instance<'a> {
     operands: Vec<BoundPaint<'a>>,
 }
 
+/// The inputs that have been given nothing. A child effect's are named as in `child.gain`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Gaps {
+    /// As [`Instance::unset_uniforms`].
+    pub uniforms: Vec<String>,
+    /// As [`Instance::unbound`].
+    pub resources: Vec<String>,
+}
+
 impl<'a> Instance<'a> {
     /// Uniforms start with their initialisers or as zero, and nothing is bound.
     pub fn new(program: Arc<Program>) -> Self {
@@ -83,6 +92,7 @@ impl<'a> Instance<'a> {
         self.program.interface()
     }
 
+    /// The kind of shader.
     pub fn stage(&self) -> Stage {
         self.program.stage()
     }
@@ -93,7 +103,7 @@ impl<'a> Instance<'a> {
     }
 
     /// What is bound to each of the interface's blocks.
-    pub fn block_words(&self) -> impl Iterator<Item = Option<shadelane_ir::launch::Words<'_>>> {
+    pub fn block_words(&self) -> impl Iterator<Item = Option<Words<'_>>> {
         (self.blocks.iter()).map(|buffer| buffer.as_ref().map(Buffer::words))
     }
 
@@ -120,6 +130,23 @@ impl<'a> Instance<'a> {
         });
         let names = textures.chain(blocks).chain(children);
         names.map(String::as_str).collect()
+    }
+
+    /// What this shader and its child effects have not been given.
+    pub fn gaps(&self) -> Gaps {
+        let owned = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
+        let mut gaps = Gaps {
+            uniforms: owned(self.unset_uniforms()),
+            resources: owned(self.unbound()),
+        };
+        for (child, paint) in self.interface().children.iter().zip(&self.children) {
+            if let BoundPaint::Effect(effect) = paint {
+                let (inner, path) = (effect.gaps(), |name| format!("{}.{name}", child.name));
+                gaps.uniforms.extend(inner.uniforms.iter().map(path));
+                gaps.resources.extend(inner.resources.iter().map(path));
+            }
+        }
+        gaps
     }
 
     /// The names of the blocks and images that the shader writes.

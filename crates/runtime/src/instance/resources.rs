@@ -2,18 +2,20 @@
 
 use std::fmt;
 
-use shadelane_ir::TextureId;
-use shadelane_ir::interface::{self, BlockKind};
+use shadelane_ir::interface::{self, BlockKind, Dimension};
+use shadelane_ir::{Stage, TextureId};
 
 use crate::error::require;
 use crate::program::Access;
 use crate::texture::BoundTexture;
-use crate::{Buffer, Error, Instance, Texture};
+use crate::{Buffer, Error, Format, Instance, Layout, Paint, Texture};
 
 /// Picks a block or an image: by its `binding` number, which is 0 if it has none, or by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binding<'n> {
+    /// The `binding` of its layout qualifier.
     Number(u32),
+    /// The name of the block, and not of its instance; or that of the image.
     Name(&'n str),
 }
 
@@ -79,6 +81,39 @@ impl<'a> Instance<'a> {
         let samplers = self.texture_candidates(false);
         let index = Binding::Name(name).pick("sampler", samplers)?;
         self.bind_texture(index.into(), texture)
+    }
+
+    /// Binds whichever child, sampler or image has this name. A colour becomes a texture of one
+    /// texel, and only a child takes an effect.
+    pub fn set_paint(&mut self, name: &str, paint: impl Into<Paint<'a>>) -> Result<(), Error> {
+        let textures = &self.interface().textures;
+        let Some((id, declared)) = textures.entries().find(|(_, own)| own.name == name) else {
+            return match self.stage() {
+                Stage::Shader | Stage::ColorFilter | Stage::Blender => self.set_child(name, paint),
+                _ => Err(Error::unknown(
+                    "sampler",
+                    name,
+                    textures.iter().map(|own| &own.name),
+                )),
+            };
+        };
+        let texture = match paint.into() {
+            Paint::Image(texture) => texture,
+            Paint::Color(color) => {
+                let faces = if declared.dimension == Dimension::Cube {
+                    6
+                } else {
+                    1
+                };
+                let layout = Layout::new(Format::Rgba32, 1, 1).with_layers(faces as u32);
+                Texture::from_buffer(Buffer::owned(color.map(f32::to_bits).repeat(faces)), layout)?
+            }
+            Paint::Effect(_) => {
+                let message = format!("`{name}` takes a picture or a colour, not an effect");
+                return Err(Error::Input(message));
+            }
+        };
+        self.bind_texture(id, texture)
     }
 
     /// Binds a storage image. One that the shader writes needs a writable buffer.

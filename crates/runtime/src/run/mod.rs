@@ -16,6 +16,7 @@ use crate::Backend;
 /// Where a shader runs, and what may stop it.
 #[derive(Clone, Copy, Debug)]
 pub struct RunOptions<'a> {
+    /// What runs the shader.
     pub backend: Backend,
     /// The most threads to use, counting the caller's; 0 for as many as the current rayon pool has.
     pub threads: usize,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shadelane_debug::instrument::{FaultFinder, Hit};
+use shadelane_debug::instrument::{FaultFinder, Role};
 use shadelane_runtime::Program;
 
 use super::{Debugger, Problem, with_block};
@@ -12,6 +12,10 @@ use crate::{Error, Instance, RunOptions, Target};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fault {
+    /// The path of the child effect that it is in. Then `count` is of that effect's evaluations,
+    /// and `example` is a point that it was evaluated at, or zero for a filter or blender.
+    pub child: Option<String>,
+    /// The name of the source.
     pub file: String,
     /// From 1.
     pub line: u32,
@@ -19,6 +23,7 @@ pub struct Fault {
     pub column: u32,
     /// Its source text, on one line.
     pub expression: String,
+    /// What went wrong.
     pub problem: Problem,
     /// How many pixels or invocations met it.
     pub count: u64,
@@ -26,32 +31,16 @@ pub struct Fault {
     pub example: [u32; 3],
     /// The example's values the first time, as text. An index is followed by the length.
     pub operands: Vec<String>,
+    /// What the expression gave the example.
     pub result: Option<String>,
 }
 
 /// All the faults of one run.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Report {
-    /// In source order.
+    /// In source order: the shader's own, and then each child effect's.
     pub faults: Vec<Fault>,
-    /// A bit for each pixel, by the shader's rows.
-    marks: Vec<u32>,
-    size: [u32; 2],
-    is_flipped: bool,
-}
-
-impl Report {
-    /// Whether this pixel met any of the faults.
-    pub fn is_marked(&self, x: u32, y: u32) -> bool {
-        let [width, height] = self.size;
-        if x >= width || y >= height {
-            return false;
-        }
-        let row = if self.is_flipped { height - 1 - y } else { y };
-        let number = u64::from(row) * u64::from(width) + u64::from(x);
-        let word = self.marks.get((number / 32) as usize);
-        word.is_some_and(|word| word >> (number % 32) & 1 != 0)
-    }
 }
 
 impl Debugger {
@@ -62,9 +51,44 @@ impl Debugger {
         target: &Target,
         options: &RunOptions,
     ) -> Result<Report, Error> {
-        let size @ [width, height] = target.picture_size();
         let render = |instance: &Instance| instance.render(target, options);
-        self.find_faults(instance, size, width.saturating_mul(height), render)
+        self.find_faults(instance, target.picture_size(), render)
+    }
+
+    /// As [`Debugger::render_finding_faults`], and also searches the child effects at these paths,
+    /// such as `image` or `image.filter`, each with the debugger of its source.
+    pub fn render_finding_faults_in_children(
+        &self,
+        instance: &Instance,
+        children: &[(&str, Debugger)],
+        target: &Target,
+        options: &RunOptions,
+    ) -> Result<Report, Error> {
+        let size = target.picture_size();
+        let (mut searches, mut programs) = (Vec::new(), Vec::new());
+        for (_, debugger) in children {
+            let (finder, program) = debugger.finder(Role::Child);
+            searches.push((finder.block(size), finder));
+            programs.push(program);
+        }
+        let mut instance = instance.clone();
+        for (((path, _), (block, _)), program) in children.iter().zip(&mut searches).zip(&programs)
+        {
+            let effect = path
+                .split('.')
+                .try_fold(&mut instance, Instance::child_mut)?;
+            *effect = with_block(effect, program, block)?;
+        }
+        let mut report = self.render_finding_faults(&instance, target, options)?;
+        drop(instance);
+        for ((path, debugger), (block, finder)) in children.iter().zip(&searches) {
+            let faults = debugger.read_faults(finder, block, size).into_iter();
+            report.faults.extend(faults.map(|fault| Fault {
+                child: Some((*path).to_owned()),
+                ..fault
+            }));
+        }
+        Ok(report)
     }
 
     /// As [`Instance::dispatch`], and with the same results.
@@ -76,49 +100,45 @@ impl Debugger {
     ) -> Result<Report, Error> {
         let [width, height, _] = self.grid(groups);
         let dispatch = |instance: &Instance| instance.dispatch(groups, options);
-        self.find_faults(instance, [width, height], 0, dispatch)
+        self.find_faults(instance, [width, height], dispatch)
     }
 
     fn find_faults(
         &self,
         instance: &Instance,
         size: [u32; 2],
-        pixels: u32,
         run: impl FnOnce(&Instance) -> Result<(), Error>,
     ) -> Result<Report, Error> {
-        let (finder, program) = self.finder.get_or_init(|| {
-            let (finder, module) = FaultFinder::new(&self.marked);
-            (finder, Arc::new(Program::new(module)))
-        });
-        let mut block = finder.block(size, pixels);
+        let (finder, program) = self.finder.get_or_init(|| self.finder(Role::Root));
+        let mut block = finder.block(size);
         run(&with_block(instance, program, &mut block)?)?;
-        let findings = finder.read(&block);
-        let faults = findings
-            .hits
-            .into_iter()
-            .map(|hit| self.fault(hit, size[1]));
-        Ok(Report {
-            faults: faults.collect(),
-            marks: findings.marks,
-            size,
-            is_flipped: self.is_flipped(),
-        })
+        let faults = self.read_faults(finder, &block, size);
+        Ok(Report { faults })
     }
 
-    fn fault(&self, hit: Hit, height: u32) -> Fault {
+    fn finder(&self, role: Role) -> (FaultFinder, Arc<Program>) {
+        let (finder, module) = FaultFinder::new(&self.marked, role);
+        (finder, Arc::new(Program::new(module)))
+    }
+
+    fn read_faults(&self, finder: &FaultFinder, block: &[u32], size: [u32; 2]) -> Vec<Fault> {
         let sources = &self.shader.warnings().sources;
-        let (place, [x, y, z]) = (sources.locate(hit.span), hit.example);
-        let words: Vec<_> = sources.text(hit.span).split_whitespace().collect();
-        Fault {
-            file: place.map_or_else(String::new, |place| sources.file(place.file).name.clone()),
-            line: place.map_or(0, |place| place.line),
-            column: place.map_or(0, |place| place.column),
-            expression: words.join(" "),
-            problem: hit.problem,
-            count: hit.count,
-            example: [x, self.flip(y, height), z],
-            operands: hit.operands,
-            result: hit.result,
-        }
+        let faults = finder.read(block).into_iter().map(|hit| {
+            let (place, [x, y, z]) = (sources.locate(hit.span), hit.example);
+            let words: Vec<_> = sources.text(hit.span).split_whitespace().collect();
+            Fault {
+                child: None,
+                file: place.map_or_else(String::new, |place| sources.file(place.file).name.clone()),
+                line: place.map_or(0, |place| place.line),
+                column: place.map_or(0, |place| place.column),
+                expression: words.join(" "),
+                problem: hit.problem,
+                count: hit.count,
+                example: [x, self.flip(y, size[1]), z],
+                operands: hit.operands,
+                result: hit.result,
+            }
+        });
+        faults.collect()
     }
 }

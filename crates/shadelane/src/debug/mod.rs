@@ -59,6 +59,7 @@ pub struct Debugger {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TracedPixel {
+    /// Its lines, calls and values.
     pub trace: Trace,
     /// As the shader gave it, so premultiplied in SkSL. `None` if it was discarded.
     pub color: Option<[f32; 4]>,

@@ -51,6 +51,7 @@ struct Output {
 
 pub(super) fn read(text: &str, path: &Path) -> Result<Draft, String> {
     let root: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
+    let root = with_lower_case_keys(root);
     let passes = Vec::<RenderPass>::deserialize(render_passes(&root)?);
     let passes = passes.map_err(|error| format!("in `renderpass`: {error}"))?;
 
@@ -103,15 +104,28 @@ pub(super) fn read(text: &str, path: &Path) -> Result<Draft, String> {
     Ok(draft)
 }
 
+/// The site, and the tools that save from it, differ in the case of their keys.
+fn with_lower_case_keys(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(with_lower_case_keys).collect(),
+        Value::Object(members) => (members.into_iter())
+            .map(|(key, member)| (key.to_ascii_lowercase(), with_lower_case_keys(member)))
+            .collect(),
+        other => other,
+    }
+}
+
 /// Finds the one shader's passes, inside whatever wraps it.
 fn render_passes(root: &Value) -> Result<&Value, String> {
-    match root.get("Shader").or(root.get("shaders")).unwrap_or(root) {
+    match root.get("shader").or(root.get("shaders")).unwrap_or(root) {
         Value::Array(shaders) => match &shaders[..] {
             [only] => render_passes(only),
             _ => Err(format!("expected one shader, not {}", shaders.len())),
         },
-        shader => (shader.get("renderpass"))
-            .ok_or_else(|| "this is not a Shadertoy: it has no `renderpass`".to_owned()),
+        shader => (shader.get("renderpass")).ok_or_else(|| match shader.get("error") {
+            Some(error) => format!("this is no shader, but the site's error {error}"),
+            None => "this is not a Shadertoy: it has no `renderpass`".to_owned(),
+        }),
     }
 }
 

@@ -97,6 +97,7 @@ struct Code {
 pub enum LoadError {
     /// The project file is at fault, or a file that it names cannot be read.
     File(String),
+    /// A pass's code is at fault.
     Compile(Diagnostics),
 }
 

@@ -38,6 +38,7 @@ struct Playing {
 }
 
 impl Player {
+    /// Starts a project at a size, with the uniforms that its file sets.
     pub fn new(project: &Project, size: [u32; 2], timeline: Timeline) -> Result<Self, Error> {
         let [width, height] = size;
         if project.passes.len() > 1 && u64::from(width) * u64::from(height) > MAX_BUFFER_PIXELS {
@@ -185,10 +186,12 @@ impl Player {
         })
     }
 
+    /// When each frame is.
     pub fn timeline(&self) -> &Timeline {
         &self.timeline
     }
 
+    /// The width and height of the picture, and of each buffer.
     pub fn size(&self) -> [u32; 2] {
         [self.layout.width, self.layout.height]
     }

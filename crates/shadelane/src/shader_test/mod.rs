@@ -36,6 +36,7 @@ use crate::RunOptions;
 pub struct Failure {
     /// The line of the test's file, from 1; 0 if the fault has no one line.
     pub line: u32,
+    /// What was expected and what came, or why the file cannot run.
     pub message: String,
 }
 

@@ -40,7 +40,6 @@ fn only_the_expression_that_made_a_nan_is_named_and_each_pixel_counts_once() {
         (3, 52, [5, 0, 0])
     );
     assert_eq!(fault.operands, ["-0.5"]);
-    assert!(report.is_marked(5, 1) && !report.is_marked(4, 1));
     assert_eq!(summary(&faults_of(&debugger(WINDING))), []);
 }
 

@@ -1,0 +1,200 @@
+//! NumPy's `.npy` files, and how their numbers become a block's.
+
+use std::io::Read;
+
+use anyhow::{Context, Result, bail, ensure};
+use npyz::{
+    AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder,
+};
+use shadelane::Format;
+use shadelane::interface::{BufferBlock, ScalarKind};
+
+use super::output::Writer;
+
+/// How an array's numbers are changed on their way into a block.
+pub struct Conversion {
+    from: Number,
+    to: ScalarKind,
+    shape: Vec<u64>,
+    order: Order,
+    /// Whether each three numbers take four words, as in a `vec3[]`.
+    is_padded: bool,
+}
+
+/// The type of an array's items.
+#[derive(Clone, Copy)]
+struct Number {
+    kind: ScalarKind,
+    bytes: usize,
+    is_big_endian: bool,
+}
+
+/// The type that all of a block's members have, if there is one. A bool is stored as a `uint`.
+pub fn scalar_kind(block: &BufferBlock) -> Option<ScalarKind> {
+    let mut kinds = block.fields.iter().map(|field| match field.kind {
+        ScalarKind::Bool => ScalarKind::Uint,
+        kind => kind,
+    });
+    kinds
+        .next()
+        .filter(|&first| kinds.all(|kind| kind == first))
+}
+
+/// How many bytes follow the header.
+pub fn data_len(header: &NpyHeader) -> Result<u64> {
+    let each = header.dtype().num_bytes();
+    let each = each.context("its items have no fixed size")? as u64;
+    Ok(header
+        .shape()
+        .iter()
+        .copied()
+        .fold(each, u64::saturating_mul))
+}
+
+impl Conversion {
+    /// `None` if the array's bytes are the block's as they are.
+    pub fn choose(header: &NpyHeader, block: &BufferBlock) -> Result<Option<Self>> {
+        let (dtype, shape, name) = (header.dtype(), header.shape(), &block.name);
+        let long_sides = shape.iter().filter(|&&side| side > 1).count();
+        let order = if long_sides > 1 {
+            header.order()
+        } else {
+            Order::C
+        };
+        let Some(from) = Number::of(&dtype)? else {
+            ensure!(
+                order == Order::C && !dtype.descr().contains("'>"),
+                "bytes and structured arrays must be little-endian and in C order"
+            );
+            return Ok(None);
+        };
+        let is_float = |kind| kind == ScalarKind::Float;
+        let to = match scalar_kind(block) {
+            Some(kind) if is_float(from.kind) && !is_float(kind) => {
+                bail!("it holds floats, but `{name}` holds integers")
+            }
+            Some(kind) if from.bytes != 4 || is_float(from.kind) != is_float(kind) => kind,
+            None if from.bytes != 4 => bail!(
+                "`{name}` has members of several types, so it takes a structured array, 32-bit \
+                 numbers or bytes, not {}",
+                dtype.descr()
+            ),
+            _ => from.kind,
+        };
+        let has_triples =
+            matches!(&block.fields[..], [only] if (only.rows, only.array_stride) == (3, 4));
+        let is_padded = has_triples && shape.last() == Some(&3);
+        let is_same = (from.kind, from.bytes, from.is_big_endian) == (to, 4, false);
+        let is_needed = !is_same || order != Order::C || is_padded;
+        Ok(is_needed.then(|| Self {
+            from,
+            to,
+            shape: shape.to_vec(),
+            order,
+            is_padded,
+        }))
+    }
+
+    /// How many words the array becomes.
+    pub fn words(&self) -> u64 {
+        let count = self.shape.iter().copied().fold(1, u64::saturating_mul);
+        count.saturating_add(if self.is_padded { count / 3 } else { 0 })
+    }
+
+    pub fn read(&self, mut data: impl Read, words: &mut [u32]) -> Result<()> {
+        let count = if self.is_padded {
+            words.len() / 4 * 3
+        } else {
+            words.len()
+        };
+        for stored in 0..count {
+            let index = self.index_in_c_order(stored);
+            let gaps = if self.is_padded { index / 3 } else { 0 };
+            words[index + gaps] = to_word(self.from.read(&mut data)?, self.to)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the block's numbers as an array of the shape that they came in.
+    pub fn write(&self, words: &[u32], out: &mut Writer) -> Result<()> {
+        if !self.is_padded {
+            return write_words(words, self.to, &self.shape, out);
+        }
+        let triples: Vec<_> = words.chunks(4).flat_map(|own| &own[..3]).copied().collect();
+        write_words(&triples, self.to, &self.shape, out)
+    }
+
+    fn index_in_c_order(&self, mut stored: usize) -> usize {
+        if self.order == Order::C {
+            return stored;
+        }
+        let mut index = 0;
+        for side in self.shape.iter().map(|&side| side as usize) {
+            index = index * side + stored % side;
+            stored /= side;
+        }
+        index
+    }
+}
+
+impl Number {
+    /// `None` for what is taken as bytes: `uint8`, and structured arrays.
+    fn of(dtype: &DType) -> Result<Option<Self>> {
+        let DType::Plain(plain) = dtype else {
+            return Ok(None);
+        };
+        let kind = match (plain.type_char(), plain.size_field()) {
+            (TypeChar::Uint, 1) | (TypeChar::RawData, _) => return Ok(None),
+            (TypeChar::Float, 2 | 4 | 8) => ScalarKind::Float,
+            (TypeChar::Int, 1..=8) => ScalarKind::Int,
+            (TypeChar::Uint | TypeChar::Bool, 1..=8) => ScalarKind::Uint,
+            _ => bail!("it holds {plain}, and a shader has no such numbers"),
+        };
+        Ok(Some(Self {
+            kind,
+            bytes: plain.size_field() as usize,
+            is_big_endian: plain.endianness() == Endianness::Big,
+        }))
+    }
+
+    fn read(self, data: &mut impl Read) -> Result<f64> {
+        let mut bytes = [0; 8];
+        data.read_exact(&mut bytes[..self.bytes])?;
+        if self.is_big_endian {
+            bytes[..self.bytes].reverse();
+        }
+        let (bits, unused) = (u64::from_le_bytes(bytes), 64 - 8 * self.bytes);
+        Ok(match (self.kind, self.bytes) {
+            (ScalarKind::Float, 2) => Format::Rgba16Float.decode(|_| bits as u32)[0].into(),
+            (ScalarKind::Float, 4) => f32::from_bits(bits as u32).into(),
+            (ScalarKind::Float, _) => f64::from_bits(bits),
+            (ScalarKind::Int, _) => ((bits as i64) << unused >> unused) as f64,
+            _ => bits as f64,
+        })
+    }
+}
+
+fn to_word(number: f64, kind: ScalarKind) -> Result<u32> {
+    Ok(match kind {
+        ScalarKind::Float => (number as f32).to_bits(),
+        ScalarKind::Int if f64::from(number as i32) == number => number as i32 as u32,
+        ScalarKind::Int => bail!("it holds {number}, which does not fit an int"),
+        _ if f64::from(number as u32) == number => number as u32,
+        _ => bail!("it holds {number}, which does not fit a uint"),
+    })
+}
+
+pub fn write_words(words: &[u32], kind: ScalarKind, shape: &[u64], out: &mut Writer) -> Result<()> {
+    match kind {
+        ScalarKind::Float => write::<f32>(bytemuck::cast_slice(words), shape, out),
+        ScalarKind::Int => write::<i32>(bytemuck::cast_slice(words), shape, out),
+        ScalarKind::Uint | ScalarKind::Bool => write(words, shape, out),
+    }
+}
+
+pub fn write<T: AutoSerialize + Copy>(items: &[T], shape: &[u64], out: &mut Writer) -> Result<()> {
+    let options = WriteOptions::new().default_dtype().shape(shape);
+    let mut writer = options.writer(out).begin_nd()?;
+    writer.extend(items.iter().copied())?;
+    Ok(writer.finish()?)
+}

@@ -1,0 +1,132 @@
+//! Source text, and how to read it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use pyo3::prelude::*;
+use shadelane::files::{self, Includes};
+use shadelane::{CompileOptions, Dialect, Included, Shader, Source};
+
+use crate::errors::{InputError, Row, compile_error, rows, run_error};
+use crate::program::Program;
+
+/// The name and text of each included file, by the name as written and that of its includer.
+type IncludedFiles = HashMap<(String, String), (String, String)>;
+
+/// The fields of `shadelane._source.Recipe`.
+#[derive(FromPyObject)]
+struct Recipe {
+    text: String,
+    name: String,
+    path: Option<PathBuf>,
+    language: Option<String>,
+    kind: Option<String>,
+    std: Option<String>,
+    defines: Vec<(String, String)>,
+    constants: Vec<(u32, u32)>,
+    folders: Vec<PathBuf>,
+    half: bool,
+    included: Vec<((String, String), (String, String))>,
+}
+
+/// A shader's text, and how to read it.
+#[pyclass(frozen)]
+pub struct SourceText {
+    recipe: Recipe,
+    dialect: Dialect,
+    /// Each file is read once, so later compiles and other processes see the same text.
+    included: Mutex<IncludedFiles>,
+}
+
+#[pymethods]
+impl SourceText {
+    #[new]
+    fn new(mut recipe: Recipe) -> PyResult<Self> {
+        let path = recipe.path.as_deref();
+        let dialect = match &recipe.language {
+            Some(language) => Dialect::of_language(language, path),
+            None => path.and_then(Dialect::of_file),
+        };
+        let unknown = || InputError::new_err("give language=\"sksl\" or \"glsl\"");
+        let mut dialect = dialect.ok_or_else(unknown)?;
+        if let Some(kind) = &recipe.kind {
+            dialect = dialect.with_kind(kind).map_err(run_error)?;
+        }
+        if let Some(version) = &recipe.std {
+            dialect = dialect.with_version(version).map_err(run_error)?;
+        }
+        Ok(Self {
+            included: Mutex::new(recipe.included.drain(..).collect()),
+            recipe,
+            dialect,
+        })
+    }
+
+    #[staticmethod]
+    fn read(path: PathBuf) -> PyResult<String> {
+        Ok(files::read_text(&path)?)
+    }
+
+    /// Compiles `main`, or else the function `entry`.
+    fn compile(&self, py: Python, entry: Option<&str>) -> PyResult<Program> {
+        let compiled = py.detach(|| {
+            self.with_options(false, |units, options| match entry {
+                Some(name) => Shader::function(units, options, name),
+                None => Shader::compile(units, options),
+            })
+        });
+        compiled.map(Program).map_err(compile_error)
+    }
+
+    /// Checks a source that needs no `main`, and gives its warnings.
+    fn check_library(&self, py: Python) -> PyResult<Vec<Row>> {
+        let checked = py.detach(|| self.with_options(true, shadelane::check));
+        match checked.interface {
+            Some(_) => Ok(rows(&checked.diagnostics)),
+            None => Err(compile_error(checked.diagnostics)),
+        }
+    }
+
+    fn included(&self) -> IncludedFiles {
+        self.included.lock().expect("no holder panics").clone()
+    }
+}
+
+impl SourceText {
+    fn with_options<T>(
+        &self,
+        library: bool,
+        work: impl FnOnce(&[Source], &CompileOptions) -> T,
+    ) -> T {
+        let recipe = &self.recipe;
+        let include = |wanted: &str, includer: &str| self.include(wanted, includer);
+        let defines: Vec<_> = (recipe.defines.iter())
+            .map(|(name, text)| (&**name, &**text))
+            .collect();
+        let options = CompileOptions {
+            half: recipe.half,
+            library,
+            include: Some(&include),
+            defines: &defines,
+            specialization: &recipe.constants,
+            ..self.dialect.options()
+        };
+        work(&[Source::new(&recipe.name, &recipe.text)], &options)
+    }
+
+    fn include(&self, wanted: &str, includer: &str) -> Result<Included, String> {
+        let mut known = self.included.lock().expect("no holder panics");
+        let key = (wanted.to_owned(), includer.to_owned());
+        if let Some((name, text)) = known.get(&key).cloned() {
+            return Ok(Included { name, text });
+        }
+        let includes = Includes {
+            shader: self.recipe.path.as_deref(),
+            folders: &self.recipe.folders,
+        };
+        let found = includes.find(wanted, includer)?;
+        known.insert(key, (found.name.clone(), found.text.clone()));
+        Ok(found)
+    }
+}

@@ -1,0 +1,111 @@
+//! Languages, kinds and versions as users name them.
+
+use std::path::Path;
+
+use crate::{CompileOptions, Error, Kind, Language, Version};
+
+const KINDS: [(&str, Language, Kind); 6] = [
+    ("shader", Language::Sksl, Kind::Shader),
+    ("color_filter", Language::Sksl, Kind::ColorFilter),
+    ("blender", Language::Sksl, Kind::Blender),
+    ("vertex", Language::Glsl, Kind::Vertex),
+    ("fragment", Language::Glsl, Kind::Fragment),
+    ("compute", Language::Glsl, Kind::Compute),
+];
+
+/// How a source is to be read. Its own code decides what is left open.
+///
+/// ```
+/// use shadelane::{Dialect, Kind};
+///
+/// let dialect = Dialect::of_file("blur.frag".as_ref()).unwrap().with_version("300es")?;
+/// assert_eq!(dialect.options().stage, Some(Kind::Fragment));
+/// assert!(dialect.with_kind("blender").is_err());
+/// # Ok::<(), shadelane::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    language: Language,
+    kind: Option<Kind>,
+    version: Option<Version>,
+}
+
+impl Dialect {
+    /// The names that [`Dialect::of_language`] takes.
+    pub const LANGUAGES: [&str; 3] = ["sksl", "agsl", "glsl"];
+
+    /// The names that [`Dialect::with_kind`] takes.
+    pub fn kinds() -> [&'static str; 6] {
+        KINDS.map(|(name, ..)| name)
+    }
+
+    /// What a file's extension stands for, if it is a shader's.
+    pub fn of_file(path: &Path) -> Option<Self> {
+        let (language, kind) = match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "sksl" | "agsl" | "rts" | "rtcf" | "rtb" | "skrp" => (Language::Sksl, None),
+            "glsl" => (Language::Glsl, None),
+            "vert" => (Language::Glsl, Some(Kind::Vertex)),
+            "frag" => (Language::Glsl, Some(Kind::Fragment)),
+            "comp" => (Language::Glsl, Some(Kind::Compute)),
+            _ => return None,
+        };
+        Some(Self {
+            kind,
+            ..language.into()
+        })
+    }
+
+    /// The language of this name. A file of that language keeps the kind that its extension tells.
+    pub fn of_language(name: &str, path: Option<&Path>) -> Option<Self> {
+        let language = match name {
+            "sksl" | "agsl" => Language::Sksl,
+            "glsl" => Language::Glsl,
+            _ => return None,
+        };
+        let implied = path.and_then(Self::of_file);
+        Some(
+            implied
+                .filter(|own| own.language == language)
+                .unwrap_or(language.into()),
+        )
+    }
+
+    /// Sets the kind of program, such as `color_filter` or `compute`.
+    pub fn with_kind(self, name: &str) -> Result<Self, Error> {
+        let kinds = || KINDS.iter().filter(|kind| kind.1 == self.language);
+        let Some(&(.., kind)) = kinds().find(|kind| kind.0 == name) else {
+            let names = Vec::from_iter(kinds().map(|kind| kind.0)).join(", ");
+            let message = format!("the language has no kind `{name}`; it has {names}");
+            return Err(Error::Input(message));
+        };
+        let kind = Some(kind);
+        Ok(Self { kind, ..self })
+    }
+
+    /// Sets the version of a source with no `#version`, such as `300es`.
+    pub fn with_version(self, name: &str) -> Result<Self, Error> {
+        let unknown = || Error::Input(format!("the language has no version `{name}`"));
+        let version = Some(Version::parse(self.language, name).ok_or_else(unknown)?);
+        Ok(Self { version, ..self })
+    }
+
+    /// The options that read a source this way.
+    pub fn options(self) -> CompileOptions<'static> {
+        CompileOptions {
+            language: self.language,
+            stage: self.kind,
+            version: self.version,
+            ..CompileOptions::default()
+        }
+    }
+}
+
+impl From<Language> for Dialect {
+    fn from(language: Language) -> Self {
+        Self {
+            language,
+            kind: None,
+            version: None,
+        }
+    }
+}
