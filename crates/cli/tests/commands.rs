@@ -79,6 +79,22 @@ fn a_photo_is_turned_as_its_exif_data_says() {
 }
 
 #[test]
+fn a_large_picture_comes_through_unless_it_is_cut_short() {
+    let folder = Folder::with(&[("copy.sksl", COPY)]);
+    let ramp = image::RgbImage::from_fn(260, 256, |x, y| [x as u8, y as u8, (x * y) as u8].into());
+    for name in ["in.png", "in.jpg"] {
+        ramp.save(folder.path(name)).unwrap();
+        let words = format!("render copy.sksl -i image={name} --threads 2 -o out.png");
+        folder.run(&words, 0);
+        assert!(folder.picture("out.png").to_rgba8() == folder.picture(name).to_rgba8());
+
+        let whole = fs::read(folder.path(name)).unwrap();
+        fs::write(folder.path(name), &whole[..whole.len() / 2]).unwrap();
+        assert!(folder.run(&words, 1)[1].contains("unexpected end of file"));
+    }
+}
+
+#[test]
 fn a_child_effect_takes_its_own_uniforms() {
     let folder = Folder::with(&[("copy.sksl", COPY), ("flat.sksl", FLAT)]);
     let render = "render copy.sksl -i image=flat.sksl --size 1x1 -o out.png";
@@ -112,6 +128,7 @@ fn a_failure_names_its_cause_and_keeps_the_old_output() {
         ("copy.sksl -i image=out.png", 1, "cannot read out.png"),
         ("endless.frag --time-limit 0.05", 1, "time limit"),
         ("flat.sksl --size 0x4", 2, "above 0"),
+        ("flat.sksl --kind vertex", 2, "it has shader, color_filter"),
         ("flat.sksl --std 450", 2, "no version"),
         ("copy.sksl -i image=a.png,blurry", 2, "`blurry`"),
     ] {

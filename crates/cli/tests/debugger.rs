@@ -7,11 +7,7 @@ use std::process::Command;
 
 use common::Folder;
 
-const LENS: &str = "half4 main(float2 xy) {
-    float2 p = xy / 32 - 1;
-    float z = sqrt(1 - dot(p, p));
-    return half4(p, z, 1);
-}";
+const LENS: &str = include_str!("../../../examples/debugging/lens.sksl");
 
 #[test]
 fn a_nan_is_found_traced_and_shown() {
@@ -25,6 +21,37 @@ fn a_nan_is_found_traced_and_shown() {
     folder.run("trace lens.sksl", 2);
     folder.run("render lens.sksl --size 64x64 --show 3:z -o z.png", 0);
     assert_eq!(folder.picture("z.png").to_rgba8()[(32, 32)].0, [255; 4]);
+}
+
+#[test]
+fn a_nan_is_found_in_the_child_effects_that_are_evaluated() {
+    let outer = "uniform shader image; uniform colorFilter tone;
+        half4 main(float2 xy) { return xy.x < 3 ? tone.eval(image.eval(xy + 70)) : half4(1); }";
+    let copy = "uniform shader image; half4 main(float2 xy) { return image.eval(xy); }";
+    let tone = "half4 main(half4 color) { return log(-color.aaaa); }";
+    let folder = Folder::with(&[
+        ("outer.sksl", outer),
+        ("copy.sksl", copy),
+        ("lens.sksl", LENS),
+        ("tone.sksl", tone),
+    ]);
+    let inputs = "-i image=copy.sksl -i image.image=lens.sksl -i tone=tone.sksl --size 8x2";
+    let [report, _] = folder.run(
+        &format!("render outer.sksl {inputs} --find-nan -o a.png"),
+        0,
+    );
+    let places: Vec<_> = report
+        .lines()
+        .filter(|line| !line.contains("    operands") && !line.contains("    result"))
+        .collect();
+    let expected = [
+        "lens.sksl:3:15: `sqrt(1 - dot(p, p))` made a NaN",
+        "    6 evaluations of `image.image`; one is at 70,70",
+        "tone.sksl:1:34: `log(-color.aaaa)` made a NaN",
+        "    6 evaluations of `tone`; one is at 0,0",
+    ];
+    assert_eq!(places, expected);
+    folder.run(&format!("render outer.sksl {inputs} --expect a.png"), 0);
 }
 
 #[test]
@@ -43,7 +70,7 @@ fn the_debugger_follows_a_script_through_a_saved_trace() {
         "* z = NaN",
         "* p = (-0.984375, -0.984375)",
         "* xy = (0.5, 0.5)",
-        "line 3: float z = sqrt(1 - dot(p, p));",
+        "line 3: float z = sqrt(1 - dot(p, p));  // A NaN outside the circle.",
         "p = (-0.984375, -0.984375)",
         "#0 half4 main(float2 xy), line 3\n",
     ];

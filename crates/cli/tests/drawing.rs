@@ -195,7 +195,15 @@ fn the_sites_export_and_its_api_give_the_same_picture() {
         .replace("\"4dXGR8\"", "257")
         .replace("\"XsXGR8\"", "258");
     let api = api.replace("0, \"type\"", "0, \"ctype\"");
-    let folder = Folder::with(&[("export.json", export), ("api.json", &api)]);
+    let capitals = api
+        .replace("Shader", "shader")
+        .replace("renderpass", "RenderPass");
+    let capitals = capitals.replace("\"inputs", "\"Inputs");
+    let folder = Folder::with(&[
+        ("export.json", export),
+        ("api.json", &api),
+        ("capitals.json", &capitals),
+    ]);
     let [_, missing] = folder.run("render export.json -o a.png", 1);
     assert!(missing.contains("image.iChannel1") && missing.contains("stripes.png"));
     folder.run(
@@ -203,7 +211,7 @@ fn the_sites_export_and_its_api_give_the_same_picture() {
         0,
     );
     folder.add_stripes();
-    for file in ["export.json", "api.json"] {
+    for file in ["export.json", "api.json", "capitals.json"] {
         let [_, said] = folder.run(
             &format!("render {file} --size 1x2 --frames 4..5 -o %d.png"),
             0,

@@ -176,3 +176,12 @@ def test_a_missing_input_is_warned_of():
 def test_every_back_end_gives_the_same_bits():
     pictures = [RAMP.render(9, 5, dtype="f4", backend=name) for name in shadelane.backends()]
     assert len(pictures) > 2 and all(np.array_equal(own, pictures[0]) for own in pictures)
+
+
+def test_half_rounds_to_16_bits():
+    text = "uniform half x; half4 main(float2 xy) { return half4(x + 1); }"
+    for half, expected in [(False, 2049), (True, 2048)]:
+        picture = shadelane.sksl(text, half=half).render(
+            1, 1, x=2048, dtype=np.float32, premultiplied=True
+        )
+        assert picture[0, 0, 0] == expected
