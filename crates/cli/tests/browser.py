@@ -182,7 +182,7 @@ def main():
         the_example,
     ]
     with webdriver.Chrome(options, service) as browser:
-        page = Page(browser, sys.argv[1], sys.argv[2] if sys.argv[2:] else None)
+        page = Page(browser, Path(sys.argv[1]).resolve(), sys.argv[2] if sys.argv[2:] else None)
         for test in tests:
             with tempfile.TemporaryDirectory() as folder:
                 test(page, Path(folder))
