@@ -78,8 +78,8 @@ fn a_full_output_is_an_error_and_a_closed_one_is_not() {
     }
 }
 
-#[test]
-fn an_interrupt_between_two_outputs_leaves_neither() {
+/// Sends two signals, as `timeout` does, to a command that has written one of its two outputs.
+fn interrupt_between_outputs(lets_it_go_on: bool) {
     let folder = Folder::with(&[("fill.comp", FILL), ("out.bin", "old")]);
     // The second output is a pipe with no reader yet, which holds the command at that point.
     let script = "mkfifo pipe
@@ -90,15 +90,28 @@ fn an_interrupt_between_two_outputs_leaves_neither() {
         assert_eq!(child.try_wait().unwrap(), None);
         std::thread::sleep(Duration::from_millis(2));
     }
-    let signal = format!("kill -INT {}", child.id());
+    let signal = format!("kill -INT {0}; kill -TERM {0}", child.id());
     assert!(shell(&folder, &signal).status().unwrap().success());
-    let _reader = fs::File::options()
-        .read(true)
-        .write(true)
-        .open(folder.path("pipe"));
+    let open = || {
+        fs::File::options()
+            .read(true)
+            .write(true)
+            .open(folder.path("pipe"))
+    };
+    let _reader = lets_it_go_on.then(open);
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_eq!(fs::read(folder.path("out.bin")).unwrap(), b"old");
     assert_eq!(file_count(&folder), 3);
+}
+
+#[test]
+fn an_interrupt_between_two_outputs_leaves_neither() {
+    interrupt_between_outputs(true);
+}
+
+#[test]
+fn an_interrupt_ends_a_command_that_is_stuck() {
+    interrupt_between_outputs(false);
 }
 
 #[test]

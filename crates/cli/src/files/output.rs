@@ -50,6 +50,7 @@ fn create(path: &Path) -> Result<(File, Staged)> {
         .prefix(".shadelane-")
         .make_in(folder_of(&path), |path| File::create_new(path))?
         .into_parts();
+    interrupt::remove_if_stuck(&temporary);
     if let Some(old) = existing {
         file.set_permissions(old.permissions())?;
     }
