@@ -185,3 +185,13 @@ def test_half_rounds_to_16_bits():
             1, 1, x=2048, dtype=np.float32, premultiplied=True
         )
         assert picture[0, 0, 0] == expected
+
+
+def test_a_mistake_is_named_as_the_caller_wrote_it(tmp_path):
+    white = shadelane.sksl("half4 main(float2 xy) { return half4(1); }")
+    with pytest.raises(shadelane.InputError, match=r"\(3, 0, 2, 2\) is not inside the 4x4"):
+        white.render(4, 4, region=(3, 0, 2, 2))
+    with pytest.raises(FileNotFoundError, match=r"absent.white\.png"):
+        white.render(1, 1, time_limit=None).save(tmp_path / "absent" / "white.png")
+    with pytest.raises(TypeError, match=r"shadelane\.load"):
+        shadelane.sksl(tmp_path / "white.sksl")

@@ -1,5 +1,6 @@
 //! The pixels that a render writes.
 
+use std::fmt;
 use std::sync::atomic::AtomicU32;
 
 use bytemuck::Pod;
@@ -34,6 +35,16 @@ impl Rect {
 
     fn fits_in(&self, [width, height]: [u32; 2]) -> bool {
         self.x.saturating_add(self.width) <= width && self.y.saturating_add(self.height) <= height
+    }
+}
+
+impl fmt::Display for Rect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the {}x{} rectangle at {},{}",
+            self.width, self.height, self.x, self.y
+        )
     }
 }
 
@@ -78,7 +89,7 @@ impl<'a> Target<'a> {
         let Layout { width, height, .. } = self.layout;
         require!(
             clip.fits_in([width, height]),
-            "{clip:?} is not inside the {width}x{height} target"
+            "{clip} is not inside the {width}x{height} target"
         );
         Ok(Self { clip, ..self })
     }
@@ -94,7 +105,7 @@ impl<'a> Target<'a> {
         );
         require!(
             tile.fits_in(picture),
-            "{tile:?} is not inside the {width}x{height} picture"
+            "{tile} is not inside the {width}x{height} picture"
         );
         Ok(Self {
             origin,

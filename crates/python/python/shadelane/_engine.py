@@ -1,5 +1,6 @@
 """The options that say where and when a shader runs."""
 
+import math
 import os
 import threading
 import warnings
@@ -15,11 +16,13 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_native.after_fork)
 
 
-def engine(backend: str, threads: int | None, time_limit: float) -> tuple[str, int, float, bool]:
+def engine(
+    backend: str, threads: int | None, time_limit: float | None
+) -> tuple[str, int, float, bool]:
     if threads is not None and threads < 1:
         raise InputError("threads must be 1 or more")
     is_main_thread = threading.current_thread() is threading.main_thread()
-    return backend, threads or 0, time_limit, is_main_thread
+    return backend, threads or 0, math.inf if time_limit is None else time_limit, is_main_thread
 
 
 def frame_numbers(frames: int | range, fps: float) -> range:

@@ -40,7 +40,7 @@ class Function:
         *arguments: Any,
         backend: str = "auto",
         threads: int | None = None,
-        time_limit: float = TIME_LIMIT,
+        time_limit: float | None = TIME_LIMIT,
         **inputs: Any,
     ) -> Any:
         arrays = self._arrays(arguments, inputs)

@@ -51,6 +51,8 @@ class Picture(np.ndarray[Any, np.dtype[Any]]):
         try:
             partial.write_bytes(encoded)
             partial.replace(path)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
         finally:
             partial.unlink(missing_ok=True)
 

@@ -46,7 +46,7 @@ class Project:
         dtype: DTypeLike = np.uint8,
         backend: str = "auto",
         threads: int | None = None,
-        time_limit: float = TIME_LIMIT,
+        time_limit: float | None = TIME_LIMIT,
         **inputs: Any,
     ) -> Iterator[Picture]:
         """Draws frames one by one. Buffers that feed back also run for those left out."""

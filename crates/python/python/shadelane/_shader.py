@@ -51,6 +51,8 @@ class Shader(Effect):
     """
 
     def __init__(self, source: str, language: Language, **options: Unpack[Options]) -> None:
+        if not isinstance(source, str):
+            raise TypeError("a shader's source is a str; shadelane.load compiles a file")
         self._compile(source, None, language, options)
 
     @classmethod
@@ -145,7 +147,7 @@ class Shader(Effect):
         premultiplied: bool = False,
         backend: str = "auto",
         threads: int | None = None,
-        time_limit: float = TIME_LIMIT,
+        time_limit: float | None = TIME_LIMIT,
         **inputs: Any,
     ) -> Picture:
         """Draws a picture of shape (height, width, 4), top row first.
@@ -172,7 +174,7 @@ class Shader(Effect):
         premultiplied: bool = False,
         backend: str = "auto",
         threads: int | None = None,
-        time_limit: float = TIME_LIMIT,
+        time_limit: float | None = TIME_LIMIT,
         **inputs: Any,
     ) -> Iterator[Picture]:
         """Draws frames one by one. Frame 0 is at `time`, and `progress` runs from 0 to 1."""
@@ -193,7 +195,7 @@ class Shader(Effect):
         time: float = 0.0,
         backend: str = "auto",
         threads: int | None = None,
-        time_limit: float = TIME_LIMIT,
+        time_limit: float | None = TIME_LIMIT,
         **inputs: Any,
     ) -> None:
         """Runs a compute shader on this many work groups. It writes to its arrays in place.
@@ -248,8 +250,8 @@ class Shader(Effect):
             size = (given.shape[1], given.shape[0])
         size = size or binding.size or DEFAULT_SIZE
         x, y, width, height = region or (0, 0, *size)
-        if x < 0 or y < 0:
-            raise InputError(f"the region {region} is not inside the picture")
+        if x < 0 or y < 0 or x + width > size[0] or y + height > size[1]:
+            raise InputError(f"the region {region} is not inside the {size[0]}x{size[1]} picture")
         if given is None:
             pixels: NDArray[Any] = blank(width, height, dtype)
         elif given.shape[:-1] != (height, width) or not given.flags.writeable:
