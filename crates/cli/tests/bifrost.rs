@@ -19,11 +19,14 @@ void main() {
 
 #[test]
 fn a_kernel_is_compiled_listed_compared_and_simulated() {
-    let folder = Folder::with(&[("a.comp", KERNEL), ("bad.bin", "not a whole clause")]);
+    let folder = Folder::with(&[("a.comp", KERNEL)]);
     let [listing, _] = folder.run("compile a.comp --target bifrost", 0);
     let [json, _] = folder.run("compile a.comp --target bifrost -o a.bin --json", 0);
     assert_eq!(folder.run("disasm a.bin --target bifrost", 0)[0], listing);
-    assert!(folder.run("disasm bad.bin --target bifrost", 1)[1].contains("(byte 16)"));
+    let bytes = fs::read(folder.path("a.bin")).unwrap();
+    fs::write(folder.path("cut.bin"), &bytes[..20]).unwrap();
+    assert!(folder.run("disasm cut.bin --target bifrost", 1)[1].contains("(byte 16)"));
+    assert!(folder.run("disasm a.comp --target bifrost", 1)[1].contains("is text"));
     assert!(
         folder.run("compile a.comp --target bifrost --stats", 0)[0]
             .contains("7  numbers[i] = i * step;")

@@ -65,8 +65,9 @@ fn check(function: &str) -> usize {
 
 #[test]
 fn functions_are_approximated() {
-    let calls = "exp(4.*x) log(x+1.) pow(x+1.,y) pow(x,7.) pow(x+2.,-3.) tan(x) asin(x) acos(x) atan(9.*x) \
-        atan(x,y) atan(0.*x,abs(y)) sinh(x) cosh(x) tanh(99.*x) asinh(x) acosh(x+2.) atanh(x) x/y mix(x,3.,y) mix(2.,x,y)";
+    let calls = "exp(4.*x) log(x+1.) pow(x+1.,y) pow(x,7.) pow(x+2.,-3.) tan(x) asin(x) acos(x)
+        atan(9.*x) atan(x,y) atan(0.*x,abs(y)) sinh(x) cosh(x) tanh(99.*x) asinh(x) acosh(x+2.)
+        atanh(x) x/y mix(x,3.,y) mix(2.,x,y)";
     for call in calls.split_whitespace() {
         check(&format!("float f(float x, float y) {{ return {call}; }}"));
     }
@@ -99,4 +100,16 @@ fn precise_arithmetic_is_kept() {
         check("float f(float x, float y) { precise float z = x * y - y * 3. + x * 0.; return z; }"),
         5
     );
+}
+
+#[test]
+fn a_remainder_is_not_regrouped() {
+    for remainder in ["mod(big, 256.)", "big - floor(big * (1. / 289.)) * 289."] {
+        check(&format!(
+            "float f(float x, float y) {{
+                float big = floor(abs(x) * 1e5) * 64.;
+                return ({remainder}) + y + x * y;
+            }}"
+        ));
+    }
 }

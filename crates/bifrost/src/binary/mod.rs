@@ -296,6 +296,10 @@ pub struct Binary {
 
 impl Binary {
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
+        // Every program has zeros, in its padding if nowhere else.
+        if bytes.len() >= 16 && !bytes.contains(&0) && str::from_utf8(bytes).is_ok() {
+            return Err(Place::default().error("the file is text, and not a raw binary"));
+        }
         let (quadwords, rest) = bytes.as_chunks();
         let end = Place {
             clause: quadwords.len(),

@@ -9,7 +9,7 @@ use crate::interface::TWO_THREAD_REGISTERS;
 
 /// How often a vector that found no room is moved to the front, and all are placed again.
 const RETRIES: usize = 8;
-/// Scheduling and passthroughs can take this much off the pressure of the instructions in their order.
+/// Scheduling and passthroughs can lower the pressure of unscheduled code by this much.
 const SCHEDULING_RELIEF: u32 = 5;
 /// Spilling gives up below this pressure, which any one instruction fits in.
 const LOWEST_PRESSURE: u32 = 20;

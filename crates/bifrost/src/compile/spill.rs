@@ -1,8 +1,8 @@
 //! Moves values to the thread's own memory when the registers cannot hold them all.
 //!
 //! Whole vectors are spilled, since a message moves four words for the price of one. The accesses
-//! to a spilled vector fall into *visits*, runs that lie close together in one block. Each visit has
-//! registers of its own, with one load before it and one store after.
+//! to a spilled vector fall into *visits*, runs that lie close together in one block. Each visit
+//! has registers of its own, with one load before it and one store after.
 
 use std::ops::Range;
 

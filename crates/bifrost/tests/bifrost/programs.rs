@@ -52,8 +52,11 @@ fn random_shaders_give_the_reference_values() {
 
 fn kernel(body: &str) -> String {
     format!(
-        "#version 450\nlayout(local_size_x = 16) in;\nlayout(binding = 0) buffer B {{ uint b[]; }};\n\
-         uniform uint n;\nvoid main() {{\nuint i = gl_GlobalInvocationID.x;\n{body}\n}}"
+        "#version 450
+        layout(local_size_x = 16) in;
+        layout(binding = 0) buffer B {{ uint b[]; }};
+        uniform uint n;
+        void main() {{ uint i = gl_GlobalInvocationID.x; {body} }}"
     )
 }
 
@@ -96,7 +99,9 @@ fn too_many_values_are_spilled() {
 #[test]
 fn half_arithmetic_is_packed() {
     let text = "uniform half4 a; uniform half3 b;
-        half4 main(half4 s, half4 d) { return saturate(mix(s * a, d.wzyx * d, b.x) + max(s, d) * b.xyzz - abs(d)); }";
+        half4 main(half4 s, half4 d) {
+            return saturate(mix(s * a, d.wzyx * d, b.x) + max(s, d) * b.xyzz - abs(d));
+        }";
     let packed = agree("a.sksl", text, 3, 0.1).unwrap();
     let wide = agree("a.sksl", &text.replace("half", "float"), 3, 1e-4).unwrap();
     assert!(packed.binary.to_string().contains("FMA.v2f16"));

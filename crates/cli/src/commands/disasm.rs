@@ -48,41 +48,37 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn list_bifrost(arguments: &Arguments) -> Result<()> {
     let name = || arguments.file.display().to_string();
     let binary = bifrost::Binary::decode(&bytecode::read(&arguments.file)?).with_context(name)?;
-    let mut shown = binary.clone();
+    let mut programs = &binary.programs[..];
     if let Some(number) = arguments.program {
-        let (program, count) = (
-            binary.programs.get(number.wrapping_sub(1)),
-            binary.programs.len(),
-        );
-        let program = program.with_context(|| format!("{} has programs 1 to {count}", name()))?;
-        shown.programs = vec![program.clone()];
-    }
-    let report = |program: &bifrost::binary::Program| {
-        let mut figures = bifrost::Stats::of(program, &[]).report();
-        // A binary alone does not tell these.
-        figures
-            .stats
-            .retain(|name, _| !["spills", "fills", "preloads"].contains(name));
-        let part = if program.offset == 0 {
-            "main"
-        } else {
-            "varying"
-        };
-        let programs = [(part, figures)].into();
-        Report {
-            file: name(),
-            target: "bifrost",
-            programs,
-            ..Report::default()
+        let count = programs.len();
+        if !(1..=count).contains(&number) {
+            bail!("{} has no program {number}: it holds {count}", name());
         }
-        .to_string()
-    };
-    let text = match arguments.stats {
-        true => shown.programs.iter().map(report).collect(),
-        false => shown.to_string(),
-    };
-    console::print(text.trim_end())?;
+        programs = &programs[number - 1..number];
+    }
+    let texts = programs.iter().map(|program| match arguments.stats {
+        true => bifrost_report(name(), program).to_string(),
+        false => format!("{program}\n"),
+    });
+    console::print(texts.collect::<String>().trim_end())?;
     bifrost::validate(&binary).with_context(name)
+}
+
+fn bifrost_report(file: String, program: &bifrost::binary::Program) -> Report {
+    const KNOWN_ONLY_TO_THE_COMPILER: [&str; 3] = ["spills", "fills", "preloads"];
+    let mut figures = bifrost::Stats::of(program, &[]).report();
+    let is_known = |name| !KNOWN_ONLY_TO_THE_COMPILER.contains(&name);
+    figures.stats.retain(|&name, _| is_known(name));
+    let part = match program.offset {
+        0 => "main",
+        _ => "varying",
+    };
+    Report {
+        file,
+        target: "bifrost",
+        programs: [(part, figures)].into(),
+        ..Report::default()
+    }
 }
 
 fn list_r700(arguments: &Arguments) -> Result<()> {

@@ -4,6 +4,7 @@
 //! No rule touches what is `precise`, though a function that no GPU has is approximated even there.
 
 mod functions;
+mod remainders;
 mod sums;
 
 use shadelane_ir::{Inst, Module, Op, Precision, Value};
@@ -18,6 +19,7 @@ const MAX_ROUNDS: usize = 4;
 /// `Fract`, and its only float division is the reciprocal `FDiv(1, x)`.
 pub fn relax(module: &mut Module, options: &Options, passes: &mut Passes) {
     passes.run("inexact algebra", module, |module| {
+        remainders::protect(&mut module.functions[module.entry]);
         for round in 1.. {
             rewrite(module, &options.rolled(), &mut Rules);
             let entry = &mut module.functions[module.entry];

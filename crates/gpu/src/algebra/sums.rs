@@ -1,7 +1,8 @@
 //! Regroups sums of products, where the parts are used nowhere else.
 //!
 //! Every product that can be is fused, and `(A * B) * v` becomes `A * (B * v)`. The second is seen
-//! in the scalars: the sums that make a row of `A * B` all have that row of `A` among their factors.
+//! in the scalars: the sums that make a row of `A * B` all have that row of `A` among their
+//! factors.
 
 use shadelane_ir::{Function, Inst, Node, Op, Precision, Region, Table, Type, Value};
 
@@ -111,10 +112,12 @@ impl Regrouper<'_> {
     /// Whether `value` is only a part of `whole`, and may be rearranged with it.
     fn is_part(&self, value: Value, whole: &Inst) -> bool {
         let inst = &self.insts[value];
-        // For the CPU, `cross` keeps its products rounded. It is then one expression, with one span.
-        let is_like_it = |&other: &Value| self.insts[other].op == Op::FMul;
-        let is_cross =
-            whole.op == Op::FSub && whole.span == inst.span && whole.args().iter().all(is_like_it);
+        // For the CPU, `cross` keeps its products rounded. All its ops have one span.
+        let is_own_product = |&side: &Value| {
+            let side = &self.insts[side];
+            side.op == Op::FMul && side.span == whole.span
+        };
+        let is_cross = whole.op == Op::FSub && whole.args().iter().all(is_own_product);
         let is_loose = inst.precision != Precision::Precise || is_cross;
         is_loose && self.uses[value] == 1 && self.regions[value] == self.region
     }

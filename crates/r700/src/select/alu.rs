@@ -265,10 +265,9 @@ impl Selector<'_> {
     }
 
     fn dot_product(&self, dot: AluOp, terms: [Value; 4]) -> Inst {
+        let is_its_multiply = |op| matches!(dot.meaning(), Meaning::Dot(own) if own == op);
         let lanes = terms.map(|term| match self.product(term, false) {
-            Some((product, op, negated)) if matches!(dot.meaning(), Meaning::Dot(own) if own == op) => {
-                self.factors(product, negated)
-            }
+            Some((product, op, negated)) if is_its_multiply(op) => self.factors(product, negated),
             _ if self.function.constant(term) == Some(0) => [Src::bits(0); 2],
             _ => [self.modified(term), Src::bits(ONE)],
         });

@@ -39,6 +39,17 @@ fn maths_functions() {
 }
 
 #[test]
+fn a_remainder_keeps_its_precision() {
+    // As in simplex noise.
+    let big = "vec4 x = floor(abs(a) * 140.0); x = (x * 34.0 + 1.0) * x;";
+    for remainder in ["mod(x, 289.0)", "(x - floor(x * (1.0 / 289.0)) * 289.0)"] {
+        for rest in ["* (1.0 / 41.0)", "+ a.yzwx"] {
+            assert_agrees("", &format!("{big} color = {remainder} {rest};"));
+        }
+    }
+}
+
+#[test]
 fn division_is_exact() {
     let wide = "ivec4 x = floatBitsToInt(a) * 1234567, y = (x.yzwx >> (n + 16)) | 1;";
     for body in [
@@ -116,7 +127,8 @@ fn dot_products_of_one_channel_fit_the_ports() {
     let text = "#version 450
         layout(location = 0) in float p[8];
         void main() {
-            gl_Position = vec4(sqrt(abs(dot(vec4(p[0], p[1], p[2], p[3]), vec4(p[4], p[5], p[6], p[7])))));
+            float product = dot(vec4(p[0], p[1], p[2], p[3]), vec4(p[4], p[5], p[6], p[7]));
+            gl_Position = vec4(sqrt(abs(product)));
         }";
     agree(Language::Glsl, text, 1e-3, &options(1)).unwrap();
 }
@@ -245,13 +257,22 @@ fn what_the_chip_lacks_is_named_with_its_place() {
 }
 
 #[test]
-fn variables_that_share_a_location_are_refused() {
-    let globals = "layout(location = 2, component = 0) in vec2 p;
+fn inputs_that_the_chip_cannot_give_are_refused() {
+    let halves = "layout(location = 2, component = 0) in vec2 p;
         layout(location = 2, component = 2) in vec2 q;";
-    let shader = module(&fragment(globals, "color = vec4(p, q);"));
-    let error = compile(&shader, &options(0)).unwrap_err();
-    assert!(
-        error.message.contains("`p` and `q` share location 2"),
-        "{error}"
-    );
+    for (globals, body, expected) in [
+        (
+            halves,
+            "color = vec4(p, q);",
+            "`p` and `q` share location 2",
+        ),
+        (
+            "",
+            "color.x = float(gl_HelperInvocation);",
+            "gl_HelperInvocation",
+        ),
+    ] {
+        let error = compile(&module(&fragment(globals, body)), &options(0)).unwrap_err();
+        assert!(error.message.contains(expected), "{error}");
+    }
 }

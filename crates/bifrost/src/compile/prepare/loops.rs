@@ -121,7 +121,7 @@ impl Rotator<'_> {
         }
     }
 
-    /// Copies `head` into `nodes`, with `values` for the loop's parameters, and gives the new names.
+    /// Copies `head` into `nodes`, with `values` for the loop's parameters. Gives the new names.
     fn copy(
         &mut self,
         head: &[Value],

@@ -17,7 +17,7 @@ pub use parts::{Part, parts};
 
 use crate::Error;
 
-/// A branch costs about three tuples and a clause or two, and a divergent one runs both arms anyway.
+/// A branch costs about three tuples and a clause or two, and a divergent one runs both arms.
 const SELECT_COST: u32 = 16;
 const UNROLL_COST: u32 = 800;
 /// A loop with barriers spends its time in those, so copying it only makes the program longer.

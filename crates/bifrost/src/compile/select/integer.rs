@@ -224,7 +224,7 @@ impl Selector<'_> {
         self.choose(condition, arms)
     }
 
-    /// `AND`, `OR` and `XOR` all shift their first source, and the first two can invert their second.
+    /// `AND`, `OR` and `XOR` shift their first source, and the first two can invert their second.
     fn bitwise(&mut self, op: Op, [a, b]: [Value; 2]) -> Operand {
         let [left, right] = match op {
             Op::And => [Opcode::LshiftAnd, Opcode::RshiftAnd],
