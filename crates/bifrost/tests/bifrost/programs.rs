@@ -79,6 +79,18 @@ fn division_is_exact_at_the_edges() {
 }
 
 #[test]
+fn loops_repeat_as_often_wherever_they_count() {
+    for head in [
+        "for (; k < n + 3u; k++)",
+        "while (k++ < n + 3u)",
+        "while (++k < n + 3u)",
+    ] {
+        let body = format!("uint k = 0u, h = i; {head} h = h * 31u + 7u; b[i] = h;");
+        agree("a.comp", &kernel(&body), 1, 0.0).unwrap();
+    }
+}
+
+#[test]
 fn too_many_values_are_spilled() {
     let each = |line: &str| {
         (0..80)

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use shadelane_gpu::{check_locations, chosen_locations, effect_as_fragment, initial_values, relax};
 use shadelane_ir::interface::Texture;
-use shadelane_ir::{Callee, Inst, Module, Node, Op, Span, Stage, Table, TextureId, Value};
+use shadelane_ir::{Callee, Input, Inst, Module, Node, Op, Span, Stage, Table, TextureId, Value};
 use shadelane_opt::{Emitter, Lowering, Options, optimize, remove_dead_code, rewrite};
 
 use crate::unit::{Dumps, Fetches, Unit, with_passes};
@@ -38,6 +38,9 @@ pub(crate) fn lower(
     effect_as_fragment(&mut module).map_err(|(span, message)| Error::at_source(span, message))?;
     if let Stage::Compute { .. } = module.stage {
         return Err(lacks(Span::default(), "compute shaders"));
+    }
+    if module.inputs.contains(&Input::IsHelper) {
+        return Err(lacks(Span::default(), "gl_HelperInvocation"));
     }
     check_locations(&module.interface).map_err(|message| Error::new(Place::Program, message))?;
     let mut interface = Interface {

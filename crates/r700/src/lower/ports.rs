@@ -72,9 +72,6 @@ pub(super) fn place_inputs(module: &Module, interface: &mut Interface) -> Result
         .iter()
         .zip(&function.params)
         .filter(|&(_, &param)| uses[param] > 0);
-    if read.clone().any(|(input, _)| *input == Input::IsHelper) {
-        return Err(lacks(Span::default(), "gl_HelperInvocation"));
-    }
     let ports: BTreeSet<Port> = read.filter_map(|(input, _)| source(input).0).collect();
     if ports.len() > MAX_VECTORS {
         return Err(lacks(

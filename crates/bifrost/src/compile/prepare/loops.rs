@@ -147,11 +147,14 @@ impl Rotator<'_> {
         let check = &self.insts[condition];
         let [bound, counter, ..] = check.operands;
         let index = repeat.params.iter().position(|&param| param == counter)?;
-        let step = &self.insts[repeat.body.exit.args()[index]];
+        let next = repeat.body.exit.args()[index];
+        let step = &self.insts[next];
+        // A step in the head, as in `while (i++ < n)`, would be copied with the old start.
         let counts = step.op == Op::IAdd
             && step.operands[0] == counter
-            && self.constant(step.operands[1]) == Some(1);
-        let is_private = self.uses[counter] == 2 && self.uses[repeat.body.exit.args()[index]] == 1;
+            && self.constant(step.operands[1]) == Some(1)
+            && !head.contains(&next);
+        let is_private = self.uses[counter] == 2 && self.uses[next] == 1;
         let is_fixed = !repeat.params.contains(&bound) && !head.contains(&bound);
         let is_test = matches!(check.op, Op::SLe | Op::ULe)
             && head.contains(&condition)
