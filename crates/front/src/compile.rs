@@ -5,6 +5,7 @@ use shadelane_ir::interface::{Convention, Interface};
 
 use crate::check::{Options as UnitOptions, check_unit};
 use crate::link::{self, Program};
+use crate::preprocess::MacroUses;
 use crate::resources::{Fallible, Resources};
 use crate::source::{Origin, Span};
 use crate::token::Token;
@@ -96,6 +97,7 @@ pub(crate) struct Front<'a> {
     pub sources: SourceMap,
     pub diagnostics: Diagnostics,
     pub tree: Tree,
+    pub macro_uses: MacroUses,
 }
 
 impl<'a> Front<'a> {
@@ -105,11 +107,15 @@ impl<'a> Front<'a> {
             sources: SourceMap::default(),
             diagnostics: Diagnostics::default(),
             tree: Tree::default(),
+            macro_uses: MacroUses::default(),
         };
+        let value = work(&mut front);
+        let mut diagnostics = front.diagnostics.into_sorted();
+        front.macro_uses.annotate(&mut diagnostics);
         Outcome {
-            value: work(&mut front),
             sources: front.sources,
-            diagnostics: front.diagnostics.into_sorted(),
+            diagnostics,
+            value,
         }
     }
 
@@ -170,6 +176,7 @@ impl<'a> Front<'a> {
             let options = UnitOptions {
                 infer_stage: stage.is_none(),
                 specialization: options.specialization,
+                sources: &self.sources,
             };
             check_unit(
                 &mut self.tree,

@@ -189,3 +189,26 @@ impl Diagnostics {
         self.kept
     }
 }
+
+/// "1 part", or "2 parts".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "did you mean ...?", if one of the candidates is within a slip or two of `spelling`.
+pub(crate) fn did_you_mean<'a>(
+    spelling: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    const LONGEST: usize = 64;
+    let slips = (spelling.len() <= LONGEST).then_some((spelling.len() / 3).min(3))?;
+    let lower_case = spelling.to_ascii_lowercase();
+    let distance = |other: &str| strsim::osa_distance(&lower_case, &other.to_ascii_lowercase());
+    let (_, best) = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(spelling.len()) <= slips)
+        .map(|candidate| (distance(candidate), candidate))
+        .filter(|&(distance, candidate)| distance <= slips && candidate != spelling)
+        .min_by_key(|&(distance, _)| distance)?;
+    Some(format!("did you mean `{best}`?"))
+}

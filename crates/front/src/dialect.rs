@@ -133,6 +133,13 @@ extensions! {
     TextureArray "GL_EXT_texture_array" 110 NEVER,
     ShaderIntegerMix "GL_EXT_shader_integer_mix" 110 300,
     IncludeDirective "GL_GOOGLE_include_directive" 110 100,
+    LineDirective "GL_GOOGLE_cpp_style_line_directive" 110 100,
+    VulkanGlsl "GL_KHR_vulkan_glsl" 140 310,
+    ControlFlowAttributes "GL_EXT_control_flow_attributes" 110 100,
+    ScalarBlockLayout "GL_EXT_scalar_block_layout" 140 310,
+    ShaderImageLoadFormatted "GL_EXT_shader_image_load_formatted" 130 NEVER,
+    EsImageExternal "GL_OES_EGL_image_external" NEVER 100,
+    EsImageExternal3 "GL_OES_EGL_image_external_essl3" NEVER 300,
     EsDrawBuffers "GL_EXT_draw_buffers" NEVER 100,
     EsFragDepth "GL_EXT_frag_depth" NEVER 100,
     EsGpuShader5 "GL_EXT_gpu_shader5" NEVER 310,
@@ -227,6 +234,8 @@ pub struct Dialect {
     pub is_compatibility: bool,
     /// Whether the source names no version, and so may use what any version has.
     pub is_lenient: bool,
+    /// Whether it is a Shadertoy that names no version, and so may use what WebGL 1 took.
+    pub is_shadertoy: bool,
     /// Whether it has `#pragma STDGL invariant(all)`.
     pub has_invariant_outputs: bool,
 }
@@ -239,6 +248,7 @@ impl Dialect {
             extensions: Extensions::NONE,
             is_compatibility: false,
             is_lenient: false,
+            is_shadertoy: false,
             has_invariant_outputs: false,
         }
     }
@@ -249,6 +259,15 @@ impl Dialect {
             is_compatibility: true,
             is_lenient: true,
             ..Self::new(Version::Desktop(450), stage)
+        }
+    }
+
+    /// GLSL ES 3.00, with the habits of the shaders from before the site moved to it.
+    pub fn shadertoy() -> Self {
+        Self {
+            extensions: Extensions::of(&[Extension::EsShaderTextureLod]),
+            is_shadertoy: true,
+            ..Self::new(Version::Es(300), Stage::Fragment)
         }
     }
 
@@ -266,6 +285,11 @@ impl Dialect {
         self.version.number() >= feature.first_in(self.version)
             || brought
             || self.is_lenient && in_any_glsl
+    }
+
+    /// Whether reserved words, and the qualifiers that late versions added, may be names.
+    pub fn frees_late_words(&self) -> bool {
+        self.is_lenient || self.is_shadertoy
     }
 
     /// Whether it has the fixed-function state and the other things that the core profile dropped.

@@ -39,8 +39,12 @@ pub const PACK_420: Since = glsl(420, NEVER).or(&[ShadingLanguage420Pack]);
 pub const ANY_QUALIFIER_ORDER: Since = glsl(420, 310).or(&[ShadingLanguage420Pack]);
 pub const VECTOR_LENGTH: Since = glsl(420, 310).or(&[ShadingLanguage420Pack]);
 pub const PRECISION: Since = glsl(130, 100).sksl(100);
-pub const PRECISE: Since = glsl(400, 320).or(&[GpuShader5, EsGpuShader5]);
-pub const DYNAMIC_OPAQUE_INDEX: Since = PRECISE;
+/// `precise`, `fma`, and indices and offsets of textures that are not constants.
+pub const GPU_SHADER5: Since = glsl(400, 320).or(&[GpuShader5, EsGpuShader5]);
+/// `sample` and the `interpolateAt` functions.
+pub const PER_SAMPLE: Since = glsl(400, 320).or(&[GpuShader5]);
+/// `[[unroll]]` and its like.
+pub const ATTRIBUTES: Since = glsl(NEVER, NEVER).or(&[ControlFlowAttributes]);
 
 pub const IN_AND_OUT: Since = MODERN.or(&[
     ExplicitAttribLocation,
@@ -86,6 +90,11 @@ pub const BINDINGS: Since = glsl(420, 310).or(&[
 pub const ENHANCED_LAYOUTS: Since = glsl(440, NEVER).or(&[EnhancedLayouts]);
 pub const COORDINATE_CONVENTIONS: Since = glsl(150, NEVER).or(&[FragmentCoordConventions]);
 pub const DEPTH_LAYOUTS: Since = glsl(420, NEVER).or(&[ConservativeDepth, AmdConservativeDepth]);
+/// `layout(scalar)`, and `std430` on a uniform block.
+pub const SCALAR_LAYOUT: Since = glsl(NEVER, NEVER).or(&[ScalarBlockLayout]);
+pub const FORMATLESS_IMAGES: Since = glsl(NEVER, NEVER).or(&[ShaderImageLoadFormatted]);
+/// Android's `samplerExternalOES`, which is a `sampler2D` here.
+pub const EXTERNAL_IMAGES: Since = glsl(NEVER, NEVER).or(&[EsImageExternal, EsImageExternal3]);
 /// Descriptor sets, push constants and specialisation constants.
 pub const VULKAN: Since = glsl(140, 310);
 

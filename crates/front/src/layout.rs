@@ -14,6 +14,8 @@ const WORD_BYTES: u32 = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Padding {
     None,
+    /// None either, but `offset` and `row_major` apply.
+    Scalar,
     Std430,
     Std140,
 }
@@ -61,6 +63,7 @@ impl Rules {
     /// `shared` and `packed` leave the choice to us. We make Vulkan's, which callers assume.
     pub fn of_block(qualifiers: &Qualifiers) -> Rules {
         let padding = match qualifiers.layout.packing {
+            Some(Packing::Scalar) => Padding::Scalar,
             Some(Packing::Std430) => Padding::Std430,
             Some(Packing::Std140) => Padding::Std140,
             _ if qualifiers.storage == Storage::Buffer => Padding::Std430,
@@ -84,7 +87,7 @@ impl Rules {
     fn vector(self, rows: u8) -> Extent {
         let size = u32::from(rows);
         let align = match self.padding {
-            Padding::None => 1,
+            Padding::None | Padding::Scalar => 1,
             _ => size.next_power_of_two(),
         };
         Extent { size, align }

@@ -1,6 +1,7 @@
 //! Text to tokens.
 
 use std::borrow::Cow;
+use std::num::ParseIntError;
 
 use crate::names::{Name, Names};
 use crate::source::{FileId, SourceMap, Span};
@@ -160,5 +161,15 @@ fn number_length(bytes: &[u8]) -> usize {
             _ => return length,
         }
         length += 1;
+    }
+}
+
+/// The value of a decimal, octal or hexadecimal integer, which may end in `u`.
+pub fn integer_value(spelling: &str) -> Result<u64, ParseIntError> {
+    let digits = spelling.strip_suffix(['u', 'U']).unwrap_or(spelling);
+    match digits.as_bytes() {
+        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&digits[2..], 16),
+        [b'0', ..] => u64::from_str_radix(digits, 8),
+        _ => digits.parse(),
     }
 }

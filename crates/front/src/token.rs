@@ -1,7 +1,8 @@
 //! Tokens, as the lexer, the preprocessor and the parser pass them.
 
-use crate::names::Name;
+use crate::names::{Name, Names};
 use crate::source::Span;
+use crate::tree::BinaryOp;
 
 /// A word, number or sign of the source. Keywords are identifiers until they reach the parser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +15,15 @@ pub struct Token {
     pub starts_line: bool,
     /// Whether white space or a comment comes straight before it.
     pub follows_space: bool,
+}
+
+impl Token {
+    pub fn spelling<'a>(&self, names: &'a Names) -> &'a str {
+        match self.kind.spelling() {
+            "" => &names[self.name],
+            punctuation => punctuation,
+        }
+    }
 }
 
 macro_rules! token_kinds {
@@ -101,4 +111,49 @@ token_kinds! {
     CaretEqual "^=",
     ShiftLeftEqual "<<=",
     ShiftRightEqual ">>=",
+}
+
+impl TokenKind {
+    pub fn binary_op(self) -> Option<BinaryOp> {
+        Some(match self {
+            TokenKind::Star => BinaryOp::Multiply,
+            TokenKind::Slash => BinaryOp::Divide,
+            TokenKind::Percent => BinaryOp::Remainder,
+            TokenKind::Plus => BinaryOp::Add,
+            TokenKind::Minus => BinaryOp::Subtract,
+            TokenKind::ShiftLeft => BinaryOp::ShiftLeft,
+            TokenKind::ShiftRight => BinaryOp::ShiftRight,
+            TokenKind::Less => BinaryOp::Less,
+            TokenKind::LessEqual => BinaryOp::LessEqual,
+            TokenKind::Greater => BinaryOp::Greater,
+            TokenKind::GreaterEqual => BinaryOp::GreaterEqual,
+            TokenKind::EqualEqual => BinaryOp::Equal,
+            TokenKind::BangEqual => BinaryOp::NotEqual,
+            TokenKind::Ampersand => BinaryOp::BitAnd,
+            TokenKind::Caret => BinaryOp::BitXor,
+            TokenKind::Bar => BinaryOp::BitOr,
+            TokenKind::AmpersandAmpersand => BinaryOp::And,
+            TokenKind::CaretCaret => BinaryOp::Xor,
+            TokenKind::BarBar => BinaryOp::Or,
+            _ => return None,
+        })
+    }
+
+    /// If the token assigns, the operator that it applies first.
+    pub fn assignment_op(self) -> Option<Option<BinaryOp>> {
+        Some(Some(match self {
+            TokenKind::Equal => return Some(None),
+            TokenKind::PlusEqual => BinaryOp::Add,
+            TokenKind::MinusEqual => BinaryOp::Subtract,
+            TokenKind::StarEqual => BinaryOp::Multiply,
+            TokenKind::SlashEqual => BinaryOp::Divide,
+            TokenKind::PercentEqual => BinaryOp::Remainder,
+            TokenKind::AmpersandEqual => BinaryOp::BitAnd,
+            TokenKind::BarEqual => BinaryOp::BitOr,
+            TokenKind::CaretEqual => BinaryOp::BitXor,
+            TokenKind::ShiftLeftEqual => BinaryOp::ShiftLeft,
+            TokenKind::ShiftRightEqual => BinaryOp::ShiftRight,
+            _ => return None,
+        }))
+    }
 }

@@ -1,11 +1,10 @@
-//! Arrays. Version 100 cannot construct or copy one, and takes only indices that are made of
-//! constants and loop indices.
+//! Whole arrays, which version 100 cannot construct or copy.
 
-use shadelane_front::tree::{ExprId, ExprKind, Storage, UnaryOp};
-use shadelane_front::types::{Scalar, Type};
+use shadelane_front::tree::{ExprId, ExprKind, Storage};
+use shadelane_front::types::Type;
 
 use crate::porter::Porter;
-use crate::text::{Code, binding};
+use crate::text::{Code, binding, emit, open};
 use crate::walk;
 
 /// What goes into a place.
@@ -29,7 +28,7 @@ impl<'a> Porter<'a> {
                 Stored::Copy(code) => code,
             };
             let value = value.within(binding::ASSIGN);
-            return self.out.line(format_args!("{place} = {value};"));
+            return emit!(self.out, "{place} = {value};");
         }
         match (stored, tree.types.as_array(ty)) {
             (Stored::Expression(id), _) => match (tree[id].kind, tree.constant(id)) {
@@ -39,9 +38,10 @@ impl<'a> Porter<'a> {
                     }
                 }
                 (ExprKind::Call(function, arguments), _) => {
-                    self.body.root = Some(id);
-                    let call = self.call(id, function, &tree[arguments], Some(place));
-                    self.out.line(format_args!("{call};"));
+                    let arguments = &tree[arguments];
+                    let call =
+                        self.as_whole(id, |this| this.call(id, function, arguments, Some(place)));
+                    emit!(self.out, "{call};");
                 }
                 (_, Some(words)) => self.store(place, ty, Stored::Constant(words)),
                 _ if walk::may_have_effects(tree, id) => {
@@ -85,24 +85,21 @@ impl<'a> Porter<'a> {
     }
 
     /// How many things an index chooses from, and their type.
-    fn elements(&self, ty: Type) -> (u32, Type) {
-        match (self.tree.types.as_array(ty), ty.basic()) {
-            (Some(array), _) => (array.length.unwrap_or(1), array.element),
-            (_, Some(m)) if m.is_matrix() => (m.columns.into(), Type::vector(m.scalar, m.rows)),
-            (_, Some(vector)) => (vector.rows.into(), Type::vector(vector.scalar, 1)),
-            _ => (1, ty),
-        }
+    pub fn elements(&self, ty: Type) -> (u32, Type) {
+        let array = self.tree.types.indexed(ty);
+        array.map_or((1, ty), |array| (array.length.unwrap_or(1), array.element))
     }
 
     fn length(&self, ty: Type) -> u32 {
         self.elements(ty).0
     }
 
-    fn open_loop_over(&mut self, ty: Type) -> String {
+    pub fn open_loop_over(&mut self, ty: Type) -> String {
         let (slot, length) = (self.names.fresh("slot"), self.length(ty));
-        (self.out).open(format_args!(
+        open!(
+            self.out,
             "for (int {slot} = 0; {slot} < {length}; {slot}++)"
-        ));
+        );
         slot
     }
 
@@ -124,143 +121,10 @@ impl<'a> Porter<'a> {
         }
         let name = self.names.fresh("values");
         let declaration = self.declaration(tree[id].ty, &name);
-        self.out.line(format_args!("{declaration};"));
+        emit!(self.out, "{declaration};");
         self.store(Code::atom(&name), tree[id].ty, Stored::Expression(id));
         self.body.root = root;
         Code::atom(name)
-    }
-
-    /// Whether version 100 takes an expression as an index.
-    fn is_fixed_index(&self, id: ExprId) -> bool {
-        let tree = self.tree;
-        let operands_are = || (walk::operands(tree, id).iter()).all(|&o| self.is_fixed_index(o));
-        tree[id].value.is_some()
-            || match tree[id].kind {
-                ExprKind::Variable(variable) => self.body.is_loop_index(variable),
-                ExprKind::Unary(UnaryOp::Negate, _) => operands_are(),
-                ExprKind::Binary(op, a, b) => self.helper_for(op, a, b).is_none() && operands_are(),
-                ExprKind::Construct(_) => tree[id].ty == Type::INT && operands_are(),
-                _ => false,
-            }
-    }
-
-    pub fn element(&mut self, whole: ExprId, index: ExprId) -> Code {
-        let (ty, code) = (self.tree[whole].ty, self.expression(whole));
-        if self.is_color_array(whole) && self.tree.constant(index) == Some(&[0]) {
-            return code;
-        }
-        if let Some(slot) = self.body.slots.get(&index) {
-            return code.suffix(format_args!("[{slot}]"));
-        }
-        if self.is_fixed_index(index) {
-            return code.suffix(format_args!("[{}]", self.expression(index)));
-        }
-        let (length, element) = self.elements(ty);
-        let (element, all) = (self.type_name(element), self.declaration(ty, "values"));
-        let header = format!("{element} glsl_element(int index, {all})");
-        let lines = self.capture(self.tree[index].span, |this| {
-            this.out.open(&header);
-            this.out.line(format_args!("{element} found = values[0];"));
-            (this.out).open(format_args!("for (int i = 1; i < {length}; i++)"));
-            this.out.line("if (i <= index) found = values[i];");
-            this.out.close();
-            this.out.line("return found;");
-            this.out.close();
-        });
-        self.own_helpers.insert(header, lines);
-        let mut name = "glsl_element".to_owned();
-        if code.to_string().contains(&name) || !self.later_calls(&[index, whole]).is_empty() {
-            name = self.relay(&name, self.elements(ty).1, &[("", Type::INT), ("", ty)]);
-        }
-        Code::call(&name, [self.expression(index), code])
-    }
-
-    /// What each index in a place applies to, and the index, where it still needs a loop.
-    fn free_indices(&self, place: ExprId) -> Vec<(ExprId, ExprId)> {
-        let indices = walk::path(self.tree, place).filter_map(|id| match self.tree[id].kind {
-            ExprKind::Index(whole, index) => Some((whole, index)),
-            _ => None,
-        });
-        let is_bound = |index| self.is_fixed_index(index) || self.body.slots.contains_key(&index);
-        indices.filter(|&(_, index)| !is_bound(index)).collect()
-    }
-
-    /// An expression that is stored to.
-    pub fn place(&mut self, id: ExprId) -> Code {
-        if let Some(&(_, index)) = self.free_indices(id).first() {
-            let what = "a store through a computed index, within a larger expression,";
-            let help = "make the store a statement of its own";
-            return self.refuse(self.tree[index].span, what, help);
-        }
-        self.expression(id)
-    }
-
-    pub fn place_has_effects(&self, place: ExprId) -> bool {
-        walk::path(self.tree, place).any(|id| match self.tree[id].kind {
-            ExprKind::Index(_, index) if !self.body.slots.contains_key(&index) => {
-                walk::may_have_effects(self.tree, index)
-            }
-            _ => false,
-        })
-    }
-
-    /// An expression that stands as a statement. If it stores through a computed index, it goes
-    /// into a loop that runs it for the one element.
-    pub fn effect(&mut self, id: ExprId) {
-        let tree = self.tree;
-        let mut places = walk::targets(tree, id);
-        match tree[id].kind {
-            ExprKind::Sequence(a, b) => return [a, b].into_iter().for_each(|id| self.effect(id)),
-            ExprKind::Assign(_, _, value) => places.extend(walk::targets(tree, value)),
-            _ => {}
-        }
-        let free = places
-            .iter()
-            .flat_map(|&p| self.free_indices(p).into_iter().rev());
-        let free: Vec<_> = free.collect();
-        let wanted: Vec<_> = free.iter().map(|&(_, index)| self.settled(index)).collect();
-        for (&(whole, index), wanted) in free.iter().zip(wanted) {
-            let slot = self.open_loop_over(tree[whole].ty);
-            (self.out).line(format_args!("if ({slot} != {wanted}) continue;"));
-            self.body.slots.insert(index, slot);
-        }
-        match tree[id].kind {
-            ExprKind::Assign(None, target, value) if self.holds_array(tree[target].ty) => {
-                let place = self.place(target);
-                let whole = walk::path(tree, target)
-                    .last()
-                    .and_then(|id| walk::variable(tree, id));
-                let reads_target = |id| whole.is_some() && walk::variable(tree, id) == whole;
-                let stored = match tree[value].kind {
-                    ExprKind::Construct(_) if walk::within(tree, [value]).any(reads_target) => {
-                        self.body.root = Some(id);
-                        Stored::Copy(self.temporary(value))
-                    }
-                    _ => Stored::Expression(value),
-                };
-                self.store(place, tree[target].ty, stored);
-            }
-            _ => {
-                let code = self.whole_expression(id);
-                self.out.line(format_args!("{code};"));
-            }
-        }
-        for (_, index) in free {
-            self.body.slots.remove(&index);
-            self.out.line("break;");
-            self.out.close();
-        }
-    }
-
-    /// The name of a variable that holds an index.
-    fn settled(&mut self, index: ExprId) -> String {
-        let code = self.whole_expression(index).within(binding::ASSIGN);
-        if walk::variable(self.tree, index).is_some() && self.scalar(index) == Some(Scalar::Int) {
-            return code;
-        }
-        let name = self.names.fresh("index");
-        self.out.line(format_args!("int {name} = {code};"));
-        name
     }
 }
 

@@ -91,7 +91,8 @@ impl Porter<'_> {
                 return None;
             }
             ("atan", _, [_, _]) => "atan2",
-            ("pow" | "sin" | "cos" | "tan" | "atan", ..) => name,
+            ("pow" | "exp2" | "log" | "log2", ..) => name,
+            ("sin" | "cos" | "tan" | "atan", ..) => name,
             ("mix", Scalar::Float, &[_, _, t]) if self.scalar(t) == Some(Scalar::Bool) => "choose",
             ("round" | "roundEven", ..) => "round",
             ("sinh" | "cosh" | "tanh" | "asinh" | "acosh" | "atanh", ..) => name,

@@ -33,7 +33,11 @@ impl Porter<'_> {
         let has_unsigned = is_unsigned(&id) || operands.iter().any(is_unsigned);
         tree.constant(id).is_some_and(is_finite)
             && match tree[id].kind {
-                ExprKind::Literal => true,
+                // The lowest `int` cannot be written as a number, and so cannot be negated.
+                ExprKind::Literal => {
+                    scalar == Some(Scalar::Float)
+                        || tree.constant(id) != Some(&[i32::MIN.cast_unsigned()])
+                }
                 ExprKind::Variable(variable) => {
                     tree[variable].builtin.is_none() && !self.holds_array(tree[id].ty)
                 }

@@ -92,7 +92,9 @@ impl Porter<'_> {
         }
         let runs = self.functions.most_runs();
         for site in std::mem::take(&mut self.derivatives.sites) {
-            let calls = (site.repeats).saturating_mul(site.function.map_or(1, |at| runs[at]));
+            let calls = site
+                .repeats
+                .saturating_mul(site.function.map_or(1, |at| runs[at]));
             if calls == 0 || calls > MOST_CALLS {
                 let help = format!("it must be sure to run at most {MOST_CALLS} times for a pixel");
                 self.refuse(site.span, "a derivative in a loop this long", &help);

@@ -6,7 +6,7 @@ use shadelane_front::types::{Scalar, Type};
 use shadelane_ir::interface::Convention;
 
 use crate::porter::Porter;
-use crate::text::{Code, Lines};
+use crate::text::{Code, Lines, emit, open};
 
 /// The usual names for the size of the picture. The first is added if the shader has none.
 const SIZE_UNIFORMS: [&str; 4] = ["iResolution", "u_resolution", "uResolution", "resolution"];
@@ -33,7 +33,10 @@ impl Porter<'_> {
         };
         let output =
             (tree.units[0].globals.iter().copied()).find(|id| !is_shadertoy && is_color(id));
-        output.inspect(|&id| _ = self.variable_name(id));
+        if let Some(id) = output {
+            // It is declared even if nothing stores to it.
+            self.variable_name(id);
+        }
         Entry {
             function: self.function_name(start),
             size: self.size_uniform(&SIZE_UNIFORMS),
@@ -69,26 +72,30 @@ impl Porter<'_> {
         let [xy, here, color] = ["coord", "pixel", "result"].map(|stem| self.names.fresh(stem));
         self.capture(Span::default(), |this| {
             let size = entry.size.trim_end_matches(".xy");
-            this.out.open(format_args!("half4 main(float2 {xy})"));
-            (this.out).line(format_args!(
+            open!(this.out, "half4 main(float2 {xy})");
+            emit!(
+                this.out,
                 "float2 {here} = float2({xy}.x, {size}.y - {xy}.y);"
-            ));
-            this.out.line(format_args!("float4 {color} = float4(0.0);"));
+            );
+            emit!(this.out, "float4 {color} = float4(0.0);");
             if this.derivatives.are_used() {
                 let run = this.names.fresh("run");
-                (this.out).line(format_args!(
+                emit!(
+                    this.out,
                     "glsl_toward = 1.0 - 2.0 * mod(floor({here}), 2.0);"
-                ));
-                (this.out).open(format_args!("for (int {run} = 0; {run} < 3; {run}++)"));
-                (this.out).line(format_args!(
+                );
+                open!(this.out, "for (int {run} = 0; {run} < 3; {run}++)");
+                emit!(
+                    this.out,
                     "glsl_run = int3({run} == 0, {run} == 1, {run} == 2);"
-                ));
+                );
                 let there = this.names.fresh("sampled");
-                (this.out).line(format_args!(
+                emit!(
+                    this.out,
                     "float2 {there} = {here} + glsl_toward * float2(glsl_run.xy);"
-                ));
+                );
                 if let Some(flag) = &this.globals.discard_flag {
-                    this.out.line(format_args!("{flag} = false;"));
+                    emit!(this.out, "{flag} = false;");
                 }
                 this.run_original(entry, &there, &color);
                 this.out.close();
@@ -96,10 +103,9 @@ impl Porter<'_> {
                 this.run_original(entry, &here, &color);
             }
             if let Some(flag) = &this.globals.discard_flag {
-                this.out
-                    .line(format_args!("if ({flag}) return half4(0.0);"));
+                emit!(this.out, "if ({flag}) return half4(0.0);");
             }
-            this.out.line(format_args!("{color} = saturate({color});"));
+            emit!(this.out, "{color} = saturate({color});");
             this.out.line(match this.convention {
                 Convention::Shadertoy => format!("return half4({color}.rgb, 1.0);"),
                 _ => format!("return half4({color}.rgb * {color}.a, {color}.a);"),
@@ -123,9 +129,9 @@ impl Porter<'_> {
         }
         let function = &entry.function;
         if self.convention == Convention::Shadertoy {
-            return self.out.line(format_args!("{function}({color}, {xy});"));
+            return emit!(self.out, "{function}({color}, {xy});");
         }
-        self.out.line(format_args!("{function}();"));
+        emit!(self.out, "{function}();");
         if let Some(id) = entry.output {
             let name = self.variable_name(id);
             let is_array = tree[id].ty.is_array() && tree[id].builtin.is_none();
@@ -136,7 +142,7 @@ impl Porter<'_> {
                 3 => format!("float4({name}, 1.0)"),
                 _ => name,
             };
-            self.out.line(format_args!("{color} = {value};"));
+            emit!(self.out, "{color} = {value};");
         }
     }
 
@@ -178,8 +184,8 @@ impl Porter<'_> {
         }
         match types.as_array(variable.ty) {
             Some(array) => (0..array.length.unwrap_or(1))
-                .for_each(|at| self.out.line(format_args!("{place}[{at}] = {value};"))),
-            None => self.out.line(format_args!("{place} = {value};")),
+                .for_each(|at| emit!(self.out, "{place}[{at}] = {value};")),
+            None => emit!(self.out, "{place} = {value};"),
         }
     }
 }

@@ -5,7 +5,6 @@ use shadelane_front::types::{Scalar, Type};
 
 use crate::porter::Porter;
 use crate::text::{Code, binding};
-use crate::walk;
 
 /// The helper for an operator that version 100 lacks, or that differs for unsigned numbers.
 pub fn operator_helper(op: BinaryOp, is_unsigned: bool) -> Option<&'static str> {
@@ -30,13 +29,23 @@ pub fn operator_helper(op: BinaryOp, is_unsigned: bool) -> Option<&'static str> 
 impl Porter<'_> {
     /// An expression that is no part of another.
     pub fn whole_expression(&mut self, id: ExprId) -> Code {
+        self.as_whole(id, |this| this.expression(id))
+    }
+
+    /// The code that `write` gives for an expression that is no part of another.
+    pub fn as_whole(&mut self, id: ExprId, write: impl FnOnce(&mut Self) -> Code) -> Code {
         self.body.root = Some(id);
-        self.expression(id)
+        let code = write(self);
+        self.order.keep(self.tree, id, &code);
+        code
     }
 
     pub fn expression(&mut self, id: ExprId) -> Code {
         if let Some(value) = self.folded(id) {
             return value;
+        }
+        if let Some(copy) = self.body.copies.remove(&id) {
+            return Code::atom(copy);
         }
         let (tree, ty) = (self.tree, self.tree[id].ty);
         match tree[id].kind {
@@ -50,17 +59,21 @@ impl Porter<'_> {
             ExprKind::Swizzle(whole, swizzle) => self.swizzle(id, whole, swizzle),
             ExprKind::Unary(op, operand) => self.unary(op, operand),
             ExprKind::Binary(op, left, right) => self.binary(op, left, right, ty),
-            ExprKind::Assign(op, target, value) => self.assignment(op, target, value),
+            ExprKind::Assign(op, target, value) => {
+                let ahead = self.run_ahead(op, target, value);
+                let assignment = self.assignment(op, target, value);
+                match ahead {
+                    Some(ahead) => Code::sequence(ahead, assignment),
+                    None => assignment,
+                }
+            }
             ExprKind::Select(condition, a, b) => {
                 let [condition, a, b] = [condition, a, b].map(|id| self.expression(id));
                 let [condition, a] = [condition, a].map(|code| code.within(binding::SELECT + 1));
                 let b = b.within(binding::SELECT);
                 Code::new(binding::SELECT, format!("{condition} ? {a} : {b}"))
             }
-            ExprKind::Sequence(a, b) => {
-                let [a, b] = [a, b].map(|id| self.expression(id));
-                Code::new(binding::SEQUENCE, format!("{a}, {b}"))
-            }
+            ExprKind::Sequence(a, b) => Code::sequence(self.expression(a), self.expression(b)),
             ExprKind::Convert(operand) => self.construct(ty, &[operand]),
             ExprKind::Construct(_) | ExprKind::Call(..) if self.holds_array(ty) => {
                 self.temporary(id)
@@ -78,7 +91,6 @@ impl Porter<'_> {
     /// The opposite of a condition.
     pub fn negation(&mut self, id: ExprId) -> Code {
         use BinaryOp::*;
-        self.body.root = Some(id);
         let is_int = |id| self.scalar(id) == Some(Scalar::Int);
         let (op, left, right) = match self.tree[id].kind {
             ExprKind::Unary(UnaryOp::Not, operand) => return self.expression(operand),
@@ -94,7 +106,7 @@ impl Porter<'_> {
     }
 
     pub fn is_color_array(&self, id: ExprId) -> bool {
-        let variable = walk::variable(self.tree, id);
+        let variable = self.tree.variable(id);
         variable.is_some_and(|id| self.tree[id].builtin == Some(BuiltinVariable::FragData))
     }
 
@@ -140,6 +152,7 @@ impl Porter<'_> {
             Some(words) if op == BinaryOp::BitAnd && words.iter().all(is_low_mask) => {
                 Some("low_bits")
             }
+            _ if op == BinaryOp::Divide && self.needs_true_division(left, right) => Some("divide"),
             _ => operator_helper(op, self.scalar(left) == Some(Scalar::Uint)),
         }
     }

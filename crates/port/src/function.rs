@@ -9,7 +9,7 @@ use shadelane_front::types::{Scalar, Type};
 use crate::array::Stored;
 use crate::porter::Porter;
 use crate::statement::always_leaves;
-use crate::text::{Code, Lines, list};
+use crate::text::{Code, Lines, emit, list};
 use crate::walk;
 
 /// The most copies of one function for different samplers.
@@ -49,6 +49,10 @@ pub struct Body {
     pub loops: Vec<(Option<VariableId>, u64)>,
     /// The loop index that stands in for a computed one.
     pub slots: FxHashMap<ExprId, String>,
+    /// The variable that holds the value of an expression which has run ahead of its turn.
+    pub copies: FxHashMap<ExprId, String>,
+    /// The variable that `continue` sets to leave the `switch` in hand.
+    pub continue_flag: Option<String>,
     /// The parameter that takes the result, if that holds an array.
     pub result_parameter: Option<String>,
     /// The outermost expression in hand.
@@ -69,7 +73,7 @@ impl Body {
 impl Functions {
     pub fn write_prototypes(&self, function: FunctionId, out: &mut Lines) {
         for &at in self.by_function.get(&function).into_iter().flatten() {
-            out.line(format_args!("{};", self.instances[at].header));
+            emit!(out, "{};", self.instances[at].header);
         }
     }
 
@@ -89,14 +93,6 @@ impl Functions {
             }
         }
         runs
-    }
-}
-
-fn qualifier(storage: Storage) -> &'static str {
-    match storage {
-        Storage::OutParameter => "out ",
-        Storage::InOutParameter => "inout ",
-        _ => "",
     }
 }
 
@@ -135,7 +131,10 @@ impl Porter<'_> {
             let (mut parameters, mut result) = (Vec::new(), tree[function].result);
             let passed = tree[tree[function].parameters].iter().map(|&id| &tree[id]);
             for parameter in passed.filter(|parameter| !parameter.ty.is_opaque()) {
-                parameters.push((qualifier(parameter.qualifiers.storage), parameter.ty));
+                parameters.push((
+                    parameter.qualifiers.storage.parameter_prefix(),
+                    parameter.ty,
+                ));
             }
             if self.holds_array(result) {
                 parameters.push(("out ", std::mem::replace(&mut result, Type::Void)));
@@ -248,7 +247,8 @@ impl Porter<'_> {
         }
         let name = self.variable_name(id);
         let declaration = self.declaration(self.tree[id].ty, &name);
-        qualifier(self.tree[id].qualifiers.storage).to_owned() + &declaration
+        let prefix = self.tree[id].qualifiers.storage.parameter_prefix();
+        format!("{prefix}{declaration}")
     }
 
     fn function_body(&mut self, result: Type, parameters: &[VariableId], body: StmtId) {
@@ -270,7 +270,7 @@ impl Porter<'_> {
     /// Whether a body plainly assigns all of a variable before it reads it or returns.
     fn sets_first(&self, body: StmtId, variable: VariableId) -> bool {
         let tree = self.tree;
-        let is_it = |id| walk::variable(tree, id) == Some(variable);
+        let is_it = |id| tree.variable(id) == Some(variable);
         let returns = |id: StmtId| matches!(tree[id].kind, StmtKind::Return(_) | StmtKind::Discard);
         let first = walk::body(tree, &body).iter().find(|&&id| {
             walk::expressions(tree, id).any(is_it) || walk::statements(tree, id).any(returns)

@@ -10,7 +10,7 @@ use shadelane_front::types::{Scalar, Type};
 use crate::array::Stored;
 use crate::function::Body;
 use crate::porter::Porter;
-use crate::text::{Code, Lines};
+use crate::text::{Code, Lines, emit};
 use crate::texture::is_plain_picture;
 
 #[derive(Default)]
@@ -58,12 +58,10 @@ impl Porter<'_> {
             (_, Storage::Output) if !self.sources.is_users(variable.span) => {
                 self.names.fresh("glsl_FragColor")
             }
-            _ => self.names.keep(variable.name),
+            (_, storage) if storage.is_in_function() => self.names.keep(variable.name),
+            _ => self.names.keep_unless_builtin(variable.name),
         };
-        if !matches!(
-            variable.qualifiers.storage,
-            Storage::Local | Storage::InParameter | Storage::OutParameter | Storage::InOutParameter
-        ) {
+        if !variable.qualifiers.storage.is_in_function() {
             self.globals.wanted.push(id);
         }
         self.globals.names.insert(id, name.clone());
@@ -126,14 +124,14 @@ impl Porter<'_> {
             }
         }
         let name = self.names.fresh(names[0]);
-        (self.globals.added_uniforms).line(format_args!("uniform float2 {name};"));
+        emit!(self.globals.added_uniforms, "uniform float2 {name};");
         name
     }
 
     pub fn discard_flag(&mut self) -> String {
         let flag = self.globals.discard_flag.get_or_insert_with(|| {
             let name = self.names.fresh("isDiscarded");
-            (self.globals.added).line(format_args!("bool {name} = false;"));
+            emit!(self.globals.added, "bool {name} = false;");
             name
         });
         flag.clone()
@@ -193,7 +191,7 @@ impl Porter<'_> {
                 return;
             }
         };
-        self.out.line(format_args!("uniform {declaration};"));
+        emit!(self.out, "uniform {declaration};");
         let original = &self.tree[variable.name];
         if name != original {
             let message = format!("SkSL needs the word `{original}`, so this uniform is `{name}`");
@@ -229,7 +227,7 @@ impl Porter<'_> {
         }
         let name = self.variable_name(id);
         let declaration = self.declaration(ty, &name);
-        self.out.line(format_args!("{declaration};"));
+        emit!(self.out, "{declaration};");
         if !is_input {
             let stored = variable
                 .initializer

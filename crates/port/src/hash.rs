@@ -20,10 +20,10 @@ impl Porter<'_> {
             tree[id].value.is_none() && matches!(name, Some("sin" | "cos" | "tan"))
         };
         let initializers = walk::statements(tree, body)
-            .flat_map(|id| walk::declared(tree, id))
+            .flat_map(|id| tree.declared(id))
             .filter_map(|&variable| Some((variable, tree[variable].initializer?)));
         let assignments = all().filter_map(|id| match tree[id].kind {
-            ExprKind::Assign(None, target, value) => Some((walk::variable(tree, target)?, value)),
+            ExprKind::Assign(None, target, value) => Some((tree.variable(target)?, value)),
             _ => None,
         });
         let definitions: Vec<_> = initializers.chain(assignments).collect();
@@ -35,12 +35,11 @@ impl Porter<'_> {
         let holders = holding(&is_wave);
         let fractions = holding(&|value| walk::within(tree, [value]).any(is_fract));
         let has_fraction = |root| {
-            let mut variables =
-                walk::within(tree, [root]).filter_map(|id| walk::variable(tree, id));
+            let mut variables = walk::within(tree, [root]).filter_map(|id| tree.variable(id));
             variables.any(|id| fractions.contains(&id))
         };
         let has_wave = |root| {
-            let is_held = |id| walk::variable(tree, id).is_some_and(|id| holders.contains(&id));
+            let is_held = |id| tree.variable(id).is_some_and(|id| holders.contains(&id));
             walk::within(tree, [root]).any(|id| is_wave(id) || is_held(id))
         };
         for id in all() {

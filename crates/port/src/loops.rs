@@ -11,7 +11,7 @@ use shadelane_front::tree::{
 use shadelane_front::types::{Scalar, Type};
 
 use crate::porter::Porter;
-use crate::text::Code;
+use crate::text::{Code, emit, open};
 use crate::walk;
 
 /// How many passes a loop gets when only the running shader knows how many it needs.
@@ -84,7 +84,7 @@ struct Counter {
 pub fn bound_variables(tree: &Tree) -> FxHashSet<VariableId> {
     let loops = (0..tree.stmts.len()).filter_map(|id| Loop::at(tree, id.into()));
     let bounds = (loops.flat_map(|parts| parts.tests(tree))).filter_map(|id| match tree[id].kind {
-        ExprKind::Binary(_, _, bound) => walk::variable(tree, bound),
+        ExprKind::Binary(_, _, bound) => tree.variable(bound),
         _ => None,
     });
     let is_constant = |&id: &VariableId| {
@@ -103,15 +103,17 @@ pub fn bound_variables(tree: &Tree) -> FxHashSet<VariableId> {
 
 impl Porter<'_> {
     pub fn repeat(&mut self, parts: &Loop) {
+        let outer_flag = self.body.continue_flag.take();
         match self.counter(parts) {
             Some(counter) => self.counted_loop(parts, &counter),
             None => self.free_loop(parts),
         }
+        self.body.continue_flag = outer_flag;
     }
 
     /// The value of a scalar that is constant in the port.
     fn known_number(&self, id: ExprId) -> Option<f64> {
-        let variable = walk::variable(self.tree, id).filter(|id| self.bounds.contains(id));
+        let variable = self.tree.variable(id).filter(|id| self.bounds.contains(id));
         let id = variable.map_or(Some(id), |variable| self.tree[variable].initializer)?;
         match (self.scalar(id)?, self.tree.constant(id)?) {
             (Scalar::Float, &[word]) => Some(f32::from_bits(word).into()),
@@ -125,7 +127,7 @@ impl Porter<'_> {
     fn is_hidden_zero(&self, id: ExprId) -> bool {
         let (tree, operands) = (self.tree, walk::operands(self.tree, id));
         let is_frame = |&id: &ExprId| {
-            walk::variable(tree, id).is_some_and(|variable| {
+            tree.variable(id).is_some_and(|variable| {
                 &tree[tree[variable].name] == "iFrame" && self.is_uniform(variable)
             })
         };
@@ -136,7 +138,7 @@ impl Porter<'_> {
 
     fn counter(&self, parts: &Loop) -> Option<Counter> {
         let (tree, step) = (self.tree, parts.step.filter(|_| parts.declared.is_none())?);
-        let &[variable] = walk::declared(tree, parts.start?) else {
+        let &[variable] = tree.declared(parts.start?) else {
             return None;
         };
         let start = tree[variable].initializer?;
@@ -149,7 +151,7 @@ impl Porter<'_> {
             _ => return None,
         };
         let others = walk::expressions(tree, parts.body).chain(walk::within(tree, parts.condition));
-        let is_steady = walk::variable(tree, target) == Some(variable)
+        let is_steady = tree.variable(target) == Some(variable)
             && (stride > 0.0 || stride < 0.0 && tree[variable].ty != Type::UINT)
             && (first + stride) as f32 != first as f32
             && (first.abs() + stride.abs() * f64::from(ITERATIONS)) < i32::MAX.into()
@@ -176,7 +178,7 @@ impl Porter<'_> {
         let is_exact = self.tree[index].ty == Type::INT && matches!(op, BinaryOp::Less);
         // Rounding may give a float index one pass more.
         let passes = (steps.ceil() + if is_exact { 0.0 } else { 1.0 }).max(1.0);
-        let is_counter = walk::variable(self.tree, index) == Some(counter.variable);
+        let is_counter = self.tree.variable(index) == Some(counter.variable);
         (is_counter && ends && passes < ITERATIONS.into()).then_some((op, bound, passes as u64))
     }
 
@@ -211,9 +213,10 @@ impl Porter<'_> {
         };
         let declaration = self.declaration(variable.ty, &name);
         let step = self.whole_expression(counter.step);
-        (self.out).open(format_args!(
+        open!(
+            self.out,
             "for ({declaration} = {first}; {condition}; {step})"
-        ));
+        );
         self.body.loops.push((Some(counter.variable), passes));
         self.leave_unless(&tests);
         self.contents(parts.body);
@@ -224,32 +227,35 @@ impl Porter<'_> {
     /// Counts the passes with an index of its own, and leaves the original's to the body.
     fn free_loop(&mut self, parts: &Loop) {
         let tree = self.tree;
-        let declares = |&start: &StmtId| !walk::declared(tree, start).is_empty();
+        let declares = |&start: &StmtId| !tree.declared(start).is_empty();
         let needs_scope = parts.start.iter().any(declares);
         if needs_scope {
             self.out.open("");
         }
-        parts.start.inspect(|&start| self.statement(start));
+        if let Some(start) = parts.start {
+            self.statement(start);
+        }
         let (pass, limit) = (self.names.fresh("pass"), self.pass_limit(parts.span));
-        (self.out).open(format_args!(
-            "for (int {pass} = 0; {pass} < {limit}; {pass}++)"
-        ));
+        open!(self.out, "for (int {pass} = 0; {pass} < {limit}; {pass}++)");
         self.body.loops.push((None, PASS_LIMIT.into()));
-        parts
-            .declared
-            .inspect(|&variable| self.declare_empty(variable));
+        if let Some(variable) = parts.declared {
+            let name = self.variable_name(variable);
+            emit!(self.out, "bool {name};");
+        }
 
         let tests = parts.tests(tree);
         let (first_tests, last_tests) =
             tests.split_at(if parts.tests_first { tests.len() } else { 0 });
         let end_of_pass = |this: &mut Self| {
-            parts.step.inspect(|&step| this.effect(step));
+            if let Some(step) = parts.step {
+                this.effect(step);
+            }
             this.leave_unless(last_tests);
         };
         let ending: Vec<_> = last_tests.iter().copied().chain(parts.step).collect();
         let ends_at_top = !ending.is_empty() && !self.can_follow(parts.body, ending);
         if ends_at_top {
-            self.out.open(format_args!("if ({pass} > 0)"));
+            open!(self.out, "if ({pass} > 0)");
             end_of_pass(self);
             self.out.close();
         }
@@ -265,26 +271,20 @@ impl Porter<'_> {
         }
     }
 
-    fn declare_empty(&mut self, variable: VariableId) {
-        let name = self.variable_name(variable);
-        self.out.line(format_args!("bool {name};"));
-    }
-
     /// Whether expressions can go at the end of a body: nothing skips them or hides their names.
     fn can_follow(&self, body: StmtId, expressions: Vec<ExprId>) -> bool {
         let tree = self.tree;
-        let declared = (walk::body(tree, &body).iter()).flat_map(|&id| walk::declared(tree, id));
+        let declared = (walk::body(tree, &body).iter()).flat_map(|&id| tree.declared(id));
         let hidden: FxHashSet<_> = declared.map(|&id| tree[id].name).collect();
-        let mut used = walk::within(tree, expressions).filter_map(|id| walk::variable(tree, id));
-        !used.any(|id| hidden.contains(&tree[id].name))
-            && !walk::statements(tree, body).any(|id| matches!(tree[id].kind, StmtKind::Continue))
+        let mut used = walk::within(tree, expressions).filter_map(|id| tree.variable(id));
+        !used.any(|id| hidden.contains(&tree[id].name)) && !tree.may_continue(body)
     }
 
     fn leave_unless(&mut self, tests: &[ExprId]) {
         for &test in tests {
             self.out.origin = self.tree[test].span;
-            let fails = self.negation(test);
-            self.out.line(format_args!("if ({fails}) break;"));
+            let fails = self.as_whole(test, |this| this.negation(test));
+            emit!(self.out, "if ({fails}) break;");
         }
     }
 
@@ -292,13 +292,11 @@ impl Porter<'_> {
         let name = self.pass_limit.get_or_insert_with(|| {
             let (name, out) = (self.names.fresh("MAX_PASSES"), &mut self.globals.added);
             out.line("// Ends the loops that had no constant bound. It may be up to 99999.");
-            out.line(format_args!("const int {name} = {PASS_LIMIT};"));
+            emit!(out, "const int {name} = {PASS_LIMIT};");
             name
         });
-        let (name, help) = (
-            name.clone(),
-            format!("`{name}` in the port sets that number"),
-        );
+        let name = name.clone();
+        let help = format!("`{name}` in the port sets that number");
         let message =
             format!("SkSL needs a constant bound, so this loop ends after {PASS_LIMIT} passes");
         self.warn(span, message, help);

@@ -36,7 +36,7 @@ impl<'a> Namer<'a> {
         name
     }
 
-    /// For a variable or member, which may hide one of the functions that both languages have.
+    /// For a local or member, which may hide one of the functions that both languages have.
     pub fn keep(&mut self, name: Name) -> String {
         match is_taken(&self.original[name]) {
             true => self.replace(name),
@@ -44,11 +44,13 @@ impl<'a> Namer<'a> {
         }
     }
 
-    /// For a function or struct, which may not have a built-in function's name.
+    /// For a function, struct or global, which may not have a built-in function's name.
     pub fn keep_unless_builtin(&mut self, name: Name) -> String {
-        match builtin::since(&self.original[name]) {
-            Some(_) => self.replace(name),
-            None => self.keep(name),
+        // Skia declares the functions of version 300 under both versions.
+        let widest = Dialect::new(Version::Sksl(300), Stage::Shader);
+        match builtin::exists(&self.original[name], &widest) {
+            true => self.replace(name),
+            false => self.keep(name),
         }
     }
 

@@ -15,10 +15,11 @@ use crate::derivative::Derivatives;
 use crate::function::{Body, Functions};
 use crate::global::Globals;
 use crate::helpers::Helpers;
-use crate::loops;
 use crate::names::Namer;
+use crate::order::Order;
 use crate::relay::{self, Writers};
-use crate::text::{Code, Lines};
+use crate::text::{Code, Lines, emit, open};
+use crate::{division, loops, overlap};
 
 /// What becomes of the functions and globals that `main` never reaches.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,11 +41,14 @@ pub struct Porter<'a> {
     /// The relays for the calls in the code in hand, which go just before it.
     pub relays: Lines,
     pub writers: Writers,
+    pub order: Order,
+    pub shufflers: FxHashSet<FunctionId>,
     pub functions: Functions,
     pub globals: Globals,
     pub derivatives: Derivatives,
     /// The variables that only hold a loop's bound, and so become constants.
     pub bounds: FxHashSet<VariableId>,
+    pub rounded_divisors: FxHashSet<ExprId>,
     /// The constant that ends the loops which have no bound of their own.
     pub pass_limit: Option<String>,
     /// The function in hand.
@@ -60,6 +64,7 @@ pub struct Porter<'a> {
 impl<'a> Porter<'a> {
     pub fn new(typed: &'a Typed, sources: &'a SourceMap) -> Self {
         let tree = &typed.tree;
+        let writers = relay::writers(tree);
         Self {
             tree,
             sources,
@@ -70,11 +75,14 @@ impl<'a> Porter<'a> {
             helpers: Helpers::default(),
             own_helpers: BTreeMap::new(),
             relays: Lines::default(),
-            writers: relay::writers(tree),
+            order: Order::new(tree, &writers),
+            writers,
+            shufflers: overlap::shufflers(tree),
             functions: Functions::default(),
             globals: Globals::default(),
             derivatives: Derivatives::new(tree),
             bounds: loops::bound_variables(tree),
+            rounded_divisors: division::rounded_divisors(tree),
             pass_limit: None,
             body: Body::default(),
             out: Lines::default(),
@@ -115,9 +123,12 @@ impl<'a> Porter<'a> {
         all.paragraph(self.globals.added);
         let structs = self.structs.into_values().map(|(_, lines)| lines);
         let parts = structs.chain(self.own_helpers.into_values());
-        (parts.chain([derivatives, code])).for_each(|part| all.paragraph(part));
+        for part in parts.chain([derivatives, code]) {
+            all.paragraph(part);
+        }
         all.append(self.relays);
         all.append(main);
+        self.order.mark(&mut all);
         (all, self.diagnostics)
     }
 
@@ -216,12 +227,13 @@ impl<'a> Porter<'a> {
             name = self.names.fresh(&name);
         }
         let lines = self.capture(definition.span, |this| {
-            this.out.open(format_args!("struct {name}"));
+            open!(this.out, "struct {name}");
             for member in &definition.members {
                 let name = this.names.keep(member.name);
                 let declaration = this.declaration(member.ty, &name);
-                (this.comments).lead(definition.span.start, member.span, &mut this.out);
-                this.out.line(format_args!("{declaration};"));
+                this.comments
+                    .lead(definition.span.start, member.span, &mut this.out);
+                emit!(this.out, "{declaration};");
                 this.comments.trail(member.span, &mut this.out);
             }
             this.out.close_with("};");

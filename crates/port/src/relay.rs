@@ -1,15 +1,16 @@
-//! Two faults in how Skia passes arguments, and the ways around them.
+//! Where Skia runs the parts of an expression otherwise than GLSL does, and the ways around that.
 //!
-//! Skia's CPU code stores each argument straight into its parameter, so in `f(a, f(b, c))` the inner
-//! call overwrites `a`. The outer call goes through a function of its own, which nothing else uses.
-//! And a parameter may share the storage of the variable passed for it, even if that then changes.
+//! Skia's CPU code stores each argument straight into its parameter, so in `f(a, f(b, c))` the
+//! inner call overwrites `a`. The outer call goes through a function of its own, which nothing else
+//! uses. A parameter may share the storage of the variable passed for it, even if that then
+//! changes. And `a += f(a)` reads `a` before `f` has changed it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shadelane_front::tree::{ExprId, ExprKind, FunctionId, Storage, Tree, VariableId};
+use shadelane_front::tree::{BinaryOp, ExprId, ExprKind, FunctionId, Storage, Tree, VariableId};
 use shadelane_front::types::Type;
 
 use crate::porter::Porter;
-use crate::text::{Code, binding, list};
+use crate::text::{Code, binding, emit, list};
 use crate::walk;
 
 /// The functions that store to each global.
@@ -34,8 +35,12 @@ pub fn writers(tree: &Tree) -> Writers {
 impl Porter<'_> {
     /// The functions that are called in the arguments after the first.
     pub fn later_calls(&self, arguments: &[ExprId]) -> Vec<FunctionId> {
-        let later = walk::within(self.tree, arguments.iter().copied().skip(1));
-        let calls = later.filter_map(|id| match self.tree[id].kind {
+        self.calls_in(arguments.get(1..).unwrap_or_default())
+    }
+
+    fn calls_in(&self, expressions: &[ExprId]) -> Vec<FunctionId> {
+        let all = walk::within(self.tree, expressions.iter().copied());
+        let calls = all.filter_map(|id| match self.tree[id].kind {
             ExprKind::Call(function, _) => Some(function),
             _ => None,
         });
@@ -63,27 +68,70 @@ impl Porter<'_> {
     pub fn by_value(&mut self, function: FunctionId, arguments: &[ExprId]) -> Code {
         let (tree, code) = (self.tree, self.expression(arguments[0]));
         let ty = tree[arguments[0]].ty;
-        let Some(variable) = walk::variable(tree, arguments[0]).filter(|_| !self.holds_array(ty))
+        let Some(variable) = tree
+            .variable(arguments[0])
+            .filter(|_| !self.holds_array(ty))
         else {
             return code;
         };
-        let later = walk::within(tree, arguments[1..].iter().copied());
-        let is_changed_by_call = |writers: &FxHashSet<FunctionId>| {
-            let called = [self.later_calls(arguments), vec![function]].concat();
-            !self.reached(called).is_disjoint(writers)
-        };
-        if !walk::written(tree, later).any(|id| id == variable)
-            && !self.writers.get(&variable).is_some_and(is_changed_by_call)
-        {
+        if !self.may_change(variable, &arguments[1..], Some(function)) {
             return code;
         }
-        let copy = self.names.fresh("glsl_copy");
-        let declaration = self.declaration(ty, &copy);
-        (self.relays)
-            .verbatim("// Skia lets a parameter follow the variable that was passed for it.");
-        self.relays.line(format_args!("{declaration};"));
+        let why = "Skia lets a parameter follow the variable that was passed for it.";
+        self.copy(code, ty, why).1
+    }
+
+    /// If Skia would get an assignment wrong, runs its right side into a variable of its own, which
+    /// stands for that side from then on. Gives the code that must go first.
+    pub fn run_ahead(
+        &mut self,
+        op: Option<BinaryOp>,
+        target: ExprId,
+        value: ExprId,
+    ) -> Option<Code> {
+        let variable = self.tree.root(target)?;
+        let why = match op {
+            Some(_) if self.may_change(variable, &[value], None) => {
+                "Skia reads the left side of `+=` and its like before it runs the right side."
+            }
+            None if self.overlaps(variable, target, value) => {
+                "Skia overwrites the parts of a variable while it still has to read them."
+            }
+            _ => return None,
+        };
+        let code = self.expression(value);
+        let (name, assignment) = self.copy(code, self.tree[value].ty, why);
+        self.body.copies.insert(value, name);
+        Some(assignment)
+    }
+
+    /// Whether some expressions, or a call of `function`, may store to a variable.
+    fn may_change(
+        &self,
+        variable: VariableId,
+        expressions: &[ExprId],
+        function: Option<FunctionId>,
+    ) -> bool {
+        let all = walk::within(self.tree, expressions.iter().copied());
+        let is_changed_by_call = |writers: &FxHashSet<FunctionId>| {
+            let mut called = self.calls_in(expressions);
+            called.extend(function);
+            !self.reached(called).is_disjoint(writers)
+        };
+        walk::written(self.tree, all).any(|id| id == variable)
+            || self.writers.get(&variable).is_some_and(is_changed_by_call)
+    }
+
+    /// Declares a global, and gives its name and the code that stores a value there.
+    fn copy(&mut self, value: Code, ty: Type, why: &str) -> (String, Code) {
+        let name = self.names.fresh("glsl_copy");
+        let declaration = self.declaration(ty, &name);
+        self.relays.verbatim(&format!("// {why}"));
+        emit!(self.relays, "{declaration};");
         self.relays.blank();
-        Code::new(binding::ASSIGN, format!("{copy} = {code}"))
+        let value = value.within(binding::ASSIGN);
+        let assignment = Code::new(binding::ASSIGN, format!("{name} = {value}"));
+        (name, assignment)
     }
 
     /// Writes a function that only calls `callee`, and gives its name. Each parameter has a
@@ -95,14 +143,12 @@ impl Porter<'_> {
             .map(|(&(qualifier, ty), name)| format!("{qualifier}{}", self.declaration(ty, &name)));
         let declared = list(declared);
         let header = format!("{} {name}({declared})", self.type_name(result));
-        let (out, returns) = (
-            &mut self.relays,
-            if result == Type::Void { "" } else { "return " },
-        );
+        let returns = if result == Type::Void { "" } else { "return " };
+        let out = &mut self.relays;
         out.origin = self.out.origin;
         out.verbatim("// Skia mixes up the arguments of a function that is called within them.");
         out.open(header);
-        out.line(format_args!("{returns}{callee}({});", list(passed)));
+        emit!(out, "{returns}{callee}({});", list(passed));
         out.close();
         out.blank();
         name

@@ -1,13 +1,13 @@
-//! Statements other than loops.
+//! Statements other than loops and `switch`.
 
 use shadelane_front::source::Span;
-use shadelane_front::tree::{Case, ExprId, ExprKind, Flags, StmtId, StmtKind, Tree, VariableId};
+use shadelane_front::tree::{ExprId, ExprKind, Flags, StmtId, StmtKind, Tree, VariableId};
 use shadelane_front::types::Type;
 
 use crate::array::Stored;
 use crate::loops::Loop;
 use crate::porter::Porter;
-use crate::text::{Code, binding};
+use crate::text::{Code, binding, emit, open};
 use crate::walk;
 
 /// Whether it is plain that the end of some statements is never reached.
@@ -36,7 +36,7 @@ impl Porter<'_> {
         self.comments.lead(self.body.start, brace, &mut self.out);
     }
 
-    fn statements(&mut self, list: &[StmtId]) {
+    pub fn statements(&mut self, list: &[StmtId]) {
         for &id in list {
             let span = self.tree[id].span;
             self.comments.lead(self.body.start, span, &mut self.out);
@@ -65,14 +65,16 @@ impl Porter<'_> {
                 otherwise,
             } => self.branch(condition, then, otherwise),
             StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::DoWhile { .. } => {
-                Loop::at(tree, id).inspect(|parts| self.repeat(parts));
+                if let Some(parts) = Loop::at(tree, id) {
+                    self.repeat(&parts);
+                }
             }
-            StmtKind::Switch(selector, cases) => self.switch(selector, &tree[cases]),
+            StmtKind::Switch(selector, cases) => self.switch(id, selector, &tree[cases]),
             StmtKind::Break => self.out.line("break;"),
-            StmtKind::Continue => self.out.line("continue;"),
+            StmtKind::Continue => self.next_pass(),
             StmtKind::Discard => {
                 let flag = self.discard_flag();
-                self.out.line(format_args!("{flag} = true;"));
+                emit!(self.out, "{flag} = true;");
                 self.return_zero();
             }
             StmtKind::Return(None) => self.out.line("return;"),
@@ -83,7 +85,7 @@ impl Porter<'_> {
                 }
                 None => {
                     let value = self.whole_expression(value);
-                    self.out.line(format_args!("return {value};"));
+                    emit!(self.out, "return {value};");
                 }
             },
         }
@@ -93,7 +95,7 @@ impl Porter<'_> {
         match self.body.result {
             Some(ty) if ty != Type::Void && !self.holds_array(ty) => {
                 let zero = self.zero(ty);
-                self.out.line(format_args!("return {zero};"));
+                emit!(self.out, "return {zero};");
             }
             _ => self.out.line("return;"),
         }
@@ -117,7 +119,7 @@ impl Porter<'_> {
             }
             let name = self.variable_name(id);
             let declaration = self.declaration(variable.ty, &name);
-            self.out.line(format_args!("{declaration};"));
+            emit!(self.out, "{declaration};");
             return self.store(Code::atom(name), variable.ty, stored);
         }
         let name = self.variable_name(id);
@@ -130,18 +132,21 @@ impl Porter<'_> {
             || self.bounds.contains(&id);
         let prefix = if is_constant { "const " } else { "" };
         let value = value.within(binding::ASSIGN);
-        (self.out).line(format_args!("{prefix}{declaration} = {value};"));
+        emit!(self.out, "{prefix}{declaration} = {value};");
     }
 
     fn branch(&mut self, condition: ExprId, then: StmtId, mut otherwise: Option<StmtId>) {
         let tree = self.tree;
         let condition = self.whole_expression(condition);
-        if let (StmtKind::Break | StmtKind::Continue, None) = (tree[then].kind, otherwise) {
-            let leaves = matches!(tree[then].kind, StmtKind::Break);
-            let jump = if leaves { "break" } else { "continue" };
-            return self.out.line(format_args!("if ({condition}) {jump};"));
+        let jump = match tree[then].kind {
+            StmtKind::Break => Some("break"),
+            StmtKind::Continue if self.body.continue_flag.is_none() => Some("continue"),
+            _ => None,
+        };
+        if let (Some(jump), None) = (jump, otherwise) {
+            return emit!(self.out, "if ({condition}) {jump};");
         }
-        self.out.open(format_args!("if ({condition})"));
+        open!(self.out, "if ({condition})");
         self.contents(then);
         while let Some(next) = otherwise.take() {
             let builds_array = |id: ExprId| {
@@ -165,44 +170,6 @@ impl Porter<'_> {
                     self.contents(next);
                 }
             }
-        }
-        self.out.close();
-    }
-
-    /// Skia's CPU code draws nothing unless `default` comes last, so an earlier one is copied there.
-    fn switch(&mut self, selector: ExprId, cases: &[Case]) {
-        let tree = self.tree;
-        let selector = self.whole_expression(selector);
-        self.out.open(format_args!("switch ({selector})"));
-        let default = cases.iter().position(|case| case.label.is_none());
-        let early = default.filter(|&at| at + 1 < cases.len());
-        let leaves = |case: &Case| always_leaves(tree, &tree[case.body]);
-        for (at, case) in cases.iter().enumerate() {
-            match case.label {
-                Some(label) => {
-                    let label = self.whole_expression(label);
-                    self.out.line(format_args!("case {label}:"));
-                }
-                None if early.is_none() => self.out.line("default:"),
-                None if at == 0 || leaves(&cases[at - 1]) => continue,
-                None => {}
-            }
-            self.out.indent();
-            self.statements(&tree[case.body]);
-            if early.is_some() && at + 1 == cases.len() && !leaves(case) {
-                self.out.line("break;");
-            }
-            self.out.outdent();
-        }
-        if let Some(early) = early {
-            self.out.open("default:");
-            for case in &cases[early..] {
-                self.statements(&tree[case.body]);
-                if leaves(case) {
-                    break;
-                }
-            }
-            self.out.close();
         }
         self.out.close();
     }

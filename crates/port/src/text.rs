@@ -51,6 +51,10 @@ impl Code {
         Self::new(binding::PREFIX, format!("{operator}{operand}"))
     }
 
+    pub fn sequence(first: Code, second: Code) -> Self {
+        Self::new(binding::SEQUENCE, format!("{first}, {second}"))
+    }
+
     pub fn suffix(self, suffix: impl Display) -> Self {
         Self::atom(format!("{}{suffix}", self.within(binding::POSTFIX)))
     }
@@ -65,6 +69,13 @@ impl Code {
             binding,
             operators_in_a_row,
         }
+    }
+
+    /// The name before each opening bracket.
+    pub fn callees(&self) -> impl Iterator<Item = &str> {
+        let is_apart = |letter: char| !(letter.is_ascii_alphanumeric() || letter == '_');
+        let befores = self.text.rsplit('(').skip(1);
+        befores.filter_map(move |before| before.rsplit(is_apart).next())
     }
 
     /// Its text for a place that binds this tightly.
@@ -101,6 +112,22 @@ pub struct Lines {
     /// Where the next lines come from.
     pub origin: Span,
 }
+
+/// [`Lines::line`], with the arguments of `format!`.
+macro_rules! emit {
+    ($lines:expr, $($format:tt)*) => {
+        $lines.line(format_args!($($format)*))
+    };
+}
+
+/// [`Lines::open`], with the arguments of `format!`.
+macro_rules! open {
+    ($lines:expr, $($format:tt)*) => {
+        $lines.open(format_args!($($format)*))
+    };
+}
+
+pub(crate) use {emit, open};
 
 impl Lines {
     /// Adds a line of code, in several if it is long.
@@ -176,6 +203,19 @@ impl Lines {
         self.blank();
         self.append(other);
         self.blank();
+    }
+
+    /// Puts a qualifier before the header of each function whose name passes a test.
+    pub fn qualify_functions(&mut self, qualifier: &str, test: impl Fn(&str) -> bool) {
+        for line in self.lines.iter_mut().filter(|line| line.indent == 0) {
+            if let Some((start, _)) = line.text.split_once('(')
+                && let Some((result, name)) = start.split_once(' ')
+                && result.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_')
+                && test(name)
+            {
+                line.text.insert_str(0, qualifier);
+            }
+        }
     }
 
     /// Where a line came from, counting from 1.

@@ -4,22 +4,21 @@
 use shadelane_front::source::Span;
 use shadelane_front::tree::{ExprId, VariableId};
 use shadelane_front::types::{Scalar, Texture, Type};
-use shadelane_ir::interface::{Convention, Dimension, ScalarKind};
+use shadelane_ir::interface::{Convention, Dimension};
 
 use crate::porter::Porter;
-use crate::text::{Code, Lines};
+use crate::text::{Code, Lines, emit};
 use crate::walk;
 
 /// Whether a child shader can stand in for it.
 pub fn is_plain_picture(texture: Texture) -> bool {
-    (texture.dimension, texture.kind) == (Dimension::D2, ScalarKind::Float)
-        && !(texture.is_array || texture.is_shadow || texture.is_image || texture.is_multisample)
+    texture == Texture::sampler(Dimension::D2)
 }
 
 impl Porter<'_> {
     /// The uniform that a sampler argument stands for.
     pub fn sampler(&mut self, id: ExprId) -> Option<VariableId> {
-        let Some(variable) = walk::variable(self.tree, id) else {
+        let Some(variable) = self.tree.variable(id) else {
             let help = "declare each sampler as a uniform of its own";
             self.refuse(self.tree[id].span, "a sampler in an array or struct", help);
             return None;
@@ -82,11 +81,12 @@ impl Porter<'_> {
         let mut lines = Lines::default();
         lines.origin = span;
         lines.open(&header);
-        lines.line(format_args!("float2 pixel = {pixel};"));
+        emit!(lines, "float2 pixel = {pixel};");
         let height = format!("{}.y", size.trim_end_matches(".xy"));
-        lines.line(format_args!(
+        emit!(
+            lines,
             "return unpremul({child}.eval(float2(pixel.x, {height} - pixel.y)));"
-        ));
+        );
         lines.close();
         self.own_helpers.insert(header, lines);
         let passed = std::iter::once(arguments[1]).chain(offsets);
@@ -121,7 +121,7 @@ impl Porter<'_> {
             self.warn(
                 first_use,
                 format!("as a child shader, `{name}` loses its colours where it is transparent"),
-                "a picture that holds data, such as noise, must be opaque",
+                "make a picture of data opaque, or bind it raw and take `unpremul` out of the port",
             );
         }
         let channel = (name.strip_prefix("iChannel")).filter(|n| {

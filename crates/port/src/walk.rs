@@ -47,13 +47,6 @@ pub fn statements(tree: &Tree, root: StmtId) -> impl Iterator<Item = StmtId> {
     })
 }
 
-pub fn declared(tree: &Tree, id: StmtId) -> &[VariableId] {
-    match tree[id].kind {
-        StmtKind::Declare(variables) | StmtKind::Struct(_, variables) => &tree[variables],
-        _ => &[],
-    }
-}
-
 /// Every expression in a statement, at any depth.
 pub fn expressions(tree: &Tree, root: StmtId) -> impl Iterator<Item = ExprId> {
     let own = |id: StmtId| match tree[id].kind {
@@ -72,7 +65,9 @@ pub fn expressions(tree: &Tree, root: StmtId) -> impl Iterator<Item = ExprId> {
         StmtKind::For {
             condition, step, ..
         } => condition.into_iter().chain(step).collect(),
-        _ => (declared(tree, id).iter())
+        _ => tree
+            .declared(id)
+            .iter()
             .filter_map(|&variable| tree[variable].initializer)
             .collect(),
     };
@@ -97,27 +92,10 @@ pub fn targets(tree: &Tree, id: ExprId) -> Vec<ExprId> {
     }
 }
 
-/// A place, what it is a part of, and so on up to its variable.
-pub fn path(tree: &Tree, place: ExprId) -> impl Iterator<Item = ExprId> {
-    std::iter::successors(Some(place), |&id| match tree[id].kind {
-        ExprKind::Member(whole, _) | ExprKind::Swizzle(whole, _) | ExprKind::Index(whole, _) => {
-            Some(whole)
-        }
-        _ => None,
-    })
-}
-
-pub fn variable(tree: &Tree, id: ExprId) -> Option<VariableId> {
-    match tree[id].kind {
-        ExprKind::Variable(variable) => Some(variable),
-        _ => None,
-    }
-}
-
 /// The variables to which some expressions store.
 pub fn written(tree: &Tree, all: impl Iterator<Item = ExprId>) -> impl Iterator<Item = VariableId> {
     let places = all.flat_map(|id| targets(tree, id));
-    places.filter_map(|place| variable(tree, path(tree, place).last()?))
+    places.filter_map(|place| tree.root(place))
 }
 
 /// Whether running an expression twice could differ from running it once.

@@ -31,7 +31,7 @@ pub struct Builtin(u16);
 
 /// A built-in function with every type settled.
 #[derive(Clone, Debug)]
-pub struct Overload {
+pub(crate) struct Overload {
     pub builtin: Builtin,
     pub result: Type,
     pub parameters: SmallVec<[Parameter; 5]>,
@@ -39,14 +39,14 @@ pub struct Overload {
 
 /// A parameter of an [`Overload`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Parameter {
+pub(crate) struct Parameter {
     pub ty: Type,
     pub mode: Mode,
 }
 
 /// What a [`Parameter`] asks of its argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub(crate) enum Mode {
     In,
     Out,
     /// Part of a buffer or shared variable, of exactly the parameter's type.
@@ -70,7 +70,12 @@ fn named(name: &str) -> impl Iterator<Item = Builtin> + use<> {
 }
 
 /// Appends the overloads whose parameters have the shapes of `arguments`, whatever their scalars.
-pub fn overloads(name: &str, dialect: &Dialect, arguments: &[Type], out: &mut Vec<Overload>) {
+pub(crate) fn overloads(
+    name: &str,
+    dialect: &Dialect,
+    arguments: &[Type],
+    out: &mut Vec<Overload>,
+) {
     for builtin in named(name).filter(|builtin| builtin.row().is_available(dialect)) {
         match &builtin.row().body {
             Body::Texture(form) => out.extend(form.overload(builtin, dialect, arguments)),
@@ -85,18 +90,18 @@ pub fn exists(name: &str, dialect: &Dialect) -> bool {
 }
 
 /// The versions that have the oldest form of a function.
-pub fn since(name: &str) -> Option<Since> {
-    named(name).next().map(|builtin| builtin.row().since)
+pub(crate) fn since(name: &str) -> Option<Since> {
+    named(name).next().map(Builtin::since)
 }
 
 /// The names that a dialect has, some of them more than once.
-pub fn names(dialect: &Dialect) -> impl Iterator<Item = &'static str> {
+pub(crate) fn names(dialect: &Dialect) -> impl Iterator<Item = &'static str> {
     let available = all().filter(|builtin| builtin.row().is_available(dialect));
     available.map(Builtin::name)
 }
 
 /// The forms of a function as its documentation would list them, for a call that fits none.
-pub fn signatures(name: &str, dialect: &Dialect, arguments: &[Type]) -> Vec<String> {
+pub(crate) fn signatures(name: &str, dialect: &Dialect, arguments: &[Type]) -> Vec<String> {
     let available = named(name).filter(|builtin| builtin.row().is_available(dialect));
     available
         .flat_map(|builtin| match &builtin.row().body {
@@ -115,6 +120,10 @@ impl Builtin {
 
     pub fn name(self) -> &'static str {
         self.row().name
+    }
+
+    pub(crate) fn since(self) -> Since {
+        self.row().since
     }
 
     pub(crate) fn body(self) -> &'static Body {
@@ -140,13 +149,13 @@ impl Builtin {
     }
 
     /// Whether its result depends on its arguments alone, and it does nothing else.
-    pub fn is_pure(self) -> bool {
+    pub(crate) fn is_pure(self) -> bool {
         let computes = matches!(self.body(), Body::Op(_) | Body::Each(_) | Body::Whole(_));
         computes && !self.row().reads_neighbours
     }
 
     /// Whether a call with constant arguments is a constant.
-    pub fn is_foldable(self) -> bool {
+    pub(crate) fn is_foldable(self) -> bool {
         self.is_pure() && !self.row().is_never_constant
     }
 

@@ -12,6 +12,7 @@ use super::row::{Body, Pattern, Row, Size, row};
 use super::{Mode, common, geometry};
 use crate::dialect::Extension::*;
 use crate::dialect::{NEVER, Since};
+use crate::features::{ATOMIC_COUNTERS, COMPUTE, GPU_SHADER5, MODERN, PER_SAMPLE};
 use crate::scalar::{Math, Operand, Scalars, by_kind, comparison};
 use crate::tree::BinaryOp;
 use crate::types::Scalar::{self, Bool, Float, Half, Int, Uint};
@@ -45,15 +46,13 @@ const ANY_KIND: &[Scalar] = &[Float, Int, Uint, Bool];
 
 const ALWAYS: Since = Since::ALWAYS;
 const V120: Since = Since::glsl(120, 300).sksl(300);
-const V130: Since = Since::glsl(130, 300).sksl(300);
+const V130: Since = MODERN.sksl(300);
 const INVERSE: Since = Since::glsl(140, 300).sksl(100);
 const DETERMINANT: Since = Since::glsl(150, 300).sksl(300);
 const BIT_CASTS: Since = Since::glsl(330, 300)
     .sksl(300)
     .or(&[ShaderBitEncoding, GpuShader5]);
 const BIT_FIELDS: Since = Since::glsl(400, 310).or(&[GpuShader5]);
-const FMA: Since = Since::glsl(400, 320).or(&[GpuShader5, EsGpuShader5]);
-const INTERPOLATE: Since = Since::glsl(400, 320).or(&[GpuShader5]);
 const INTEGER_MIX: Since = Since::glsl(450, 310).or(&[ShaderIntegerMix]);
 const PACK_UNORM: Since = Since::glsl(400, 300)
     .sksl(300)
@@ -63,9 +62,7 @@ const PACK_BYTES: Since = Since::glsl(400, 310).or(&[ShadingLanguagePacking, Gpu
 const DERIVATIVES: Since = Since::glsl(110, 300).sksl(300).or(&[EsStandardDerivatives]);
 const FINE: Since = Since::glsl(450, NEVER).or(&[DerivativeControl]);
 const NOISE: Since = Since::glsl(110, NEVER);
-const COUNTERS: Since = Since::glsl(420, 310).or(&[ShaderAtomicCounters]);
 const ATOMICS: Since = Since::glsl(430, 310).or(&[ShaderStorageBufferObject, ComputeShader]);
-const COMPUTE: Since = Since::glsl(430, 310).or(&[ComputeShader]);
 const FENCE: Since = Since::glsl(420, 310).or(&[ShaderImageLoadStore, ComputeShader]);
 
 /// A function of floats that is one op.
@@ -225,7 +222,7 @@ pub(super) static ROWS: &[Row] = &[
     row("floatBitsToUint", UINTS, &[T], BIT_CASTS, Body::Op(Op::FloatBits)),
     row("intBitsToFloat", T.of(Float), &[T], BIT_CASTS, Whole(first)).of(&[Int]),
     row("uintBitsToFloat", T.of(Float), &[T], BIT_CASTS, Whole(first)).of(&[Uint]),
-    row("fma", T, &[T, T, T], FMA, Body::Op(Op::Fma)),
+    row("fma", T, &[T, T, T], GPU_SHADER5, Body::Op(Op::Fma)),
     row("frexp", T, &[T, OUT.of(Int)], BIT_FIELDS, Pair(|m, _, x| common::frexp(m, x[0]))),
     row("ldexp", T, &[T, INTS], BIT_FIELDS, each!(common::ldexp: x power)),
 
@@ -290,9 +287,9 @@ pub(super) static ROWS: &[Row] = &[
     simple("dFdyCoarse", FINE, Op::Ddy).in_quads(),
     row("fwidthCoarse", T, &[T], FINE, each!(common::fwidth: x)).in_quads(),
     // A pixel has one sample, at its centre.
-    row("interpolateAtCentroid", T, &[T], INTERPOLATE, Whole(first)).in_quads(),
-    row("interpolateAtSample", T, &[T, INT], INTERPOLATE, Whole(first)).in_quads(),
-    row("interpolateAtOffset", T, &[T, T2], INTERPOLATE, Whole(interpolate_at_offset)).in_quads(),
+    row("interpolateAtCentroid", T, &[T], PER_SAMPLE, Whole(first)).in_quads(),
+    row("interpolateAtSample", T, &[T, INT], PER_SAMPLE, Whole(first)).in_quads(),
+    row("interpolateAtOffset", T, &[T, T2], PER_SAMPLE, Whole(interpolate_at_offset)).in_quads(),
 
     row("noise1", T1, &[T], NOISE, Whole(zeros::<1>)).never_constant(),
     row("noise2", T2, &[T], NOISE, Whole(zeros::<2>)).never_constant(),
@@ -305,9 +302,9 @@ pub(super) static ROWS: &[Row] = &[
     row("fromLinearSrgb", T3, &[T3], Since::SKSL, each!(common::linear_to_srgb: x))
         .of(&[Half]).never_constant(),
 
-    row("atomicCounter", UINT, &[COUNTER], COUNTERS, Counter(0)),
-    row("atomicCounterIncrement", UINT, &[COUNTER], COUNTERS, Counter(1)),
-    row("atomicCounterDecrement", UINT, &[COUNTER], COUNTERS, Counter(-1)),
+    row("atomicCounter", UINT, &[COUNTER], ATOMIC_COUNTERS, Counter(0)),
+    row("atomicCounterIncrement", UINT, &[COUNTER], ATOMIC_COUNTERS, Counter(1)),
+    row("atomicCounterDecrement", UINT, &[COUNTER], ATOMIC_COUNTERS, Counter(-1)),
     atomic("atomicAdd", AtomicOp::Add),
     atomic("atomicMin", AtomicOp::SMin),
     atomic("atomicMax", AtomicOp::SMax),

@@ -1,13 +1,12 @@
 //! The signatures of the texture and image functions, which follow from the texture's type.
 
-use shadelane_ir::interface::Dimension;
-use shadelane_ir::interface::ScalarKind;
+use shadelane_ir::interface::{Dimension, ScalarKind};
 use shadelane_ir::{AtomicOp, Level, TextureAction};
 use smallvec::SmallVec;
 
 use super::signature::has_shape;
 use super::{Builtin, Mode, Overload, Parameter};
-use crate::dialect::{Extension, Since};
+use crate::features::GPU_SHADER5;
 use crate::names::Names;
 use crate::types::{Scalar, Texture, Type, Types};
 use crate::{Dialect, Language, Stage};
@@ -220,8 +219,6 @@ impl Form {
         dialect: &Dialect,
         arguments: &[Type],
     ) -> Option<Overload> {
-        const VARYING_OFFSETS: Since =
-            Since::glsl(400, 320).or(&[Extension::GpuShader5, Extension::EsGpuShader5]);
         let signature = self.signature(arguments)?;
         let mut lists = self.parameter_lists(&signature, dialect);
         let roles = lists.find(|roles| roles.len() + 1 == arguments.len())?;
@@ -232,7 +229,7 @@ impl Form {
                 Role::Offset if self.offsets == Offsets::Four => {
                     (argument.is_array().then_some(argument)?, Mode::Constant)
                 }
-                Role::Offset if gathers && dialect.has(VARYING_OFFSETS) => (ty, Mode::In),
+                Role::Offset if gathers && dialect.has(GPU_SHADER5) => (ty, Mode::In),
                 Role::Offset | Role::Channel => (ty, Mode::Constant),
                 _ => (ty, Mode::In),
             };
@@ -256,7 +253,7 @@ impl Form {
     pub(super) fn describe(&self, name: &str, dialect: &Dialect, given: &[Type]) -> Vec<String> {
         let usual = Type::Texture(self.sampler.unwrap_or(Texture {
             is_image: self.is_image,
-            ..sampler(Dimension::D2)
+            ..Texture::sampler(Dimension::D2)
         }));
         let mut textures = given.first().into_iter().chain([&usual]);
         let Some((ty, signature)) = textures.find_map(|&ty| Some((ty, self.signature(&[ty])?)))
@@ -286,17 +283,5 @@ impl Signature {
     fn add_optional(&mut self, role: Role, ty: Type) {
         self.add(role, ty);
         self.last_is_optional = true;
-    }
-}
-
-/// The plain sampler of floats with this shape.
-pub(super) const fn sampler(dimension: Dimension) -> Texture {
-    Texture {
-        dimension,
-        kind: ScalarKind::Float,
-        is_array: false,
-        is_shadow: false,
-        is_image: false,
-        is_multisample: false,
     }
 }

@@ -4,11 +4,12 @@ use shadelane_ir::interface::Dimension;
 use shadelane_ir::{AtomicOp, Level, TextureAction};
 
 use super::row::{Body, Pattern, Row, Size, row};
-use super::texture::{Form, Offsets, sampler};
+use super::texture::{Form, Offsets};
 use crate::dialect::Extension::*;
 use crate::dialect::{NEVER, Since};
+use crate::features::{GPU_SHADER5, IMAGES, MODERN};
 use crate::types::Texture;
-use crate::{Dialect, Stage, Version};
+use crate::{Dialect, Stage};
 
 const SAMPLE: Form = Form::new(TextureAction::Sample, Level::Implicit);
 const LOD: Form = Form::new(TextureAction::Sample, Level::Explicit);
@@ -19,16 +20,15 @@ const SIZE: Form = Form::new(TextureAction::Size, Level::Base);
 const LEVELS: Form = Form::new(TextureAction::Levels, Level::Base);
 const QUERY: Form = Form::new(TextureAction::QueryLevel, Level::Implicit);
 
-const D1: Texture = sampler(Dimension::D1);
-const D2: Texture = sampler(Dimension::D2);
-const D3: Texture = sampler(Dimension::D3);
-const CUBE: Texture = sampler(Dimension::Cube);
-const RECT: Texture = sampler(Dimension::Rect);
+const D1: Texture = Texture::sampler(Dimension::D1);
+const D2: Texture = Texture::sampler(Dimension::D2);
+const D3: Texture = Texture::sampler(Dimension::D3);
+const CUBE: Texture = Texture::sampler(Dimension::Cube);
+const RECT: Texture = Texture::sampler(Dimension::Rect);
 const D1_SHADOW: Texture = shadow(D1);
 const D2_SHADOW: Texture = shadow(D2);
 const RECT_SHADOW: Texture = shadow(RECT);
 
-const V130: Since = Since::glsl(130, 300);
 const DESKTOP: Since = Since::glsl(110, NEVER);
 const NO_VERSION: Since = Since::glsl(NEVER, NEVER);
 const VOLUMES: Since = DESKTOP.or(&[EsTexture3D]);
@@ -36,8 +36,6 @@ const ARB_LOD: Since = NO_VERSION.or(&[ShaderTextureLod]);
 const EXT_LOD: Since = NO_VERSION.or(&[EsShaderTextureLod]);
 const ARRAYS: Since = NO_VERSION.or(&[TextureArray]);
 const GATHERS: Since = Since::glsl(400, 310).or(&[TextureGather, GpuShader5]);
-const FOUR_OFFSETS: Since = Since::glsl(400, 320).or(&[GpuShader5, EsGpuShader5]);
-const IMAGES: Since = Since::glsl(420, 310).or(&[ShaderImageLoadStore]);
 const IMAGE_ATOMICS: Since = Since::glsl(420, 320).or(&[ShaderImageLoadStore, EsShaderImageAtomic]);
 
 impl Form {
@@ -105,34 +103,33 @@ const fn legacy(name: &'static str, sampler: Texture, mut form: Form, since: Sin
 }
 
 fn has_legacy_names(dialect: &Dialect) -> bool {
-    matches!(dialect.version, Version::Es(100) | Version::Desktop(..420))
-        || dialect.has_compatibility()
+    dialect.has_legacy_storage() || dialect.is_shadertoy
 }
 
 fn has_explicit_levels(dialect: &Dialect) -> bool {
-    dialect.stage == Stage::Vertex || dialect.has(V130.or(&[ShaderTextureLod]))
+    dialect.stage == Stage::Vertex || dialect.has(MODERN.or(&[ShaderTextureLod]))
 }
 
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
-    function("texture", SAMPLE, V130),
-    function("textureOffset", SAMPLE.offset(), V130),
-    function("textureProj", SAMPLE.projected(), V130),
-    function("textureProjOffset", SAMPLE.projected().offset(), V130),
-    function("textureLod", LOD, V130),
-    function("textureLodOffset", LOD.offset(), V130),
-    function("textureProjLod", LOD.projected(), V130),
-    function("textureProjLodOffset", LOD.projected().offset(), V130),
-    function("textureGrad", GRAD, V130),
-    function("textureGradOffset", GRAD.offset(), V130),
-    function("textureProjGrad", GRAD.projected(), V130),
-    function("textureProjGradOffset", GRAD.projected().offset(), V130),
-    function("texelFetch", FETCH, V130),
-    function("texelFetchOffset", FETCH.offset(), V130),
+    function("texture", SAMPLE, MODERN),
+    function("textureOffset", SAMPLE.offset(), MODERN),
+    function("textureProj", SAMPLE.projected(), MODERN),
+    function("textureProjOffset", SAMPLE.projected().offset(), MODERN),
+    function("textureLod", LOD, MODERN),
+    function("textureLodOffset", LOD.offset(), MODERN),
+    function("textureProjLod", LOD.projected(), MODERN),
+    function("textureProjLodOffset", LOD.projected().offset(), MODERN),
+    function("textureGrad", GRAD, MODERN),
+    function("textureGradOffset", GRAD.offset(), MODERN),
+    function("textureProjGrad", GRAD.projected(), MODERN),
+    function("textureProjGradOffset", GRAD.projected().offset(), MODERN),
+    function("texelFetch", FETCH, MODERN),
+    function("texelFetchOffset", FETCH.offset(), MODERN),
     function("textureGather", GATHER, GATHERS),
     function("textureGatherOffset", GATHER.offset(), GATHERS),
-    function("textureGatherOffsets", Form { offsets: Offsets::Four, ..GATHER }, FOUR_OFFSETS),
-    function("textureSize", SIZE, V130),
+    function("textureGatherOffsets", Form { offsets: Offsets::Four, ..GATHER }, GPU_SHADER5),
+    function("textureSize", SIZE, MODERN),
     function("textureQueryLevels", LEVELS, Since::glsl(430, NEVER).or(&[TextureQueryLevels])),
     function("textureQueryLod", QUERY, Since::glsl(400, NEVER).or(&[TextureQueryLod])).in_quads(),
     function("textureQueryLOD", QUERY, NO_VERSION.or(&[TextureQueryLod])).in_quads(),

@@ -1,12 +1,13 @@
 //! Members, swizzles, elements and lengths.
 
 use super::Checker;
-use super::suggest::did_you_mean;
+
 use crate::ast::Identifier;
+use crate::diagnostic::did_you_mean;
 use crate::features;
 use crate::source::Span;
 use crate::tree::{ExprId, ExprKind, Lane, Storage, Swizzle};
-use crate::types::{Basic, Member, Type};
+use crate::types::{Array, Basic, Member, Type};
 
 impl Checker<'_> {
     pub(super) fn member(&mut self, base: ExprId, member: Identifier, span: Span) -> ExprId {
@@ -71,17 +72,12 @@ impl Checker<'_> {
     }
 
     pub(super) fn index(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
-        let (element, length) = match self.ty(base) {
-            Type::Error => return self.poison(span),
-            Type::Array(id) => (self.tree[id].element, self.tree[id].length),
-            Type::Basic(basic) if basic.is_matrix() => (
-                Type::vector(basic.scalar, basic.rows),
-                Some(basic.columns.into()),
-            ),
-            Type::Basic(basic) if basic.is_vector() => {
-                (Type::vector(basic.scalar, 1), Some(basic.rows.into()))
-            }
-            ty => return self.fail(span, format!("`{}` cannot be indexed", self.spell(ty))),
+        if self.is_poison(base) {
+            return self.poison(span);
+        }
+        let Some(Array { element, length }) = self.tree.types.indexed(self.ty(base)) else {
+            let ty = self.spell_type_of(base);
+            return self.fail(span, format!("`{ty}` cannot be indexed"));
         };
         if !self.is_integer(index) {
             return self.coerce(index, Type::INT);
@@ -107,7 +103,7 @@ impl Checker<'_> {
             ExprKind::Member(_, member) => Some(member),
             _ => None,
         };
-        if let Some(variable) = self.root(array) {
+        if let Some(variable) = self.tree.root(array) {
             let highest = self.highest_indices.entry((variable, member)).or_default();
             *highest = index.max(*highest);
         }
@@ -132,34 +128,26 @@ impl Checker<'_> {
         };
         if is_resource {
             let what = "variable indices into arrays of samplers, images or blocks";
-            self.require(features::DYNAMIC_OPAQUE_INDEX, what, span);
+            self.require(features::GPU_SHADER5, what, span);
         }
     }
 
     /// `base.length()`.
     pub(super) fn length(&mut self, base: ExprId, span: Span) -> ExprId {
-        let (length, feature, what) = match self.ty(base) {
-            Type::Array(id) => (self.tree[id].length, features::ARRAY_LENGTH, "`.length()`"),
-            Type::Basic(basic) if !basic.is_scalar() => {
-                let length = if basic.is_matrix() {
-                    basic.columns
-                } else {
-                    basic.rows
-                };
-                (
-                    Some(length.into()),
-                    features::VECTOR_LENGTH,
-                    "`.length()` of a vector or matrix",
-                )
-            }
-            ty => return self.fail(span, format!("`{}` has no length", self.spell(ty))),
+        let ty = self.ty(base);
+        let Some(Array { length, .. }) = self.tree.types.indexed(ty) else {
+            return self.fail(span, format!("`{}` has no length", self.spell(ty)));
+        };
+        let (feature, what) = match ty.is_array() {
+            true => (features::ARRAY_LENGTH, "`.length()`"),
+            false => (features::VECTOR_LENGTH, "`.length()` of a vector or matrix"),
         };
         self.require_or(feature, what, span, "keep the length in a `const int`");
         let waits_for_linking = self.has(features::STORAGE_BLOCKS);
         if length.is_none() && !waits_for_linking {
             return self.fail(span, "this array has no length yet");
         }
-        let path: Vec<_> = self.path(base).collect();
+        let path: Vec<_> = self.tree.path(base).collect();
         self.unread.extend(path);
         let id = self.add(ExprKind::Length(base), Type::INT, span);
         self.tree.exprs[id].value = length.map(|length| self.tree.words.add([length]));

@@ -184,7 +184,7 @@ impl Checker<'_> {
         }
         if !matches!(
             block.layout.packing,
-            Some(Packing::Std140 | Packing::Std430)
+            Some(Packing::Std140 | Packing::Std430 | Packing::Scalar)
         ) {
             self.error(
                 span,

@@ -76,24 +76,17 @@ const CLIP_DISTANCES: Since = Since::glsl(130, NEVER);
 const INSTANCES: Since = Since::glsl(140, 300).or(&[Extension::DrawInstanced]);
 const NONE: Since = Since::glsl(NEVER, NEVER);
 
+#[rustfmt::skip]
 pub(super) const VARIABLES: &[Row] = &[
     fragment(Input, "vec4", "gl_FragCoord").means(FragCoord),
-    fragment(Output, "vec4", "gl_FragColor")
-        .means(FragColor)
-        .only(Dialect::has_legacy_storage),
-    fragment(Output, "vec4[8]", "gl_FragData")
-        .means(FragData)
-        .only(Dialect::has_legacy_storage),
-    fragment(Output, "float", "gl_FragDepth")
-        .means(FragDepth)
-        .since(Since::glsl(110, 300)),
+    fragment(Output, "vec4", "gl_FragColor").means(FragColor).only(Dialect::has_legacy_storage),
+    fragment(Output, "vec4[8]", "gl_FragData").means(FragData).only(Dialect::has_legacy_storage),
+    fragment(Output, "float", "gl_FragDepth").means(FragDepth).since(Since::glsl(110, 300)),
     fragment(Output, "float", "gl_FragDepthEXT")
         .means(FragDepth)
         .since(NONE.or(&[Extension::EsFragDepth])),
     fragment(Input, "bool", "gl_FrontFacing").means(FrontFacing),
-    fragment(Input, "vec2", "gl_PointCoord")
-        .means(PointCoord)
-        .since(Since::glsl(120, 100)),
+    fragment(Input, "vec2", "gl_PointCoord").means(PointCoord).since(Since::glsl(120, 100)),
     fragment(Input, "bool", "gl_HelperInvocation")
         .means(HelperInvocation)
         .since(Since::glsl(450, 310)),
@@ -104,44 +97,21 @@ pub(super) const VARIABLES: &[Row] = &[
     vertex(Output, "vec4", "gl_Position").means(Position),
     vertex(Output, "float", "gl_PointSize").means(PointSize),
     vertex(Output, "float[]", "gl_ClipDistance").since(CLIP_DISTANCES),
-    vertex(Input, "int", "gl_VertexID")
-        .means(VertexId)
-        .since(MODERN),
-    vertex(Input, "int", "gl_VertexIndex")
-        .means(VertexId)
-        .since(VULKAN),
-    vertex(Input, "int", "gl_InstanceID")
-        .means(InstanceId)
-        .since(INSTANCES),
-    vertex(Input, "int", "gl_InstanceIndex")
-        .means(InstanceId)
-        .since(VULKAN),
+    vertex(Input, "int", "gl_VertexID").means(VertexId).since(MODERN),
+    vertex(Input, "int", "gl_VertexIndex").means(VertexId).since(VULKAN),
+    vertex(Input, "int", "gl_InstanceID").means(InstanceId).since(INSTANCES),
+    vertex(Input, "int", "gl_InstanceIndex").means(InstanceId).since(VULKAN),
     vertex(Input, "int", "gl_InstanceIDARB")
         .means(InstanceId)
         .since(NONE.or(&[Extension::DrawInstanced])),
     vertex(Input, "vec4", "gl_Vertex gl_Color gl_SecondaryColor").legacy(),
-    vertex(
-        Input,
-        "vec4",
-        "gl_MultiTexCoord0 gl_MultiTexCoord1 gl_MultiTexCoord2",
-    )
-    .legacy(),
-    vertex(
-        Input,
-        "vec4",
-        "gl_MultiTexCoord3 gl_MultiTexCoord4 gl_MultiTexCoord5",
-    )
-    .legacy(),
+    vertex(Input, "vec4", "gl_MultiTexCoord0 gl_MultiTexCoord1 gl_MultiTexCoord2").legacy(),
+    vertex(Input, "vec4", "gl_MultiTexCoord3 gl_MultiTexCoord4 gl_MultiTexCoord5").legacy(),
     vertex(Input, "vec4", "gl_MultiTexCoord6 gl_MultiTexCoord7").legacy(),
     vertex(Input, "vec3", "gl_Normal").legacy(),
     vertex(Input, "float", "gl_FogCoord").legacy(),
     vertex(Output, "vec4", "gl_FrontColor gl_BackColor gl_ClipVertex").legacy(),
-    vertex(
-        Output,
-        "vec4",
-        "gl_FrontSecondaryColor gl_BackSecondaryColor",
-    )
-    .legacy(),
+    vertex(Output, "vec4", "gl_FrontSecondaryColor gl_BackSecondaryColor").legacy(),
     vertex(Output, "vec4[]", "gl_TexCoord").legacy(),
     vertex(Output, "float", "gl_FogFragCoord").legacy(),
     compute("uvec3", "gl_GlobalInvocationID").means(GlobalInvocationId),
@@ -150,55 +120,25 @@ pub(super) const VARIABLES: &[Row] = &[
     compute("uvec3", "gl_WorkGroupID").means(WorkGroupId),
     compute("uvec3", "gl_NumWorkGroups").means(NumWorkGroups),
     row(None, Uniform, "gl_DepthRangeParameters", "gl_DepthRange"),
-    state(
-        "mat4",
-        "gl_ModelViewMatrix gl_ProjectionMatrix gl_ModelViewProjectionMatrix",
-    ),
-    state(
-        "mat4",
-        "gl_ModelViewMatrixInverse gl_ModelViewMatrixTranspose",
-    ),
-    state(
-        "mat4",
-        "gl_ProjectionMatrixInverse gl_ProjectionMatrixTranspose",
-    ),
-    state(
-        "mat4",
-        "gl_ModelViewMatrixInverseTranspose gl_ProjectionMatrixInverseTranspose",
-    ),
-    state(
-        "mat4",
-        "gl_ModelViewProjectionMatrixInverse gl_ModelViewProjectionMatrixTranspose",
-    ),
+    state("mat4", "gl_ModelViewMatrix gl_ProjectionMatrix gl_ModelViewProjectionMatrix"),
+    state("mat4", "gl_ModelViewMatrixInverse gl_ModelViewMatrixTranspose"),
+    state("mat4", "gl_ProjectionMatrixInverse gl_ProjectionMatrixTranspose"),
+    state("mat4", "gl_ModelViewMatrixInverseTranspose gl_ProjectionMatrixInverseTranspose"),
+    state("mat4", "gl_ModelViewProjectionMatrixInverse gl_ModelViewProjectionMatrixTranspose"),
     state("mat4", "gl_ModelViewProjectionMatrixInverseTranspose"),
-    state(
-        "mat4[8]",
-        "gl_TextureMatrix gl_TextureMatrixInverse gl_TextureMatrixTranspose",
-    ),
+    state("mat4[8]", "gl_TextureMatrix gl_TextureMatrixInverse gl_TextureMatrixTranspose"),
     state("mat4[8]", "gl_TextureMatrixInverseTranspose"),
     state("mat3", "gl_NormalMatrix"),
     state("float", "gl_NormalScale"),
     state("vec4[8]", "gl_ClipPlane gl_TextureEnvColor"),
-    state(
-        "vec4[8]",
-        "gl_EyePlaneS gl_EyePlaneT gl_EyePlaneR gl_EyePlaneQ",
-    ),
-    state(
-        "vec4[8]",
-        "gl_ObjectPlaneS gl_ObjectPlaneT gl_ObjectPlaneR gl_ObjectPlaneQ",
-    ),
+    state("vec4[8]", "gl_EyePlaneS gl_EyePlaneT gl_EyePlaneR gl_EyePlaneQ"),
+    state("vec4[8]", "gl_ObjectPlaneS gl_ObjectPlaneT gl_ObjectPlaneR gl_ObjectPlaneQ"),
     state("gl_PointParameters", "gl_Point"),
     state("gl_MaterialParameters", "gl_FrontMaterial gl_BackMaterial"),
     state("gl_LightSourceParameters[8]", "gl_LightSource"),
     state("gl_LightModelParameters", "gl_LightModel"),
-    state(
-        "gl_LightModelProducts",
-        "gl_FrontLightModelProduct gl_BackLightModelProduct",
-    ),
-    state(
-        "gl_LightProducts[8]",
-        "gl_FrontLightProduct gl_BackLightProduct",
-    ),
+    state("gl_LightModelProducts", "gl_FrontLightModelProduct gl_BackLightModelProduct"),
+    state("gl_LightProducts[8]", "gl_FrontLightProduct gl_BackLightProduct"),
     state("gl_FogParameters", "gl_Fog"),
 ];
 
@@ -253,84 +193,37 @@ const GROUP: i32 = limits::WORK_GROUP as i32;
 const VECTORS: Since = Since::glsl(410, 100);
 
 /// Integer constants, less their `gl_`. Each is at least what the specifications ask.
+#[rustfmt::skip]
 pub(super) const CONSTANTS: &[(Since, &str, &[i32])] = &[
     (Since::GLSL, "MaxVertexAttribs", &[16]),
-    (
-        Since::GLSL,
-        "MaxTextureImageUnits MaxVertexTextureImageUnits",
-        &[32],
-    ),
+    (Since::GLSL, "MaxTextureImageUnits MaxVertexTextureImageUnits", &[32]),
     (Since::GLSL, "MaxCombinedTextureImageUnits", &[96]),
     (Since::GLSL, "MaxDrawBuffers", &[8]),
-    (
-        DESKTOP,
-        "MaxLights MaxClipPlanes MaxTextureUnits MaxTextureCoords",
-        &[8],
-    ),
-    (
-        DESKTOP,
-        "MaxVertexUniformComponents MaxFragmentUniformComponents",
-        &[16384],
-    ),
+    (DESKTOP, "MaxLights MaxClipPlanes MaxTextureUnits MaxTextureCoords", &[8]),
+    (DESKTOP, "MaxVertexUniformComponents MaxFragmentUniformComponents", &[16384]),
     (DESKTOP, "MaxVaryingFloats", &[128]),
-    (
-        VECTORS,
-        "MaxVertexUniformVectors MaxFragmentUniformVectors",
-        &[4096],
-    ),
+    (VECTORS, "MaxVertexUniformVectors MaxFragmentUniformVectors", &[4096]),
     (VECTORS, "MaxVaryingVectors", &[32]),
-    (
-        Since::glsl(NEVER, 300),
-        "MaxVertexOutputVectors MaxFragmentInputVectors",
-        &[32],
-    ),
+    (Since::glsl(NEVER, 300), "MaxVertexOutputVectors MaxFragmentInputVectors", &[32]),
     (CLIP_DISTANCES, "MaxClipDistances", &[8]),
     (CLIP_DISTANCES, "MaxVaryingComponents", &[128]),
-    (
-        Since::glsl(150, NEVER),
-        "MaxVertexOutputComponents MaxFragmentInputComponents",
-        &[128],
-    ),
+    (Since::glsl(150, NEVER), "MaxVertexOutputComponents MaxFragmentInputComponents", &[128]),
     (MODERN, "MinProgramTexelOffset", &[-8]),
     (MODERN, "MaxProgramTexelOffset", &[7]),
-    (
-        ATOMIC_COUNTERS,
-        "MaxVertexAtomicCounters MaxFragmentAtomicCounters",
-        &[4096],
-    ),
+    (ATOMIC_COUNTERS, "MaxVertexAtomicCounters MaxFragmentAtomicCounters", &[4096]),
     (ATOMIC_COUNTERS, "MaxCombinedAtomicCounters", &[4096]),
-    (
-        ATOMIC_COUNTERS,
-        "MaxAtomicCounterBindings",
-        &[COUNTER_BINDINGS as i32],
-    ),
-    (
-        ATOMIC_COUNTERS,
-        "MaxVertexAtomicCounterBuffers MaxFragmentAtomicCounterBuffers",
-        &[8],
-    ),
+    (ATOMIC_COUNTERS, "MaxAtomicCounterBindings", &[COUNTER_BINDINGS as i32]),
+    (ATOMIC_COUNTERS, "MaxVertexAtomicCounterBuffers MaxFragmentAtomicCounterBuffers", &[8]),
     (ATOMIC_COUNTERS, "MaxCombinedAtomicCounterBuffers", &[8]),
     (ATOMIC_COUNTERS, "MaxAtomicCounterBufferSize", &[16384]),
-    (
-        IMAGES,
-        "MaxImageUnits MaxVertexImageUniforms MaxFragmentImageUniforms",
-        &[32],
-    ),
-    (
-        IMAGES,
-        "MaxCombinedImageUniforms MaxCombinedImageUnitsAndFragmentOutputs",
-        &[64],
-    ),
+    (IMAGES, "MaxImageUnits MaxVertexImageUniforms MaxFragmentImageUniforms", &[32]),
+    (IMAGES, "MaxCombinedImageUniforms MaxCombinedImageUnitsAndFragmentOutputs", &[64]),
     (IMAGES, "MaxImageSamples", &[0]),
     (STORAGE_BLOCKS, "MaxCombinedShaderOutputResources", &[64]),
     (COMPUTE, "MaxComputeWorkGroupCount", &[65535; 3]),
     (COMPUTE, "MaxComputeWorkGroupSize", &[GROUP; 3]),
     (COMPUTE, "MaxComputeUniformComponents", &[16384]),
-    (
-        COMPUTE,
-        "MaxComputeTextureImageUnits MaxComputeImageUniforms",
-        &[32],
-    ),
+    (COMPUTE, "MaxComputeTextureImageUnits MaxComputeImageUniforms", &[32]),
     (COMPUTE, "MaxComputeAtomicCounters", &[4096]),
     (COMPUTE, "MaxComputeAtomicCounterBuffers", &[8]),
 ];

@@ -23,15 +23,11 @@ impl Checker<'_> {
         let callee = self.ast.exprs[callee];
         match callee.kind {
             ast::ExprKind::Name(name) => {
-                let span_of_name = callee.span;
-                self.call_name(
-                    Identifier {
-                        name,
-                        span: span_of_name,
-                    },
-                    arguments,
-                    span,
-                )
+                let callee = Identifier {
+                    name,
+                    span: callee.span,
+                };
+                self.call_name(callee, arguments, span)
             }
             ast::ExprKind::Member(base, method) => {
                 let base = self.expression(base);
@@ -59,10 +55,10 @@ impl Checker<'_> {
             ("length", ..) if arguments.is_empty() => return self.length(base, span),
             ("eval", ExprKind::Variable(child), Type::Child(stage)) => (child, stage),
             (name, _, ty) => {
-                return self.fail(
-                    method.span,
-                    format!("`{}` has no method `{name}` to call so", self.spell(ty)),
-                );
+                let message = format!("`{}` has no method `{name}` to call so", self.spell(ty));
+                let help = matches!(ty, Type::Child(_)).then(|| "write `.eval(...)`".to_owned());
+                self.error(method.span, message).help = help;
+                return self.poison(span);
             }
         };
         let parameters: &[Type] = match stage {
@@ -116,7 +112,8 @@ impl Checker<'_> {
     }
 
     fn memory_flags(&self, id: ExprId) -> Flags {
-        self.path(id)
+        self.tree
+            .path(id)
             .fold(Flags::NONE, |all, part| all | self.flags(part))
             & Flags::MEMORY
     }
@@ -185,6 +182,7 @@ impl Checker<'_> {
             _ => return,
         };
         let format = self
+            .tree
             .root(first)
             .and_then(|image| self.tree[image].qualifiers.layout.format);
         if name.starts_with("imageAtomic")

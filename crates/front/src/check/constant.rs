@@ -87,15 +87,10 @@ impl Checker<'_> {
         match expr.kind {
             ExprKind::Swizzle(base, swizzle) => {
                 let base = tree.constant(base)?;
-                let one = match expr.ty.scalar()?.kind() {
-                    ScalarKind::Float => 1f32.to_bits(),
-                    ScalarKind::Bool => shadelane_ir::TRUE,
-                    ScalarKind::Int | ScalarKind::Uint => 1,
-                };
+                let kind = expr.ty.scalar()?.kind();
                 words.extend(swizzle.lanes().iter().map(|lane| match *lane {
                     Lane::Component(component) => base[usize::from(component)],
-                    Lane::Zero => 0,
-                    Lane::One => one,
+                    _ => lane.constant(kind),
                 }));
             }
             ExprKind::Construct(parts) if expr.ty.basic().is_none() => {
@@ -104,7 +99,7 @@ impl Checker<'_> {
                 }
             }
             ExprKind::Builtin(builtin, _)
-                if is_derivative(builtin.name()) && !self.dialect.is_sksl() =>
+                if builtin.takes_derivatives() && !self.dialect.is_sksl() =>
             {
                 words.resize(tree.types.scalars(expr.ty) as usize, 0);
             }
@@ -154,8 +149,4 @@ impl Checker<'_> {
         let basic = self.ty(id).basic();
         basic.is_some_and(|basic| basic.is_scalar() && basic.scalar.is_integer())
     }
-}
-
-fn is_derivative(name: &str) -> bool {
-    name.starts_with("dFd") || name.starts_with("fwidth")
 }

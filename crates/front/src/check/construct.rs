@@ -2,9 +2,10 @@
 
 use super::Checker;
 use super::expression::Arguments;
+use crate::diagnostic::count;
 use crate::source::Span;
 use crate::tree::{ExprId, ExprKind};
-use crate::types::{Basic, Type};
+use crate::types::{Basic, Struct, Type};
 use crate::{ast, features};
 
 impl Checker<'_> {
@@ -89,27 +90,12 @@ impl Checker<'_> {
 
     /// The type of part `index` of an array, struct, matrix or vector, and how many it has.
     fn part(&self, ty: Type, index: usize) -> Option<(Type, Option<usize>)> {
-        Some(match ty {
-            Type::Array(id) => (
-                self.tree[id].element,
-                self.tree[id].length.map(|length| length as usize),
-            ),
-            Type::Struct(id) => {
-                let members = &self.tree[id].members;
-                (
-                    members.get(index).map_or(Type::Error, |member| member.ty),
-                    Some(members.len()),
-                )
-            }
-            Type::Basic(basic) if basic.is_matrix() => (
-                Type::vector(basic.scalar, basic.rows),
-                Some(basic.columns.into()),
-            ),
-            Type::Basic(basic) if basic.is_vector() => {
-                (Type::vector(basic.scalar, 1), Some(basic.rows.into()))
-            }
-            _ => return None,
-        })
+        if let Some(Struct { members, .. }) = self.tree.types.as_struct(ty) {
+            let member = members.get(index).map_or(Type::Error, |member| member.ty);
+            return Some((member, Some(members.len())));
+        }
+        let array = self.tree.types.indexed(ty)?;
+        Some((array.element, array.length.map(|length| length as usize)))
     }
 
     /// Makes a value from one argument for each element, member, column or component.
@@ -144,7 +130,6 @@ impl Checker<'_> {
         if parts.iter().any(|&part| self.is_poison(part)) {
             return self.poison(span);
         }
-
         let list = self.list(&parts);
         self.add(ExprKind::Construct(list), ty, span)
     }
@@ -193,9 +178,4 @@ impl Checker<'_> {
         }
         self.construct_from_parts(ty, parts, span)
     }
-}
-
-/// "1 part", or "2 parts".
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

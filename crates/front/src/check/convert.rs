@@ -3,9 +3,9 @@
 use shadelane_ir::interface::ScalarKind;
 
 use super::Checker;
-use crate::features;
 use crate::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::types::{Scalar, Type};
+use crate::{Diagnostic, features};
 
 /// How far a conversion is from none at all. Any narrowing is worse than all widening.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -116,14 +116,19 @@ impl Checker<'_> {
         }
     }
 
-    #[cold]
     pub(super) fn mismatch(&mut self, id: ExprId, to: Type) -> ExprId {
+        self.report_mismatch(id, to);
+        self.poison(self.span(id))
+    }
+
+    #[cold]
+    pub(super) fn report_mismatch(&mut self, id: ExprId, to: Type) -> &mut Diagnostic {
         let (wanted, found) = (self.spell(to), self.spell_type_of(id));
         let help = self.help_to_convert(id, to);
-        let span = self.span(id);
-        self.error(span, format!("expected `{wanted}`, found `{found}`"))
-            .help = help;
-        self.poison(span)
+        let message = format!("expected `{wanted}`, found `{found}`");
+        let error = self.error(self.span(id), message);
+        error.help = help;
+        error
     }
 
     pub(super) fn help_to_convert(&self, id: ExprId, to: Type) -> Option<String> {
@@ -131,6 +136,9 @@ impl Checker<'_> {
         Some(match (self.tree[id].kind, self.integer(id)) {
             (ExprKind::Literal, Some(value)) if to == Type::FLOAT => format!("write `{value}.0`"),
             (ExprKind::Literal, Some(value)) if to == Type::UINT => format!("write `{value}u`"),
+            (ExprKind::Assign(None, ..), _) if to == Type::BOOL => {
+                "write `==` to compare".to_owned()
+            }
             _ if from.is_scalar() && to == Type::BOOL => "compare it with zero".to_owned(),
             _ if from.is_scalar() || from.has_shape_of(wanted) => {
                 format!("convert it with `{}(...)`", self.spell(to))
@@ -139,6 +147,13 @@ impl Checker<'_> {
                 format!(
                     "take the components with `.{}`",
                     &"xyz"[..wanted.rows.into()]
+                )
+            }
+            _ if from.is_vector() && wanted.is_vector() => {
+                let missing = ", 1.0".repeat((wanted.rows - from.rows).into());
+                format!(
+                    "add what is missing, as in `{}(value{missing})`",
+                    self.spell(to)
                 )
             }
             _ => return None,

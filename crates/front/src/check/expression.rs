@@ -97,8 +97,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn variable(&mut self, id: VariableId, span: Span) -> ExprId {
-        self.tree.variables[id].is_read = true;
-        self.add(ExprKind::Variable(id), self.tree[id].ty, span)
+        let expr = self.add(ExprKind::Variable(id), self.tree[id].ty, span);
+        let variable = &mut self.tree.variables[id];
+        variable.is_read = true;
+        variable.first_use.get_or_insert(expr);
+        expr
     }
 
     pub(super) fn name(&mut self, identifier: Identifier) -> ExprId {

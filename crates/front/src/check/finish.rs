@@ -1,10 +1,10 @@
 //! What can be settled only when a whole unit has been seen.
 
-use super::{Checker, builtin_table};
-use crate::Stage;
+use super::{Checker, builtin_table, check_colors};
 use crate::source::Span;
-use crate::tree::{BuiltinVariable, ExprId, ExprKind, Flags, Storage, VariableId};
+use crate::tree::{ExprId, ExprKind, Flags, Item, Storage, VariableId};
 use crate::types::Type;
+use crate::{Stage, limits, recursion};
 
 /// How much there was before the unit.
 pub(super) struct Start {
@@ -24,7 +24,7 @@ impl Checker<'_> {
         }
         self.settle_uses();
         if self.dialect.stage == Stage::Fragment {
-            self.check_color_outputs();
+            check_colors(self.tree, &self.unit.globals, self.diagnostics);
         }
         if self.diagnostics.error_count() == self.start.errors {
             for error in std::mem::take(&mut self.late_errors) {
@@ -67,7 +67,7 @@ impl Checker<'_> {
         let (array, limit) = (self.tree.types.as_array(ty), builtin_table::ARRAY_LENGTH);
         if is_builtin && array.is_some_and(|array| array.length > Some(limit)) {
             self.error(
-                self.first_use(id),
+                self.tree.first_mention(id),
                 format!("`{}` has at most {limit} elements", &self.tree[name]),
             );
         }
@@ -110,32 +110,28 @@ impl Checker<'_> {
         }
     }
 
-    fn first_use(&self, variable: VariableId) -> Span {
-        let mut exprs = self.tree.exprs.iter().skip(self.start.exprs);
-        let found =
-            exprs.find(|expr| matches!(expr.kind, ExprKind::Variable(id) if id == variable));
-        found.map_or(self.tree[variable].span, |expr| expr.span)
+    /// SkSL has one unit, so whatever it calls must be defined there.
+    fn check_definitions(&mut self) {
+        for &caller in &self.unit.functions {
+            for &(callee, span) in &self.tree[caller].calls {
+                let callee = &self.tree[callee];
+                if callee.body.is_none() {
+                    let message =
+                        format!("`{}` is called, but has no body", &self.tree[callee.name]);
+                    self.diagnostics
+                        .error(span, message)
+                        .note(callee.header, "declared here");
+                }
+            }
+        }
     }
 
-    /// A fragment shader gives its colours in only one of three ways.
-    fn check_color_outputs(&mut self) {
-        let way = |id: VariableId| match self.tree[id].builtin {
-            way @ (None | Some(BuiltinVariable::FragColor | BuiltinVariable::FragData)) => {
-                let variable = &self.tree[id];
-                (variable.is_written && variable.qualifiers.storage == Storage::Output)
-                    .then_some((way, id))
-            }
+    fn check_recursion(&mut self) {
+        let defined = self.unit.items.iter().filter_map(|item| match *item {
+            Item::Function(id) => Some(id),
             _ => None,
-        };
-        let mut written = self.unit.globals.iter().copied().filter_map(way);
-        let Some((first_way, first)) = written.next() else {
-            return;
-        };
-        if let Some((_, second)) = written.find(|&(way, _)| way != first_way) {
-            let [first_name, second_name] =
-                [first, second].map(|id| &self.tree[self.tree[id].name]);
-            let message = format!("a shader cannot write both `{first_name}` and `{second_name}`");
-            self.error(self.first_use(second), message);
-        }
+        });
+        let longest = self.is_sksl().then_some(limits::sksl::CALL_DEPTH);
+        recursion::check(self.tree, defined, |id| id, longest, self.diagnostics);
     }
 }

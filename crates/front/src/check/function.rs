@@ -18,6 +18,8 @@ use crate::{builtin, features, limits};
 #[derive(Default)]
 pub(super) struct Body {
     pub result: Option<Type>,
+    /// The number of its first local.
+    pub first_variable: Option<usize>,
     pub calls: Vec<(FunctionId, Span)>,
     pub has_return: bool,
     /// Whether an error may have hidden a `return` or a store.
@@ -176,6 +178,7 @@ impl Checker<'_> {
     fn check_against_builtins(&mut self, Identifier { name, span }: Identifier, types: &[Type]) {
         let spelling = &self.tree.names[name];
         let is_taken = match self.dialect.version {
+            _ if self.dialect.is_shadertoy => false,
             Version::Desktop(_) => false,
             Version::Es(300..) => builtin::exists(spelling, &self.dialect),
             Version::Es(_) | Version::Sksl(_) => {
@@ -290,6 +293,7 @@ impl Checker<'_> {
         let result = self.tree[id].result;
         let body = Body {
             result: Some(result),
+            first_variable: Some(self.tree.variables.len()),
             ..Body::default()
         };
         let outside = std::mem::replace(&mut self.body, body);

@@ -107,6 +107,11 @@ impl Checker<'_> {
             storage == Storage::Uniform || storage == Storage::InParameter && !self.is_sksl();
         let problem = if ty == Type::Error {
             return;
+        } else if matches!(ty, Type::Child(_)) && storage.is_in_function() {
+            format!(
+                "a `{}` cannot be passed or copied: name the uniform itself",
+                self.spell(ty)
+            )
         } else if self.contents(ty).has_opaque && !may_be_opaque {
             format!("`{}` must be a uniform", self.spell(ty))
         } else if interpolates && !self.is_interpolated(storage) {
@@ -183,7 +188,9 @@ impl Checker<'_> {
         let (flags, is_es) = (qualifiers.flags, self.dialect.is_es());
         let is_one_way = flags.has(Flags::READ_ONLY | Flags::WRITE_ONLY);
         match qualifiers.layout.format.map(|format| &self.tree[format]) {
-            None if is_es || !(flags.has(Flags::WRITE_ONLY) || self.dialect.is_lenient) => {
+            None if is_es
+                || !(flags.has(Flags::WRITE_ONLY) || self.has(features::FORMATLESS_IMAGES)) =>
+            {
                 self.error(span, "this image needs a format")
                     .help("give one, such as `layout(rgba8)`");
             }

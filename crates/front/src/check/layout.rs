@@ -4,8 +4,9 @@ use shadelane_ir::interface::ScalarKind;
 
 use super::Checker;
 use super::qualifier::Written;
-use super::suggest::did_you_mean;
+
 use crate::ast::{self, Identifier};
+use crate::diagnostic::did_you_mean;
 use crate::dialect::Since;
 use crate::features::{self, ENHANCED_LAYOUTS};
 use crate::source::Span;
@@ -111,6 +112,10 @@ impl Checker<'_> {
                     _ => Packing::Std430,
                 });
                 features::LAYOUT
+            }
+            "scalar" => {
+                layout.packing = Some(Packing::Scalar);
+                features::SCALAR_LAYOUT
             }
             "row_major" | "column_major" => {
                 let is_by_row = name == "row_major";

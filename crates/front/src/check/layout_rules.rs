@@ -17,6 +17,8 @@ struct Subject {
     /// Its type, or for an array that of the innermost elements.
     element: Type,
     is_array: bool,
+    /// Whether the dialect lets any block have any packing.
+    packs_freely: bool,
 }
 
 impl Subject {
@@ -73,7 +75,7 @@ impl Subject {
         let is_pushed = flags.has(Flags::PUSH_CONSTANT);
         let is_bound = is_at(Site::Block) || self.element.is_opaque();
         let has_offset = is_at(Site::BlockMember) || self.element == Type::AtomicCounter;
-        let may_be_std430 = self.storage == Storage::Buffer || is_pushed;
+        let may_be_std430 = self.storage == Storage::Buffer || is_pushed || self.packs_freely;
         Some(if layout.binding.or(layout.set).is_some() && !is_bound {
             "`binding` and `set` are for blocks, samplers, images and counters"
         } else if layout.offset.is_some() && !has_offset {
@@ -144,6 +146,7 @@ impl Checker<'_> {
             stage: self.dialect.stage,
             element: self.tree.types.innermost(ty),
             is_array: ty.is_array(),
+            packs_freely: self.has(features::SCALAR_LAYOUT),
         };
         let layout = &written.qualifiers.layout;
         let rule = subject

@@ -7,7 +7,8 @@ mod block;
 mod builtin_table;
 mod builtin_variable;
 mod call;
-mod call_graph;
+mod channel;
+mod colors;
 mod constant;
 mod construct;
 mod convert;
@@ -15,6 +16,7 @@ mod defaults;
 mod expression;
 mod finish;
 mod function;
+mod habit;
 mod interface;
 mod layout;
 mod layout_rules;
@@ -23,11 +25,14 @@ mod overload;
 mod place;
 mod precision;
 mod qualifier;
+mod requalify;
 mod scope;
 mod sksl;
 mod statement;
+mod structure;
 mod suggest;
 mod type_name;
+mod unmatched;
 mod variable;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,15 +45,18 @@ use crate::source::Span;
 use crate::token::Token;
 use crate::tree::{ExprId, FunctionId, List, StmtKind, Tree, Unit, VariableId};
 use crate::types::{Contents, Type};
-use crate::{Diagnostic, Diagnostics, features, parser};
+use crate::{Diagnostic, Diagnostics, SourceMap, features, parser};
+
+pub(crate) use colors::check_colors;
 
 /// What the caller decides about a unit.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     /// Whether the signature of an SkSL `main` may change the dialect's stage.
     pub infer_stage: bool,
     /// The bits of each specialisation constant that is set, by its `constant_id`.
     pub specialization: &'a [(u32, u32)],
+    pub sources: &'a SourceMap,
 }
 
 /// Parses and checks tokens, of which the last is the end, and adds them to the tree as a unit.

@@ -1,15 +1,16 @@
-//! The choice among the functions of one name, and the errors when none will do.
+//! The choice among the functions of one name.
 
 use smallvec::SmallVec;
 
 use super::Checker;
-use super::construct::count;
+
 use super::convert::Cost;
 use super::expression::Arguments;
 use super::scope::Symbol;
-use super::suggest::Role;
+
 use crate::ast::Identifier;
-use crate::builtin::{self, Mode, Overload};
+use crate::builtin::{self, Builtin, Mode, Overload};
+use crate::names::Name;
 use crate::source::Span;
 use crate::tree::{ExprId, FunctionId, Storage};
 use crate::types::Type;
@@ -39,13 +40,18 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let spelling = &self.tree.names[callee.name];
-        if let Some(Symbol::Variable(_) | Symbol::Member(..)) = self.scopes.find(callee.name)
+        if let Some(symbol @ (Symbol::Variable(_) | Symbol::Member(..))) =
+            self.scopes.find(callee.name)
             && !self.functions_have_own_names()
         {
-            return self.fail(
-                callee.span,
-                format!("`{spelling}` is a variable here, not a function"),
-            );
+            let message = format!("`{spelling}` is a variable here, not a function");
+            let is_child = match symbol {
+                Symbol::Variable(id) => matches!(self.tree[id].ty, Type::Child(_)),
+                _ => false,
+            };
+            let help = is_child.then(|| format!("write `{spelling}.eval(...)`"));
+            self.error(callee.span, message).help = help;
+            return self.poison(span);
         }
         let declared = self.overloads.get(&callee.name).map_or(&[][..], |ids| ids);
         let matches = declared
@@ -72,11 +78,15 @@ impl Checker<'_> {
             builtin.filter(|one| cheapest.is_none_or(|own| one.total() < own.total()))
         {
             let overload = builtin.function.clone();
-
             return self.call_builtin(&overload, arguments, span);
         }
         let Some(cheapest) = cheapest else {
-            return self.call_unmatched(callee, arguments, span);
+            return match spelling {
+                "ftransform" if arguments.is_empty() && self.dialect.has_compatibility() => {
+                    self.fixed_transform(span)
+                }
+                _ => self.call_unmatched(callee, arguments, span),
+            };
         };
         let others = matches
             .iter()
@@ -96,7 +106,33 @@ impl Checker<'_> {
         self.call_function(cheapest.function, arguments, span)
     }
 
-    fn argument_cost(&self, argument: ExprId, ty: Type, storage: Storage) -> Option<Cost> {
+    /// Whether any function of this name takes the arguments.
+    pub(super) fn takes(&self, callee: Name, arguments: &[ExprId]) -> bool {
+        let mut declared = self.overloads.get(&callee).into_iter().flatten();
+        declared.any(|&id| self.match_function(id, arguments).is_some())
+            || self.builtin_in(&self.dialect, callee, arguments).is_some()
+    }
+
+    /// A built-in function of some dialect that takes the arguments.
+    pub(super) fn builtin_in(
+        &self,
+        dialect: &Dialect,
+        callee: Name,
+        arguments: &[ExprId],
+    ) -> Option<Builtin> {
+        let types: Vec<_> = arguments.iter().map(|&id| self.ty(id)).collect();
+        let mut candidates = Vec::new();
+        builtin::overloads(&self.tree[callee], dialect, &types, &mut candidates);
+        let fits = |candidate: &&Overload| self.match_builtin(candidate, arguments).is_some();
+        candidates.iter().find(fits).map(|found| found.builtin)
+    }
+
+    pub(super) fn argument_cost(
+        &self,
+        argument: ExprId,
+        ty: Type,
+        storage: Storage,
+    ) -> Option<Cost> {
         let given = self.ty(argument);
         match storage {
             Storage::InParameter => self.cost(argument, ty),
@@ -144,90 +180,6 @@ impl Checker<'_> {
             });
         let costs = costs.collect::<Option<_>>()?;
         Some(Match { function, costs })
-    }
-
-    /// A call that no function in the tables or the source takes.
-    #[cold]
-    fn call_unmatched(&mut self, callee: Identifier, arguments: Arguments, span: Span) -> ExprId {
-        let spelling = &self.tree.names[callee.name];
-        if spelling == "ftransform" && arguments.is_empty() && self.dialect.has_compatibility() {
-            return self.fixed_transform(span);
-        }
-        self.body.has_errors = true;
-        let declared = self
-            .overloads
-            .get(&callee.name)
-            .cloned()
-            .unwrap_or_default();
-        let is_hidden = !declared.is_empty() && self.own_functions_hide_builtins();
-        let is_builtin = builtin::exists(spelling, &self.dialect) && !is_hidden;
-        if declared.is_empty() && !is_builtin {
-            self.unknown(callee, Role::Function);
-        } else if arguments.iter().any(|&id| self.is_poison(id))
-            || self.skipped_names.contains(&callee.name)
-        {
-            // The cause has been reported.
-        } else if let ([only], false) = (&declared[..], is_builtin) {
-            self.explain_arguments(*only, &arguments, span);
-        } else {
-            let types: Vec<_> = arguments.iter().map(|&id| self.ty(id)).collect();
-            let given: Vec<_> = types.iter().map(|&ty| self.spell(ty)).collect();
-            let message = format!("no overload of `{spelling}` takes `({})`", given.join(", "));
-            let mut forms: Vec<_> = declared
-                .iter()
-                .take(8)
-                .map(|&id| self.signature(id))
-                .collect();
-            if is_builtin {
-                forms.extend(builtin::signatures(spelling, &self.dialect, &types));
-            }
-            let help =
-                (!forms.is_empty()).then(|| format!("there is {}", forms.join("\n     and ")));
-            self.error(span, message).help = help;
-        }
-        self.poison(span)
-    }
-
-    /// Says why the only function of its name does not take the arguments.
-    fn explain_arguments(&mut self, id: FunctionId, arguments: &[ExprId], span: Span) {
-        let function = &self.tree[id];
-        let (parameters, header) = (self.tree[function.parameters].to_vec(), function.header);
-        if parameters.len() != arguments.len() {
-            let (name, wanted) = (
-                &self.tree[function.name],
-                count(parameters.len(), "argument"),
-            );
-            let message = format!("`{name}` takes {wanted}, but has {}", arguments.len());
-            self.error(span, message).note(header, "declared here");
-            return;
-        }
-        for (&parameter, &argument) in parameters.iter().zip(arguments) {
-            let (ty, storage) = (
-                self.tree[parameter].ty,
-                self.tree[parameter].qualifiers.storage,
-            );
-            if self.argument_cost(argument, ty, storage).is_some() {
-                continue;
-            }
-            if storage == Storage::InParameter {
-                self.mismatch(argument, ty);
-            } else {
-                let message = format!(
-                    "this is written to, so it must be a `{}` variable",
-                    self.spell(ty)
-                );
-                self.error(self.span(argument), message);
-            }
-        }
-    }
-
-    /// A function's name and the types of its parameters.
-    fn signature(&self, id: FunctionId) -> String {
-        let parameters = self.tree[self.tree[id].parameters].iter();
-        let types: Vec<_> = parameters
-            .map(|&one| self.spell(self.tree[one].ty))
-            .collect();
-        format!("{}({})", &self.tree[self.tree[id].name], types.join(", "))
     }
 }
 

@@ -96,31 +96,8 @@ impl Checker<'_> {
         false
     }
 
-    /// The expression that a member, element or swizzle is part of.
-    pub(super) fn whole_of(&self, id: ExprId) -> Option<ExprId> {
-        match self.tree[id].kind {
-            ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::Swizzle(base, _) => {
-                Some(base)
-            }
-            _ => None,
-        }
-    }
-
-    /// An expression, the one that it is part of, and so on outwards.
-    pub(super) fn path(&self, id: ExprId) -> impl Iterator<Item = ExprId> {
-        std::iter::successors(Some(id), |&id| self.whole_of(id))
-    }
-
-    /// The variable that an expression is, or is part of.
-    pub(super) fn root(&self, id: ExprId) -> Option<VariableId> {
-        match self.tree[self.path(id).last()?].kind {
-            ExprKind::Variable(variable) => Some(variable),
-            _ => None,
-        }
-    }
-
     pub(super) fn storage(&self, id: ExprId) -> Option<Storage> {
-        Some(self.tree[self.root(id)?].qualifiers.storage)
+        Some(self.tree[self.tree.root(id)?].qualifiers.storage)
     }
 
     /// The flags of the variable or member that an expression names.

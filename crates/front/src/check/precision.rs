@@ -5,7 +5,7 @@ use shadelane_ir::interface::{Dimension, ScalarKind};
 use super::Checker;
 use crate::source::Span;
 use crate::tree::{BinaryOp, ExprId, ExprKind, List, Precision};
-use crate::types::{Scalar, Type};
+use crate::types::{Scalar, Texture, Type};
 use crate::{Stage, ast};
 
 impl Checker<'_> {
@@ -98,12 +98,10 @@ impl Checker<'_> {
             Type::INT if is_fragment => return Precision::Medium,
             Type::FLOAT if is_fragment => {}
             Type::Texture(texture) => {
-                let is_plain = !(texture.is_array
-                    || texture.is_shadow
-                    || texture.is_image
-                    || texture.is_multisample);
-                let has_default = matches!(texture.dimension, Dimension::D2 | Dimension::Cube);
-                if is_plain && has_default && texture.kind == ScalarKind::Float {
+                if [Dimension::D2, Dimension::Cube]
+                    .map(Texture::sampler)
+                    .contains(&texture)
+                {
                     return Precision::Low;
                 }
             }

@@ -90,6 +90,13 @@ fn rank(modifier: Modifier, site: Site) -> Option<u8> {
 }
 
 impl Checker<'_> {
+    pub(super) fn variable_site(&self) -> Site {
+        match self.scopes.is_global() {
+            true => Site::Global,
+            false => Site::Local,
+        }
+    }
+
     pub(super) fn qualifiers(&mut self, list: &[ast::Qualifier], site: Site) -> Written {
         let mut written = Written::default();
         written.qualifiers.storage = match site {

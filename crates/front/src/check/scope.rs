@@ -140,6 +140,10 @@ impl Checker<'_> {
             self.error(span, message)
                 .note(earlier, "first declared here");
             self.skipped_names.insert(name);
+            // What follows in a function was written for the new variable.
+            if !is_global {
+                self.scopes.bind(identifier, symbol);
+            }
             return;
         }
         let is_sksl_global = self.is_sksl() && is_global && symbol != Symbol::Function;

@@ -1,10 +1,14 @@
 //! Errors for names that are not known, with what may have been meant.
 
+use super::habit::habit;
 use super::scope::Symbol;
 use super::{Checker, builtin_variable};
-use crate::ast::Identifier;
-use crate::words::{self, Word};
-use crate::{Diagnostic, Dialect, Stage, builtin, features};
+use crate::ast::{Declaration, Identifier};
+use crate::diagnostic::did_you_mean;
+use crate::names::Name;
+use crate::source::Span;
+
+use crate::{Diagnostic, builtin, features, words};
 
 /// What an unknown name was used as.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,60 +23,77 @@ const COMMON_TYPES: &str = "void bool int uint float half vec2 vec3 vec4 ivec2 i
     int4 float2x2 float3x3 float4x4 shader colorFilter blender sampler2D sampler3D samplerCube \
     image2D";
 
-/// "did you mean ...?", if one of the candidates is within a slip or two of `spelling`.
-pub(super) fn did_you_mean<'a>(
-    spelling: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<String> {
-    const LONGEST: usize = 64;
-    let slips = (spelling.len() <= LONGEST).then_some((spelling.len() / 3).min(3))?;
-    let lower_case = spelling.to_ascii_lowercase();
-    let (_, best) = candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(spelling.len()) <= slips)
-        .map(|one| {
-            (
-                strsim::osa_distance(&lower_case, &one.to_ascii_lowercase()),
-                one,
-            )
-        })
-        .filter(|&(distance, candidate)| distance <= slips && candidate != spelling)
-        .min_by_key(|&(distance, _)| distance)?;
-    Some(format!("did you mean `{best}`?"))
-}
-
 impl Checker<'_> {
+    /// Reports a name the first time that it is met.
     #[cold]
     pub(super) fn unknown(&mut self, Identifier { name, span }: Identifier, role: Role) {
-        if self.skipped_names.contains(&name) || self.diagnostics.is_full() {
+        if self.diagnostics.is_full() || !self.skipped_names.insert(name) {
             return;
         }
         let spelling = &self.tree.names[name];
-        let since = match role {
-            Role::Function => builtin::since(spelling),
-            _ => None,
-        };
+        let since = builtin::since(spelling).filter(|_| role == Role::Function);
         let since = since.or_else(|| Some(words::meaning(spelling)?.1));
         let habit = habit(spelling, &self.dialect);
-        let error = match since.filter(|&since| self.dialect.how_to_get(since).is_some()) {
-            Some(since) if !self.has(since) => {
-                features::missing(&self.dialect, since, &format!("`{spelling}`"), span, habit)
-            }
-            _ => {
-                let what = match role {
-                    Role::Value => "variable",
-                    Role::Function => "function",
-                    Role::Type => "type",
-                };
-                let mut error = Diagnostic::error(span, format!("unknown {what} `{spelling}`"));
-                let help = habit
-                    .map(str::to_owned)
-                    .or_else(|| self.out_of_place(spelling));
-                error.help = help.or_else(|| did_you_mean(spelling, self.known(role)));
-                error
-            }
+        let elsewhere = self.declared_elsewhere(name, role);
+        if let Some(since) = since.filter(|_| elsewhere.is_none())
+            && !self.has(since)
+            && self.dialect.how_to_get(since).is_some()
+        {
+            let what = format!("`{spelling}`");
+            let error = features::missing(&self.dialect, since, &what, span, habit.as_deref());
+            self.diagnostics.push(error);
+            return;
+        }
+        let what = match role {
+            Role::Value => "variable",
+            Role::Function => "function",
+            Role::Type => "type",
         };
+        let mut error = Diagnostic::error(span, format!("unknown {what} `{spelling}`"));
+        match elsewhere {
+            Some((declared, note, help)) => _ = error.note(declared, note).help(help),
+            None => {
+                error.help = habit
+                    .or_else(|| self.out_of_place(spelling))
+                    .or_else(|| did_you_mean(spelling, self.known(role)));
+            }
+        }
         self.diagnostics.push(error);
+    }
+
+    /// A declaration of the name that does not reach this far, with a note on it and the remedy.
+    fn declared_elsewhere(
+        &self,
+        name: Name,
+        role: Role,
+    ) -> Option<(Span, &'static str, &'static str)> {
+        const TOO_LATE: &str = "it is declared only here";
+        let first_local = self.body.first_variable.unwrap_or(usize::MAX);
+        let mut locals = self.tree.variables.iter().skip(first_local);
+        if let Some(local) = locals.find(|local| local.name == name && role == Role::Value) {
+            return Some((
+                local.span,
+                "the scope of this one has ended",
+                "declare it outside that block or loop",
+            ));
+        }
+        self.ast
+            .declarations
+            .iter()
+            .find_map(|declaration| match (declaration, role) {
+                (Declaration::Function(function), Role::Function)
+                    if function.identifier.name == name =>
+                {
+                    let help = "move it above its first use, or put a prototype there";
+                    Some((function.identifier.span, TOO_LATE, help))
+                }
+                (Declaration::Variables(variables), Role::Value) => {
+                    let mut identifiers = variables.declarators.iter().map(|one| one.identifier);
+                    let found = identifiers.find(|one| one.name == name)?;
+                    Some((found.span, TOO_LATE, "move it above its first use"))
+                }
+                _ => None,
+            })
     }
 
     /// Why a name that the language has cannot be used here.
@@ -101,46 +122,11 @@ impl Checker<'_> {
             builtin::names(&self.dialect).for_each(|name| known.push(name));
         }
         if role != Role::Value {
-            let is_type =
-                |name: &&str| matches!(words::classify(name, &self.dialect), Word::Type(_));
+            let is_type = |name: &&str| words::is_type(name, &self.dialect);
             known.extend(COMMON_TYPES.split(' ').filter(is_type));
         } else if !self.is_sksl() {
             builtin_variable::names().for_each(|name| known.push(name));
         }
         known
     }
-}
-
-/// What to write for a name that comes from another shading language or version.
-fn habit(spelling: &str, dialect: &Dialect) -> Option<&'static str> {
-    Some(match (spelling, dialect.is_sksl()) {
-        ("gl_PrimitiveID" | "gl_Layer" | "gl_ViewportIndex" | "gl_CullDistance", false) => {
-            "primitives, layers and culling are not supported"
-        }
-        (
-            "gl_SampleID" | "gl_SamplePosition" | "gl_SampleMask" | "gl_SampleMaskIn"
-            | "gl_NumSamples",
-            false,
-        ) => "multisampling is not supported",
-        ("lerp", _) => "write `mix`",
-        ("frac", _) => "write `fract`",
-        ("atan2", _) => "write `atan(y, x)`",
-        ("fmod", _) => "write `mod`",
-        ("rsqrt", _) => "write `inversesqrt`",
-        ("saturate", false) => "write `clamp(x, 0.0, 1.0)`",
-        ("texture2D" | "textureCube", false) => "write `texture`",
-        ("gl_FragColor" | "gl_FragData", false) if dialect.stage == Stage::Fragment => {
-            "declare an output, such as `out vec4 color;`"
-        }
-        ("texture" | "sample", true) => "call `image.eval(coord)` on a `uniform shader`, in pixels",
-        ("sk_FragCoord", true) => "the position is the parameter of `half4 main(float2 coord)`",
-        ("round" | "roundEven", _) => "write `floor(x + 0.5)`",
-        ("trunc", _) => "write `sign(x) * floor(abs(x))`",
-        ("sinh", _) => "write `(exp(x) - exp(-x)) / 2.0`",
-        ("cosh", _) => "write `(exp(x) + exp(-x)) / 2.0`",
-        ("tanh", _) => "write `1.0 - 2.0 / (exp(2.0 * x) + 1.0)`",
-        ("transpose", _) => "`v * m` is `transpose(m) * v`",
-        ("dFdx" | "dFdy" | "fwidth", true) => "take the difference from the value one pixel away",
-        _ => return None,
-    })
 }

@@ -5,23 +5,18 @@ use smallvec::SmallVec;
 use super::Checker;
 use super::qualifier::{Site, Written};
 use super::scope::Symbol;
-use super::suggest::Role;
+
 use crate::ast::{self, BaseType, Identifier};
 use crate::source::Span;
 use crate::tree::{
-    BuiltinVariable, ExprId, ExprKind, Flags, Item, Qualifiers, StmtKind, Storage, Variable,
-    VariableId,
+    ExprId, ExprKind, Flags, Item, Qualifiers, StmtKind, Storage, Variable, VariableId,
 };
 use crate::types::Type;
 use crate::{features, limits};
 
 impl Checker<'_> {
     pub(super) fn variables(&mut self, variables: &ast::Variables) -> StmtKind {
-        let site = if self.scopes.is_global() {
-            Site::Global
-        } else {
-            Site::Local
-        };
+        let site = self.variable_site();
         let mut written = self.qualifiers(&variables.qualifiers, site);
         self.check_storage_word(&written, variables.span);
         let mut base = self.type_name(&variables.ty);
@@ -140,6 +135,7 @@ impl Checker<'_> {
         let must_be_constant = match storage {
             Storage::Local => is_const && !self.has(features::PACK_420),
             Storage::Global if self.dialect.is_lenient => false,
+            Storage::Global if self.dialect.is_shadertoy => is_const,
             Storage::Global => is_const || !self.has(features::VARYING_GLOBAL_INITIALIZERS),
             Storage::Uniform => {
                 let instead = "set its value from the application";
@@ -257,63 +253,6 @@ impl Checker<'_> {
                 span,
                 format!("with `{name}`, {what} have {limit} scalars or more"),
             );
-        }
-    }
-
-    /// `invariant a, b;` or `precise a;`
-    pub(super) fn requalify(&mut self, list: &[ast::Qualifier], names: &[Identifier]) {
-        let site = if self.scopes.is_global() {
-            Site::Global
-        } else {
-            Site::Local
-        };
-        let written = self.qualifiers(list, site);
-        let flags = written.qualifiers.flags;
-        if list.len() > 2
-            || written.storage.is_some()
-            || !flags.has(Flags::INVARIANT | Flags::PRECISE)
-        {
-            self.error(names[0].span, "a type is missing before this name");
-            return;
-        }
-        for &identifier in names {
-            let symbol = self
-                .scopes
-                .find_here(identifier.name)
-                .map(|binding| binding.symbol);
-            let builtin = self
-                .builtin_variable(identifier)
-                .filter(|_| site == Site::Global);
-            let (id, member) = match symbol.or(builtin.map(Symbol::Variable)) {
-                Some(Symbol::Variable(id)) => (id, None),
-                Some(Symbol::Member(id, member)) => (id, Some(member)),
-                None if self.scopes.find(identifier.name).is_none() => {
-                    self.unknown(identifier, Role::Value);
-                    continue;
-                }
-                _ => {
-                    self.error(identifier.span, "this is not a variable of this scope");
-                    continue;
-                }
-            };
-            let variable = &self.tree[id];
-            let is_fixed = variable.builtin == Some(BuiltinVariable::FrontFacing);
-            if flags.has(Flags::INVARIANT)
-                && (is_fixed || !self.may_be_invariant(variable.qualifiers.storage))
-            {
-                self.error(identifier.span, "only an output can be `invariant`");
-            } else if variable.is_read && member.is_none() {
-                self.error(
-                    identifier.span,
-                    "this must come before the variable is used",
-                );
-            }
-            match (member, self.tree[id].ty) {
-                (Some(member), Type::Struct(block)) => {
-                    self.tree.types.member_qualifiers(block, member).flags |= flags
-                }
-                _ => self.tree.variables[id].qualifiers.flags |= flags,
-            }
         }
     }
 }

@@ -1,10 +1,9 @@
 //! Joins calls to definitions, and finds the entry point.
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::Table;
 
+use super::Entry;
 use super::agree::same_type;
-use super::{Entry, Program};
 use crate::source::Span;
 use crate::tree::{Function, FunctionId, Storage, Tree, Unit, VariableId};
 use crate::types::{Scalar, Type};
@@ -18,18 +17,12 @@ pub(super) fn find_definitions(
     diagnostics: &mut Diagnostics,
 ) -> FxHashMap<FunctionId, FunctionId> {
     let all = || units.iter().flat_map(|unit| unit.functions.iter().copied());
-    let signature = |function: &Function| {
-        let spell = |&id: &VariableId| tree.type_name(tree[id].ty, Language::Glsl);
-        (
-            function.name,
-            Vec::from_iter(tree[function.parameters].iter().map(spell)),
-        )
-    };
+    let signature = |id| tree.signature(id, Language::Glsl);
     let mut by_signature = FxHashMap::default();
     let mut by_name = FxHashMap::<_, Vec<_>>::default();
     for id in all().filter(|&id| tree[id].body.is_some()) {
         by_name.entry(tree[id].name).or_default().push(id);
-        if let Some(other) = by_signature.insert(signature(&tree[id]), id) {
+        if let Some(other) = by_signature.insert(signature(id), id) {
             let message = format!("`{}` is defined in two units", &tree[tree[id].name]);
             diagnostics
                 .error(tree[id].span, message)
@@ -38,7 +31,7 @@ pub(super) fn find_definitions(
     }
     let mut definitions = FxHashMap::default();
     for id in all().filter(|&id| tree[id].body.is_none()) {
-        let Some(&definition) = by_signature.get(&signature(&tree[id])) else {
+        let Some(&definition) = by_signature.get(&signature(id)) else {
             let overloads = by_name.get(&tree[id].name).map_or(&[][..], Vec::as_slice);
             definitions
                 .extend(closest(tree, &tree[id], overloads, dialect).map(|found| (id, found)));
@@ -116,17 +109,21 @@ pub(super) fn find_entry(
     let Some(name) = name else {
         let main = units.iter().find_map(|unit| unit.main);
         if main.is_none() {
-            diagnostics.error(Span::default(), "the program has no `main`");
+            let error = diagnostics.error(Span::default(), "the program has no `main`");
+            error.help(match units[0].dialect.version.language() {
+                Language::Sksl if tree.names.find("mainImage").is_some() => {
+                    "a Shadertoy is GLSL, which `shadelane port` rewrites as SkSL"
+                }
+                Language::Sksl => "define `half4 main(float2 coord)`",
+                Language::Glsl => {
+                    "define `void main()`, or `void mainImage(out vec4 color, vec2 coord)`"
+                }
+            });
         }
         return main.map(Entry::Main);
     };
     let all = units.iter().flat_map(|unit| unit.functions.iter().copied());
-    let signature = |id: FunctionId| {
-        let language = units[0].dialect.version.language();
-        let spell = |&id: &VariableId| tree.type_name(tree[id].ty, language);
-        let types = Vec::from_iter(tree[tree[id].parameters].iter().map(spell));
-        format!("{}({})", &tree[tree[id].name], types.join(", "))
-    };
+    let signature = |id| tree.signature(id, units[0].dialect.version.language());
     let unspaced = |text: &str| text.replace(' ', "");
     let is_named = |&id: &FunctionId| {
         &tree[tree[id].name] == name || unspaced(&signature(id)) == unspaced(name)
@@ -148,33 +145,4 @@ pub(super) fn find_entry(
     };
     diagnostics.error(span, format!("the entry point `{name}` {fault}"));
     None
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Visit {
-    NotYet,
-    Open,
-    Done,
-}
-
-/// Finds the cycles that pass through several units. The checker has found the others.
-pub(super) fn check_recursion(tree: &Tree, program: &Program, diagnostics: &mut Diagnostics) {
-    let mut visits = Table::<FunctionId, _>::filled(Visit::NotYet, tree.functions.len());
-    for &root in program.definitions.values() {
-        let mut path = vec![(root, tree[root].calls.iter())];
-        while let Some((caller, calls)) = path.last_mut() {
-            let is_done = std::mem::replace(&mut visits[*caller], Visit::Open) == Visit::Done;
-            let Some(&(callee, span)) = calls.next().filter(|_| !is_done) else {
-                visits[*caller] = Visit::Done;
-                path.pop();
-                continue;
-            };
-            let callee = program.function(callee);
-            if visits[callee] == Visit::Open {
-                diagnostics.error(span, format!("`{}` calls itself", &tree[tree[callee].name]));
-            } else {
-                path.push((callee, tree[callee].calls.iter()));
-            }
-        }
-    }
 }

@@ -8,12 +8,13 @@ mod stages;
 use rustc_hash::FxHashMap;
 use shadelane_ir::interface::Convention;
 
+use crate::check::check_colors;
 use crate::layout::{Layouts, Rules};
 use crate::names::Name;
 use crate::source::Span;
 use crate::tree::{BuiltinVariable, Flags, FunctionId, Storage, Tree, Unit, Variable, VariableId};
 use crate::types::Type;
-use crate::{Diagnostics, Dialect, Language, Stage, Version};
+use crate::{Diagnostics, Dialect, Language, Stage, Version, recursion};
 
 pub(crate) use locations::location_count;
 pub(crate) use stages::join_stages;
@@ -117,17 +118,20 @@ pub(crate) fn join_units(
         }
         check_frag_coord(tree, &units, diagnostics);
         join_globals(tree, &units, &mut program, diagnostics);
-        check_colors(tree, &program, diagnostics);
+        if program.stage() == Stage::Fragment {
+            check_colors(tree, &program.globals, diagnostics);
+        }
         program.definitions =
             functions::find_definitions(tree, &units, &program.dialect, diagnostics);
-        functions::check_recursion(tree, &program, diagnostics);
+        // The checker has found the cycles within one unit.
+        let roots = program.definitions.values().copied();
+        recursion::check(tree, roots, |id| program.function(id), None, diagnostics);
     }
     if !goal.is_library {
         for error in units.iter().flat_map(|unit| &unit.link_errors) {
             diagnostics.push(error.clone());
         }
         program.entry = functions::find_entry(tree, &units, goal.entry, diagnostics);
-
         join_local_sizes(&units, &mut program, diagnostics);
         locations::check_stage(tree, &program, diagnostics);
     }
@@ -211,25 +215,5 @@ fn join_local_sizes(units: &[Unit], program: &mut Program, diagnostics: &mut Dia
             "the compute shader gives no size for its work group",
         );
         error.help("add a line such as `layout(local_size_x = 64) in;`");
-    }
-}
-
-/// All the units of a fragment shader write its colours in the same one of three ways.
-fn check_colors(tree: &Tree, program: &Program, diagnostics: &mut Diagnostics) {
-    use BuiltinVariable::{FragColor, FragData};
-    let globals = program.globals.iter().map(|&id| &tree[id]);
-    let mut colors = globals.filter(|variable| {
-        let is_color = matches!(variable.builtin, None | Some(FragColor | FragData));
-        is_color && variable.qualifiers.storage == Storage::Output && variable.is_written
-    });
-    if program.stage() == Stage::Fragment
-        && let Some(first) = colors.next()
-        && let Some(other) = colors.find(|other| other.builtin != first.builtin)
-    {
-        let message = format!(
-            "`{}` and `{}` cannot both be written",
-            &tree[first.name], &tree[other.name]
-        );
-        diagnostics.error(first.span.max(other.span), message);
     }
 }

@@ -120,13 +120,11 @@ impl Lowering<'_> {
         chosen
     }
 
-    /// The length of an array that its buffer decides.
-    pub(super) fn run_time_length(&mut self, array: &Place) -> Value {
-        let Type::Array(id) = array.ty else {
-            unreachable!("the length of anything else is a constant");
-        };
-        let (None, Home::Words(words)) = (self.tree[id].length, array.home) else {
-            return self.builder.word(self.tree[id].length.unwrap_or(1));
+    /// How many parts an index can pick from.
+    pub(super) fn length_of(&mut self, array: &Place) -> Value {
+        let fixed = self.fixed_length(array.ty);
+        let (None, Type::Array(id), Home::Words(words)) = (fixed, array.ty, array.home) else {
+            return self.builder.word(fixed.unwrap_or(1));
         };
         let stride = self
             .resources

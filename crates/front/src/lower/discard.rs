@@ -33,7 +33,10 @@ impl Lowering<'_> {
         if !(self.is_checked && discards && statements.any(is_loop)) {
             return;
         }
-        let takes_derivatives = |expr: &Expr| matches!(expr.kind, ExprKind::Builtin(builtin, _) if builtin.takes_derivatives());
+        let takes_derivatives = |expr: &Expr| match expr.kind {
+            ExprKind::Builtin(builtin, _) => builtin.takes_derivatives(),
+            _ => false,
+        };
         let flag = Memory {
             ty: ir::Type::Bool,
             ..Memory::new("discarded", Space::Private, 1)

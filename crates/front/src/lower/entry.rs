@@ -114,7 +114,6 @@ impl Lowering<'_> {
     /// Takes an input for each scalar of a type.
     fn take(&mut self, ty: Type, ports: &mut Ports, port: impl Fn(u32) -> Input) -> Scalars {
         let kinds = scalar::kinds(&self.tree.types, ty);
-
         let value = |(kind, at)| {
             let word = self.input(port(at), ports);
             self.of_kind(word, kind)

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use shadelane_ir::{self as ir, Op, SiteKind, Value};
+use shadelane_ir::{self as ir, Op, SiteKind};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
@@ -111,16 +111,11 @@ impl Lowering<'_> {
         let base = self.operand(base)?;
         self.locate(expr);
         let kind = base.kind();
-        let one = scalar::convert(
-            &mut scalar::Math::Constants,
-            Value(1),
-            ir::interface::ScalarKind::Int,
-            kind,
-        );
         let value = |lane: &Lane| match *lane {
             Lane::Component(at) => base.at(at.into()),
-            Lane::Zero => self.builder.constant(super::ir_type(kind), 0),
-            Lane::One => self.builder.constant(super::ir_type(kind), one.0),
+            _ => self
+                .builder
+                .constant(super::ir_type(kind), lane.constant(kind)),
         };
         Ok(lanes.iter().map(value).collect())
     }
@@ -128,14 +123,7 @@ impl Lowering<'_> {
     fn length(&mut self, expr: &Expr, of: ExprId) -> Fallible<Scalars> {
         let place = self.place(of)?;
         self.locate(expr);
-        Ok(smallvec![match place.ty {
-            Type::Basic(basic) if basic.is_matrix() => self.builder.word(basic.columns.into()),
-            Type::Basic(basic) => self.builder.word(basic.rows.into()),
-            Type::Array(id) if self.tree[id].length.is_some() => {
-                self.builder.word(self.tree[id].length.unwrap_or_default())
-            }
-            _ => self.run_time_length(&place),
-        }])
+        Ok(smallvec![self.length_of(&place)])
     }
 
     fn unary(&mut self, expr: &Expr, op: UnaryOp, inner: ExprId) -> Fallible<Scalars> {

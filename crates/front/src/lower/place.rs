@@ -184,11 +184,7 @@ impl Lowering<'_> {
 
     /// How many parts an index can pick from, unless a buffer decides that.
     pub(super) fn fixed_length(&self, ty: Type) -> Option<u32> {
-        match ty {
-            Type::Basic(basic) if basic.is_matrix() => Some(basic.columns.into()),
-            Type::Basic(basic) => Some(basic.rows.into()),
-            ty => self.tree.types.as_array(ty).and_then(|array| array.length),
-        }
+        self.tree.types.indexed(ty)?.length
     }
 
     fn index(&mut self, base: Place, index: Value) -> Fallible<Place> {

@@ -78,11 +78,11 @@ impl Lowering<'_> {
         let Some(basic) = ty.basic().filter(|_| self.traces(expr.span)) else {
             return;
         };
-        let length = match (self.fixed_length(base.ty), self.known(index)) {
-            (Some(length), Some(index)) if index < length => return,
-            (Some(length), _) => self.builder.word(length),
-            (None, _) => self.run_time_length(base),
-        };
+        let known = self.known(index).zip(self.fixed_length(base.ty));
+        if known.is_some_and(|(index, length)| index < length) {
+            return;
+        }
+        let length = self.length_of(base);
         let site = Site {
             span: expr.span,
             kind: SiteKind::Index,

@@ -6,7 +6,7 @@ use super::place::Home;
 use super::{Lowering, Target};
 use crate::resources::Fallible;
 use crate::scalar::Scalars;
-use crate::tree::{Case, ExprId, StmtId, StmtKind, Tree, VariableId};
+use crate::tree::{Case, ExprId, StmtId, StmtKind, VariableId};
 use crate::types::Type;
 
 /// The parts that the three kinds of loop are made of.
@@ -16,31 +16,6 @@ struct LoopParts {
     test_before: Option<ExprId>,
     step: Option<ExprId>,
     test_after: Option<ExprId>,
-}
-
-/// Whether a statement holds a `return`, or a `continue` that leaves it.
-fn jumps(tree: &Tree, id: StmtId, is_return: bool) -> bool {
-    let any = |ids: &[StmtId]| ids.iter().any(|&id| jumps(tree, id, is_return));
-    match tree[id].kind {
-        StmtKind::Return(_) => is_return,
-        StmtKind::Continue => !is_return,
-        StmtKind::Block(body) => any(&tree[body]),
-        StmtKind::If {
-            then, otherwise, ..
-        } => any(&[then]) || any(otherwise.as_slice()),
-        StmtKind::Switch(_, cases) => tree[cases].iter().any(|case| any(&tree[case.body])),
-        StmtKind::For { body, .. }
-        | StmtKind::While { body, .. }
-        | StmtKind::DoWhile { body, .. } => is_return && any(&[body]),
-        _ => false,
-    }
-}
-
-fn declared_by(tree: &Tree, id: StmtId) -> Option<&[VariableId]> {
-    match tree[id].kind {
-        StmtKind::Declare(variables) | StmtKind::Struct(_, variables) => Some(&tree[variables]),
-        _ => None,
-    }
 }
 
 impl Lowering<'_> {
@@ -56,7 +31,7 @@ impl Lowering<'_> {
             }
             _ => (&tree[statements], None),
         };
-        let returns_early = statements.iter().any(|&id| jumps(tree, id, true));
+        let returns_early = statements.iter().any(|&id| tree.may_return(id));
         self.body.on_return = returns_early.then(|| self.begin_block());
         self.open_scope(tree[body].span);
         self.statements(statements)?;
@@ -213,7 +188,7 @@ impl Lowering<'_> {
         self.leave_unless(parts.test_before, label)?;
 
         let outer = (self.body.on_break, self.body.on_continue);
-        let continues = jumps(self.tree, body, false);
+        let continues = self.tree.may_continue(body);
         self.body.on_break = Some(self.target(label));
         self.body.on_continue = continues.then(|| self.begin_block());
         self.statement(body)?;
@@ -263,7 +238,7 @@ impl Lowering<'_> {
         }
         // A later case sees the variables of an earlier one, whose declaration it may have skipped.
         let statements = cases.iter().flat_map(|case| &tree[case.body]);
-        for &id in statements.filter_map(|&id| declared_by(tree, id)).flatten() {
+        for &id in statements.flat_map(|&id| tree.declared(id)) {
             self.define(id, None)?;
         }
 
@@ -301,9 +276,10 @@ impl Lowering<'_> {
     /// As [`Lowering::statement`], but the variables that it declares have their memories.
     fn case_statement(&mut self, id: StmtId) -> Fallible {
         let tree = self.tree;
-        let Some(variables) = declared_by(tree, id) else {
+        let variables = tree.declared(id);
+        if variables.is_empty() {
             return self.statement(id);
-        };
+        }
         self.trace_line(tree[id].span);
         for &id in variables {
             let values = tree[id]

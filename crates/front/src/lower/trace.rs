@@ -9,7 +9,7 @@ use super::site::site_type;
 use crate::limits;
 use crate::resources::{Fallible, refuse};
 use crate::source::Span;
-use crate::tree::{FunctionId, Storage, VariableId};
+use crate::tree::{FunctionId, VariableId};
 use crate::types::Type;
 
 #[derive(Default)]
@@ -95,11 +95,7 @@ impl Lowering<'_> {
         let (tree, language) = (self.tree, self.program.language());
         let function = &tree[id];
         let spell = |&id: &VariableId| {
-            let mode = match tree[id].qualifiers.storage {
-                Storage::OutParameter => "out ",
-                Storage::InOutParameter => "inout ",
-                _ => "",
-            };
+            let mode = tree[id].qualifiers.storage.parameter_prefix();
             let ty = tree.type_name(tree[id].ty, language);
             format!("{mode}{ty} {}", &tree[tree[id].name])
                 .trim_end()
@@ -120,10 +116,7 @@ impl Lowering<'_> {
             return Ok(None);
         };
         let variable = &self.tree[id];
-        let is_global = !matches!(
-            variable.qualifiers.storage,
-            Storage::Local | Storage::InParameter | Storage::OutParameter | Storage::InOutParameter
-        );
+        let is_global = !variable.qualifiers.storage.is_in_function();
         let is_named = !self.tree[variable.name].is_empty();
         let is_shown = is_global || (is_named && self.sources.is_users(variable.span));
         if !is_shown || self.tree.types.innermost(variable.ty).is_opaque() {

@@ -6,7 +6,7 @@ use super::{Failed, Parsed, Parser};
 use crate::ast::{Expr, ExprId, ExprKind, Identifier};
 use crate::source::Span;
 use crate::token::{Token, TokenKind};
-use crate::tree::{BinaryOp, List, UnaryOp};
+use crate::tree::{List, UnaryOp};
 use crate::types::Type;
 use crate::words::{Keyword, Word};
 use crate::{features, limits};
@@ -41,10 +41,22 @@ impl Parser<'_> {
         self.expect(TokenKind::RightBrace)?;
         self.depth -= 1;
         let items = self.ast.lists.add(self.pending.drain(first..));
-        match self.require(features::PACK_420, "initialisers in braces", start) {
-            true => self.add(ExprKind::Braces(items), start),
-            false => self.add(ExprKind::Error, start),
+        if self.dialect.has(features::PACK_420) {
+            return self.add(ExprKind::Braces(items), start);
         }
+        let (what, instead) = (
+            "initialisers in braces",
+            "call a constructor, or set the parts one by one",
+        );
+        let error = features::missing(
+            &self.dialect,
+            features::PACK_420,
+            what,
+            start,
+            Some(instead),
+        );
+        self.diagnostics.push(error);
+        self.add(ExprKind::Error, start)
     }
 
     /// An expression with no comma outside brackets.
@@ -56,7 +68,7 @@ impl Parser<'_> {
             let then = self.expression()?;
             self.expect(TokenKind::Colon)?;
             ExprKind::Select(left, then, self.assignment()?)
-        } else if let Some(op) = assignment_op(self.peek().kind) {
+        } else if let Some(op) = self.peek().kind.assignment_op() {
             self.advance();
             self.deepen()?;
             ExprKind::Assign(op, left, self.assignment()?)
@@ -71,7 +83,7 @@ impl Parser<'_> {
         let depth = self.depth;
         let mut left = self.unary()?;
         let mut precedence = 0;
-        while let Some(op) = binary_op(self.peek().kind)
+        while let Some(op) = self.peek().kind.binary_op()
             && op.precedence() >= least_precedence
         {
             if op.precedence() != precedence {
@@ -237,47 +249,4 @@ impl Parser<'_> {
         let span = self.since(start);
         Ok(self.ast.exprs.push(Expr { kind, span, height }))
     }
-}
-
-fn binary_op(kind: TokenKind) -> Option<BinaryOp> {
-    Some(match kind {
-        TokenKind::Star => BinaryOp::Multiply,
-        TokenKind::Slash => BinaryOp::Divide,
-        TokenKind::Percent => BinaryOp::Remainder,
-        TokenKind::Plus => BinaryOp::Add,
-        TokenKind::Minus => BinaryOp::Subtract,
-        TokenKind::ShiftLeft => BinaryOp::ShiftLeft,
-        TokenKind::ShiftRight => BinaryOp::ShiftRight,
-        TokenKind::Less => BinaryOp::Less,
-        TokenKind::LessEqual => BinaryOp::LessEqual,
-        TokenKind::Greater => BinaryOp::Greater,
-        TokenKind::GreaterEqual => BinaryOp::GreaterEqual,
-        TokenKind::EqualEqual => BinaryOp::Equal,
-        TokenKind::BangEqual => BinaryOp::NotEqual,
-        TokenKind::Ampersand => BinaryOp::BitAnd,
-        TokenKind::Caret => BinaryOp::BitXor,
-        TokenKind::Bar => BinaryOp::BitOr,
-        TokenKind::AmpersandAmpersand => BinaryOp::And,
-        TokenKind::CaretCaret => BinaryOp::Xor,
-        TokenKind::BarBar => BinaryOp::Or,
-        _ => return None,
-    })
-}
-
-/// If the token assigns, the operator that it applies first.
-fn assignment_op(kind: TokenKind) -> Option<Option<BinaryOp>> {
-    Some(Some(match kind {
-        TokenKind::Equal => return Some(None),
-        TokenKind::PlusEqual => BinaryOp::Add,
-        TokenKind::MinusEqual => BinaryOp::Subtract,
-        TokenKind::StarEqual => BinaryOp::Multiply,
-        TokenKind::SlashEqual => BinaryOp::Divide,
-        TokenKind::PercentEqual => BinaryOp::Remainder,
-        TokenKind::AmpersandEqual => BinaryOp::BitAnd,
-        TokenKind::BarEqual => BinaryOp::BitOr,
-        TokenKind::CaretEqual => BinaryOp::BitXor,
-        TokenKind::ShiftLeftEqual => BinaryOp::ShiftLeft,
-        TokenKind::ShiftRightEqual => BinaryOp::ShiftRight,
-        _ => return None,
-    }))
 }

@@ -4,6 +4,7 @@
 //! tree. It counts nesting exactly as Skia does, since SkSL has a low limit on that.
 
 mod declaration;
+mod error;
 mod expression;
 mod number;
 mod statement;
@@ -14,7 +15,7 @@ use crate::names::Names;
 use crate::source::{Span, join};
 use crate::token::{Token, TokenKind};
 use crate::words::{self, Keyword, Modifier, Word};
-use crate::{Diagnostic, Diagnostics, features, limits};
+use crate::{Diagnostics, features, limits};
 
 /// Parses tokens of which the last is [`TokenKind::End`]. SkSL's `#version` changes the dialect.
 pub fn parse(
@@ -72,6 +73,9 @@ impl Parser<'_> {
                     self.expected("a declaration").help("remove this `;`");
                 }
                 self.advance();
+            } else if self.sees(TokenKind::RightBrace) {
+                let brace = self.advance().span;
+                self.diagnostics.error(brace, "this `}` closes nothing");
             } else {
                 match self.declaration() {
                     Ok(declaration) => self.ast.declarations.push(declaration),
@@ -183,7 +187,7 @@ impl Parser<'_> {
         let word = *self.words[token.name.index()].get_or_insert_with(classify);
         // With no version, a word that a late version took is a name wherever it can be one.
         let next = self.ahead(distance + 1).kind;
-        let is_name = self.dialect.is_lenient
+        let is_name = self.dialect.frees_late_words()
             && match word {
                 Word::Modifier(Modifier::Layout) => next != TokenKind::LeftParen,
                 Word::Modifier(Modifier::Flag(_) | Modifier::Interpolation(_))
@@ -203,60 +207,21 @@ impl Parser<'_> {
     }
 
     fn identifier(&mut self) -> Parsed<Identifier> {
-        if self.word() != Some(Word::Name) {
-            self.expected("a name");
-            return Err(Failed);
+        match self.word() {
+            Some(Word::Name) => {}
+            // Taking it as a name from here on spares an error at each use.
+            Some(Word::Reserved) if self.ahead(1).kind != TokenKind::Identifier => {
+                self.expected("a name").help("choose another name");
+                let name = self.peek().name;
+                self.words[name.index()] = Some(Word::Name);
+            }
+            _ => {
+                self.expected("a name");
+                return Err(Failed);
+            }
         }
         let Token { name, span, .. } = self.advance();
         Ok(Identifier { name, span })
-    }
-
-    /// Reports that the next token is not what the grammar needs.
-    #[cold]
-    fn expected(&mut self, what: &str) -> &mut Diagnostic {
-        let token = self.peek();
-        let spelling = match token.kind.spelling() {
-            "" => &self.names[token.name],
-            punctuation => punctuation,
-        };
-        let mut help = None;
-        let message = match (token.kind, self.word()) {
-            (TokenKind::End, _) => format!("expected {what}, but the source ends"),
-            (TokenKind::Stray, _) => {
-                let code = spelling.chars().next().map_or(0, u32::from);
-                format!("unexpected character `{spelling}` (U+{code:04X})")
-            }
-            (_, Some(Word::Reserved)) => {
-                help = self.help_with_reserved(spelling);
-                format!("`{spelling}` is reserved in {}", self.dialect.version)
-            }
-            (_, Some(Word::Unsupported(what))) => format!("{what} (`{spelling}`): not supported"),
-            (_, Some(Word::Type(_))) => format!("expected {what}, found the type `{spelling}`"),
-            (_, Some(Word::Keyword(_) | Word::Modifier(_))) => {
-                format!("expected {what}, found the keyword `{spelling}`")
-            }
-            _ => format!("expected {what}, found `{spelling}`"),
-        };
-        let error = self.diagnostics.error(token.span, message);
-        error.help = help;
-        error
-    }
-
-    fn help_with_reserved(&self, spelling: &str) -> Option<String> {
-        let help = match spelling {
-            "attribute" | "varying" if !self.dialect.is_sksl() => "write `in` or `out`",
-            _ if !self.dialect.is_sksl() => {
-                return self.dialect.how_to_get(words::meaning(spelling)?.1);
-            }
-            "precision" => "remove this line, and write `half` where low precision will do",
-            "gl_FragCoord" => "the position is the parameter of `half4 main(float2 coord)`",
-            "gl_FragColor" => "return the colour from `half4 main(float2 coord)`",
-            "sampler2D" | "texture2D" => {
-                "declare `uniform shader image;` and call `image.eval(coord)`, in pixels"
-            }
-            _ => return None,
-        };
-        Some(help.to_owned())
     }
 
     fn require(&mut self, feature: Since, what: &str, span: Span) -> bool {
@@ -285,41 +250,5 @@ impl Parser<'_> {
         );
         self.has_given_up = true;
         Failed
-    }
-
-    /// Skips the statement or declaration at `start`, which has an error at the next token.
-    fn recover(&mut self, start: usize, depth: u32) {
-        let failed_at = self.at;
-        (self.at, self.depth) = (start, depth);
-        self.pending.clear();
-        let mut semicolons_to_pass = 0;
-        let mut braces = 0;
-        while !self.is_done() {
-            if self.sees(TokenKind::RightBrace) && braces == 0 && depth > 0 {
-                return;
-            }
-            if self.sees_keyword(Keyword::For) && braces == 0 {
-                semicolons_to_pass = 2;
-            }
-            let token = self.advance();
-            match token.kind {
-                TokenKind::Identifier => self.ast.skipped_names.push(token.name),
-                TokenKind::LeftBrace => (braces, semicolons_to_pass) = (braces + 1, 0),
-                TokenKind::RightBrace => braces -= i32::from(braces > 0),
-                _ => {}
-            }
-            let is_end = match token.kind {
-                TokenKind::Semicolon if semicolons_to_pass > 0 => {
-                    semicolons_to_pass -= 1;
-                    false
-                }
-                TokenKind::Semicolon => true,
-                TokenKind::RightBrace => self.peek().starts_line || self.starts_declaration(),
-                _ => false,
-            };
-            if is_end && braces == 0 && self.at > failed_at && !self.sees_keyword(Keyword::Else) {
-                return;
-            }
-        }
     }
 }

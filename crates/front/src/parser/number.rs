@@ -7,7 +7,7 @@ use crate::ast::ExprKind;
 use crate::source::Span;
 use crate::token::Token;
 use crate::types::Type;
-use crate::{Version, features};
+use crate::{Version, features, lexer};
 
 impl Parser<'_> {
     pub(super) fn number(&mut self, token: Token) -> ExprKind {
@@ -50,14 +50,9 @@ impl Parser<'_> {
         const TOO_LARGE: &str = "does not fit in 32 bits";
         let unsuffixed = spelling.strip_suffix(['u', 'U']);
         let digits = unsuffixed.unwrap_or(spelling);
-        let (digits, radix) = match digits.as_bytes() {
-            [b'0', b'x' | b'X', ..] => (&digits[2..], 16),
-            [b'0', ..] => (digits, 8),
-            _ => (digits, 10),
-        };
-        let value = u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
+        let value = lexer::integer_value(spelling).map_err(|error| match error.kind() {
             IntErrorKind::PosOverflow => TOO_LARGE,
-            _ if digits.bytes().all(|digit| digit.is_ascii_digit()) && radix == 8 => {
+            _ if digits.bytes().all(|digit| digit.is_ascii_digit()) => {
                 "starts with 0, and so must be octal"
             }
             _ => "is not a number",

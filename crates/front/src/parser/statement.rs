@@ -2,6 +2,7 @@
 
 use super::{Failed, Parsed, Parser};
 use crate::ast::{Case, Condition, ExprId, For, Stmt, StmtKind};
+use crate::features;
 use crate::source::Span;
 use crate::token::TokenKind;
 use crate::words::{Keyword, Word};
@@ -47,6 +48,7 @@ impl Parser<'_> {
     }
 
     fn statement(&mut self) -> Parsed<Stmt> {
+        self.skip_attributes()?;
         let start = self.peek().span;
         self.deepen()?;
         let kind = match self.word() {
@@ -67,6 +69,19 @@ impl Parser<'_> {
         self.depth -= 1;
         let span = self.since(start);
         Ok(Stmt { kind, span })
+    }
+
+    /// Hints such as `[[unroll]]`. The optimiser makes its own choices.
+    fn skip_attributes(&mut self) -> Parsed<()> {
+        while self.sees(TokenKind::LeftBracket) && self.ahead(1).kind == TokenKind::LeftBracket {
+            let start = self.advance().span;
+            self.advance();
+            self.expression()?;
+            self.expect(TokenKind::RightBracket)?;
+            self.expect(TokenKind::RightBracket)?;
+            self.require(features::ATTRIBUTES, "attributes", self.since(start));
+        }
+        Ok(())
     }
 
     /// What may start a `for`: a declaration, an expression, or nothing.

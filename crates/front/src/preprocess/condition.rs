@@ -2,10 +2,11 @@
 
 use super::expand::Item;
 use super::{Preprocessor, Step};
-use crate::limits;
 use crate::names::Names;
 use crate::source::Span;
 use crate::token::{Token, TokenKind};
+use crate::tree::BinaryOp;
+use crate::{lexer, limits};
 
 type Parsed = Result<i64, (Span, String)>;
 
@@ -49,60 +50,31 @@ impl Preprocessor<'_, '_> {
     }
 }
 
-/// The higher, the tighter a binary operator binds.
-fn precedence(kind: TokenKind) -> Option<u8> {
-    use TokenKind::*;
-    Some(match kind {
-        Star | Slash | Percent => 10,
-        Plus | Minus => 9,
-        ShiftLeft | ShiftRight => 8,
-        Less | LessEqual | Greater | GreaterEqual => 7,
-        EqualEqual | BangEqual => 6,
-        Ampersand => 5,
-        Caret => 4,
-        Bar => 3,
-        AmpersandAmpersand => 2,
-        BarBar => 1,
-        _ => return None,
-    })
-}
-
 /// Gives `None` for a division by zero.
-fn apply(kind: TokenKind, a: i64, b: i64) -> Option<i64> {
-    use TokenKind::*;
-    Some(match kind {
-        Slash | Percent if b == 0 => return None,
-        Star => a.wrapping_mul(b),
-        Slash => a.wrapping_div(b),
-        Percent => a.wrapping_rem(b),
-        Plus => a.wrapping_add(b),
-        Minus => a.wrapping_sub(b),
+fn apply(op: BinaryOp, a: i64, b: i64) -> Option<i64> {
+    use BinaryOp::*;
+    Some(match op {
+        Divide | Remainder if b == 0 => return None,
+        Multiply => a.wrapping_mul(b),
+        Divide => a.wrapping_div(b),
+        Remainder => a.wrapping_rem(b),
+        Add => a.wrapping_add(b),
+        Subtract => a.wrapping_sub(b),
         ShiftLeft => a.wrapping_shl(b as u32),
         ShiftRight => a.wrapping_shr(b as u32),
         Less => (a < b).into(),
         LessEqual => (a <= b).into(),
         Greater => (a > b).into(),
         GreaterEqual => (a >= b).into(),
-        EqualEqual => (a == b).into(),
-        BangEqual => (a != b).into(),
-        Ampersand => a & b,
-        Caret => a ^ b,
-        Bar => a | b,
-        AmpersandAmpersand => (a != 0 && b != 0).into(),
-        _ => (a != 0 || b != 0).into(),
+        Equal => (a == b).into(),
+        NotEqual => (a != b).into(),
+        BitAnd => a & b,
+        BitXor => a ^ b,
+        BitOr => a | b,
+        And => (a != 0 && b != 0).into(),
+        Xor => ((a != 0) != (b != 0)).into(),
+        Or => (a != 0 || b != 0).into(),
     })
-}
-
-fn integer(text: &str) -> Option<i64> {
-    let text = text.strip_suffix(['u', 'U']).unwrap_or(text);
-    let (digits, radix) = match text.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
-        [b'0', ..] => (text, 8),
-        _ => (text, 10),
-    };
-    u64::from_str_radix(digits, radix)
-        .ok()
-        .map(|value| value as i64)
 }
 
 impl Parser<'_> {
@@ -123,18 +95,19 @@ impl Parser<'_> {
     fn binary(&mut self, lowest: u8) -> Parsed {
         let mut left = self.unary()?;
         while let Some(&Item { token, .. }) = self.rest.first()
-            && let Some(level) = precedence(token.kind).filter(|&level| level >= lowest)
+            && let Some(op) = token.kind.binary_op()
+            && op.precedence() >= lowest
         {
             self.rest = &self.rest[1..];
             let was_needed = self.is_needed;
-            self.is_needed &= match token.kind {
-                TokenKind::AmpersandAmpersand => left != 0,
-                TokenKind::BarBar => left == 0,
+            self.is_needed &= match op {
+                BinaryOp::And => left != 0,
+                BinaryOp::Or => left == 0,
                 _ => true,
             };
-            let right = self.binary(level + 1)?;
+            let right = self.binary(op.precedence() + 1)?;
             self.is_needed = was_needed;
-            left = match apply(token.kind, left, right) {
+            left = match apply(op, left, right) {
                 None if was_needed => return Err((token.span, "division by zero".into())),
                 value => value.unwrap_or(0),
             };
@@ -172,9 +145,10 @@ impl Parser<'_> {
                     .map(|_| value)
                     .ok_or_else(|| fault("this `(` has no `)`".into()))?
             }
-            TokenKind::Number => {
-                integer(text).ok_or_else(|| fault(format!("`{text}` is not an integer")))?
-            }
+            TokenKind::Number => match lexer::integer_value(text) {
+                Ok(value) => value.cast_signed(),
+                Err(_) => return Err(fault(format!("`{text}` is not an integer"))),
+            },
             TokenKind::Identifier if self.is_strict && self.is_needed => {
                 return Err(fault(format!(
                     "`{text}` is not a macro; test it with `defined` first"

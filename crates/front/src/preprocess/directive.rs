@@ -1,6 +1,7 @@
 //! The lines that start with `#`.
 
 use super::{Preprocessor, Step, Stopped};
+use crate::diagnostic::did_you_mean;
 use crate::dialect::Since;
 use crate::source::{self, Origin, Span};
 use crate::token::{Token, TokenKind};
@@ -8,6 +9,9 @@ use crate::{Diagnostic, Severity, Stage};
 
 /// What an include costs in tokens besides its own, so that empty files cannot repeat for ever.
 const INCLUDE_COST: usize = 64;
+
+const DIRECTIVES: &str =
+    "if ifdef ifndef elif else endif define undef include extension line pragma version error";
 
 /// An `#if` whose `#endif` has not come.
 pub(super) struct Conditional {
@@ -61,7 +65,8 @@ impl Preprocessor<'_, '_> {
             }
             other => {
                 let message = format!("there is no directive `#{other}`");
-                self.error(span, message);
+                let help = did_you_mean(other, DIRECTIVES.split(' '));
+                self.front.diagnostics.error(span, message).help = help;
             }
         }
         Ok(())

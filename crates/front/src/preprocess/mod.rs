@@ -4,9 +4,11 @@
 //! its own list is on the stack, and its name met there never expands again.
 
 mod condition;
+mod define;
 mod directive;
 mod expand;
 mod header;
+mod uses;
 
 use std::rc::Rc;
 
@@ -17,8 +19,11 @@ use crate::names::Name;
 use crate::source::{Origin, Span};
 use crate::token::{Token, TokenKind};
 use crate::{Dialect, limits};
+use define::Macro;
 use directive::Conditional;
-use expand::{Item, Macro, Replacement};
+use expand::{Item, Replacement};
+
+pub(crate) use uses::MacroUses;
 
 /// What holds unless the source says otherwise.
 pub(crate) struct Defaults {
@@ -128,10 +133,7 @@ impl Preprocessor<'_, '_> {
     }
 
     fn spelling(&self, token: &Token) -> &str {
-        match token.kind.spelling() {
-            "" => self.text(token.name),
-            punctuation => punctuation,
-        }
+        token.spelling(&self.front.tree.names)
     }
 
     fn open(&mut self, tokens: Rc<[Token]>) {

@@ -1,5 +1,7 @@
 //! Expressions and statements.
 
+use shadelane_ir::interface::ScalarKind;
+
 use super::{ExprId, FunctionId, List, Precision, StmtId, StructId, VariableId};
 use crate::builtin::Builtin;
 use crate::source::Span;
@@ -62,6 +64,18 @@ pub enum Lane {
     Component(u8),
     Zero,
     One,
+}
+
+impl Lane {
+    /// The bits of a lane that takes no component.
+    pub(crate) fn constant(self, kind: ScalarKind) -> u32 {
+        match (self, kind) {
+            (Lane::Zero | Lane::Component(_), _) => 0,
+            (Lane::One, ScalarKind::Float) => 1f32.to_bits(),
+            (Lane::One, ScalarKind::Bool) => shadelane_ir::TRUE,
+            (Lane::One, ScalarKind::Int | ScalarKind::Uint) => 1,
+        }
+    }
 }
 
 /// From one to four lanes.

@@ -68,6 +68,8 @@ pub struct Variable {
     pub builtin: Option<BuiltinVariable>,
     /// Whether its length is one more than the highest index used, and so may grow in linking.
     pub is_implicitly_sized: bool,
+    /// The first expression that names it.
+    pub(crate) first_use: Option<ExprId>,
     /// Whether any expression reads it, reached or not.
     pub is_read: bool,
     /// Whether any expression writes it, reached or not. Its initialiser does not count.
@@ -85,6 +87,7 @@ impl Variable {
             value: None,
             builtin: None,
             is_implicitly_sized: false,
+            first_use: None,
             is_read: false,
             is_written: false,
         }

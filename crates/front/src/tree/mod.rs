@@ -7,6 +7,7 @@
 mod code;
 mod declaration;
 mod qualifiers;
+mod query;
 
 use std::marker::PhantomData;
 use std::ops::Index;
@@ -17,9 +18,8 @@ pub use code::{BinaryOp, Case, Expr, ExprKind, Lane, Stmt, StmtKind, Swizzle, Un
 pub use declaration::{BuiltinVariable, Function, Item, Unit, Variable};
 pub use qualifiers::{Flags, Layout, MatrixOrder, Packing, Precision, Qualifiers, Storage};
 
-use crate::Language;
 use crate::names::Names;
-use crate::types::{Type, Types};
+use crate::types::Types;
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident)*) => {$(
@@ -111,11 +111,6 @@ impl<T> Pool<T> {
         self.0.extend(items);
         List::new(start as u32, (self.0.len() - start) as u32)
     }
-
-    /// The items of all the lists.
-    pub fn item_count(&self) -> usize {
-        self.0.len()
-    }
 }
 
 impl<T> Index<List<T>> for Pool<T> {
@@ -142,17 +137,6 @@ pub struct Tree {
     pub cases: Pool<Case>,
     /// The bits of constants, a word for each scalar. A bool is 0 or [`shadelane_ir::TRUE`].
     pub words: Pool<u32>,
-}
-
-impl Tree {
-    /// The scalars of an expression, if it is constant.
-    pub fn constant(&self, id: ExprId) -> Option<&[u32]> {
-        self[id].value.map(|words| &self[words])
-    }
-
-    pub fn type_name(&self, ty: Type, language: Language) -> String {
-        self.types.name(ty, &self.names, language)
-    }
 }
 
 macro_rules! index_tree {

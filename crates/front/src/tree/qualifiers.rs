@@ -34,6 +34,23 @@ pub enum Storage {
     Shared,
 }
 
+impl Storage {
+    /// Whether it is that of a local or a parameter.
+    pub fn is_in_function(self) -> bool {
+        use Storage::*;
+        matches!(self, Local | InParameter | OutParameter | InOutParameter)
+    }
+
+    /// What goes before a parameter's type, with its space.
+    pub fn parameter_prefix(self) -> &'static str {
+        match self {
+            Storage::OutParameter => "out ",
+            Storage::InOutParameter => "inout ",
+            _ => "",
+        }
+    }
+}
+
 /// GLSL ES's precisions. SkSL's narrow types are `Medium`, and its others `High`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Precision {
@@ -131,6 +148,8 @@ pub enum Packing {
     Packed,
     Std140,
     Std430,
+    /// With no padding.
+    Scalar,
 }
 
 /// How a block's matrices are laid out.

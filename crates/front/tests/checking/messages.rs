@@ -41,6 +41,35 @@ error: `a` is declared twice in one scope
 }
 
 #[test]
+fn an_error_in_a_macro_shows_its_definition() {
+    let wanted = "\
+error: expected `float`, found `bool`
+ --> a.frag:3:11
+  |
+2 | #define OUTER INNER
+  |         ----- in the expansion of this macro
+3 | float a = OUTER;
+  |           ^^^^^
+  |
+  = help: convert it with `float(...)`";
+    let text = "#define INNER true\n#define OUTER INNER\nfloat a = OUTER;";
+    assert_eq!(shown("a.frag", text), wanted);
+}
+
+#[test]
+fn a_file_in_utf_16_gets_one_error() {
+    let text: String = "void f() {}\nvoid g() {}"
+        .chars()
+        .flat_map(|letter| [letter, '\0'])
+        .collect();
+    let found = errors("a.frag", &text);
+    assert!(
+        matches!(&found[..], [(1, message)] if message.contains("UTF-8")),
+        "{found:?}"
+    );
+}
+
+#[test]
 fn a_vast_line_is_not_quoted() {
     let text = format!("{}float a = b;", " ".repeat(100_000));
     let shown = shown("a.frag", &text);
@@ -69,10 +98,7 @@ fn a_missing_brace_gives_one_error() {
 
 #[test]
 fn errors_stop_at_the_limit() {
-    let text = format!(
-        "void f() {{ {} }}",
-        "nothing;\n".repeat(10 * limits::ERRORS)
-    );
+    let text = format!("void f() {{ {} }}", "1 = 2;\n".repeat(10 * limits::ERRORS));
     assert_eq!(errors("a.frag", &text).len(), limits::ERRORS);
 }
 

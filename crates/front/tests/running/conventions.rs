@@ -2,6 +2,7 @@
 
 use shadelane_ir::Module;
 use shadelane_ir::interface::Convention;
+use shadelane_ir::interface::Dimension::{Cube, D2, D3};
 use shadelane_ir::launch::Words;
 
 use crate::support::*;
@@ -28,6 +29,42 @@ fn a_shadertoy_gets_its_uniforms_and_an_opaque_colour() {
         assert_eq!(module.interface.convention, Convention::Shadertoy);
         assert_eq!(color(&module), bits(&[3.5, 1.5, 2.0, 1.0]), "{prologue}");
     }
+}
+
+#[test]
+fn a_shadertoy_may_have_the_habits_of_webgl_1() {
+    let text = "float time = iGlobalTime * 2.0;
+        float round(float x) { return floor(x); }
+        float max(vec2 v) { return max(v.x, v.y); }
+        vec4 unused(vec2 p) { return texture2D(iChannel0, p) + texture2DLodEXT(iChannel0, p, 0.); }
+        void mainImage(out vec4 c, vec2 p) {
+            float sample = round(p.x), smooth = max(round(p));
+            c = vec4(sample, smooth, time, 0);
+        }";
+    assert_eq!(color(&module(text, &glsl())), bits(&[3.0, 4.0, 4.0, 1.0]));
+    assert_refused(&format!("#version 300 es\n{text}"), &glsl(), "2: ");
+}
+
+#[test]
+fn main_image_may_be_a_macro() {
+    let text = "#define mainImage(c, p) \\\n float k = 2.; c = vec4(k * p, iTime, 0)";
+    assert_eq!(color(&module(text, &glsl())), bits(&[7.0, 3.0, 2.0, 1.0]));
+}
+
+#[test]
+fn the_first_use_of_a_channel_gives_its_shape() {
+    let text = "vec4 fog(sampler3D volume, vec3 p) { return texture(volume, p); }
+        void mainImage(out vec4 c, vec2 p) {
+            c = texture(iChannel0, p) + texture(iChannel1, p.xyy) + fog(iChannel2, p.xyy);
+            c += textureLod(iChannel1, p.yxx, 1.0) + texelFetch(iChannel3, ivec3(0), 0);
+        }";
+    let interface = module(text, &glsl()).interface;
+    let shapes: Vec<_> = interface.textures.iter().map(|one| one.dimension).collect();
+    assert_eq!(shapes, [D2, Cube, D3, D3]);
+    let declared = format!("uniform sampler2D iChannel1;\n{text}");
+    assert_refused(&declared, &glsl(), "4: no overload");
+    let mixed = text.replace("iChannel1", "iChannel0");
+    assert_refused(&mixed, &glsl(), "3: no overload");
 }
 
 #[test]

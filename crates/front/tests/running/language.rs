@@ -161,3 +161,20 @@ fn a_discarded_pixel_leaves_a_loop_that_only_discard_would_end() {
         assert_eq!(outputs, Ok(vec![kept.clone(), None, kept, None]));
     }
 }
+
+#[test]
+fn a_float_loop_in_sksl_cannot_step_over_its_bound() {
+    // Ten tenths come to just over 1.
+    for header in ["a = 0; a != 1; a += 0.1", "a = 0; a != -1; a -= 0.1"] {
+        let body = format!("float r; for (float {header}) {{ if (++r > 20) break; }}");
+        assert_eq!(value_in(Language::Sksl, "", &body), 10.0, "{header}");
+    }
+}
+
+#[test]
+fn attributes_change_nothing() {
+    let header = "#version 450\n#extension GL_EXT_control_flow_attributes : require";
+    let body = "float r = 0; [[unroll, dependency_length(4)]] for (int i = 0; i < 3; i++)
+        [[flatten]] if (i > 0) r += one;";
+    assert_eq!(value(header, body), 2.0);
+}

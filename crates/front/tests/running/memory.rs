@@ -167,3 +167,16 @@ fn a_block_with_no_packing_gets_the_usual_one_for_its_kind() {
     let blocks = interface("uniform U { float u[2]; }; buffer B { float b[2]; };").blocks;
     assert_eq!([blocks[0].len, blocks[1].len], [8, 2]);
 }
+
+#[test]
+fn a_scalar_block_has_no_padding() {
+    let text = "#version 450
+        #extension GL_EXT_scalar_block_layout : require
+        layout(scalar) buffer Tight { float a; vec3 b[2]; mat3 c; vec2 d; };
+        layout(std430) uniform Loose { float e[3]; float f; };
+        void main() {}";
+    let blocks = accepted(check(&[Source::new("test", text)], &glsl())).blocks;
+    let fields = blocks.iter().flat_map(|block| &block.fields);
+    let offsets: Vec<_> = fields.map(|field| field.offset).collect();
+    assert_eq!(offsets, [0, 1, 7, 16, 0, 3]);
+}

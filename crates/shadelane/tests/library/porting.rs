@@ -170,6 +170,118 @@ fn an_argument_that_changes_during_the_call_is_copied() {
 }
 
 #[test]
+fn the_calls_beside_a_side_effect_keep_their_turns() {
+    let text = "float seed;
+        float next() { return seed += 0.125; }
+        float twice() { return next() + next(); }
+        float peek() { return seed; }
+        float scaled(float x) { return x / 16.0; }
+        void mainImage(out vec4 c, vec2 p) {
+            seed = scaled(p.x);
+            c = vec4(peek(), twice(), peek(), 1);
+        }";
+    let ported = assert_same_picture(text, &[]).text;
+    let kept: Vec<_> = ported
+        .lines()
+        .filter(|line| line.starts_with("noinline"))
+        .collect();
+    assert_eq!(
+        kept,
+        ["next", "twice", "peek"].map(|name| format!("noinline float {name}() {{"))
+    );
+}
+
+#[test]
+fn the_right_side_of_an_update_runs_first() {
+    let text = "float total;
+        float halve() { return total *= 0.5; }
+        void mainImage(out vec4 c, vec2 p) {
+            ivec2 i = ivec2(p);
+            i.yx ^= i += 1;
+            total = p.x;
+            total += halve();
+            p.y += p.y *= 0.25;
+            c = vec4(total, p.y, i) / 16.0;
+        }";
+    assert_same_picture(text, &[]);
+}
+
+#[test]
+fn scalars_that_move_within_a_variable_go_through_a_copy() {
+    let text = "vec2 swap(vec2 v) { return vec2(v.y, v.x); }
+        vec2 fold(vec2 v) { v.x = abs(v.x - 4.0); return v; }
+        void mainImage(out vec4 c, vec2 p) {
+            p = swap(p);
+            p = fold(p);
+            c = p.xyxx / 8.0;
+            c = vec4(0.5, c.xy, 1);
+            c.yz = c.xy;
+            c.xy = c.yx;
+            c = vec4(c.rgb, 1);
+        }";
+    let ported = assert_same_picture(text, &[]).text;
+    let copied = ported
+        .lines()
+        .filter(|line| line.starts_with("    glsl_copy"));
+    let values: Vec<_> = copied.filter_map(|line| line.split(" = ").nth(1)).collect();
+    assert_eq!(
+        values,
+        ["swap(p), p", "float4(0.5, c.xy, 1), c", "c.xy, c.yz"]
+    );
+}
+
+#[test]
+fn whole_powers_and_logarithms_go_through_exact_helpers() {
+    let text = "void mainImage(out vec4 c, vec2 p) {
+        vec2 n = floor(p);
+        float digit = mod(floor(123456.0 / pow(10.0, n.y)), 10.0);
+        c = vec4(digit, floor(log2(exp2(n.x))), log(p.x + p.y) + pow(-2.0, -n.x) + 1.0, 9) / 9.0;
+    }";
+    let ported = assert_same_picture(text, &[]).text;
+    assert!(ported.contains("glsl_log2(glsl_exp2(n.x))"), "{ported}");
+}
+
+#[test]
+fn continue_leaves_a_switch() {
+    let text = "void mainImage(out vec4 c, vec2 p) {
+        c = vec4(0);
+        for (int i = 0; i < 4; i++) {
+            switch (i) {
+                case 0: if (p.x > 3.0) continue; break;
+                case 1: switch (int(p.y)) { case 2: continue; } c.g += 0.5; break;
+                case 2: for (int j = 0; j < 3; j++) { if (j == 1) continue; c.b += 0.25; }
+            }
+            c.r += 0.2;
+        }
+    }";
+    assert_same_picture(text, &[]);
+}
+
+#[test]
+fn what_only_skia_refuses_is_rewritten() {
+    let text = "const float BLUR = 0.0;
+        float distance = 0.5;
+        void lighten(inout vec4 c, float by) { c += by; }
+        void mainImage(out vec4 c, vec2 p) {
+            int lowest = -2147483648;
+            c = vec4(BLUR > 0.0 ? p.x / BLUR : distance, lowest < int(p.x), 0, 1) / 2.0;
+            p.x > 4.0 ? lighten(c, 0.1) : lighten(c, 0.3);
+        }";
+    assert_same_picture(text, &[]);
+}
+
+#[test]
+fn a_rounded_quotient_is_hidden_from_skia_where_an_inverse_would_miss() {
+    let text = "void mainImage(out vec4 c, vec2 p) {
+        c = vec4(floor((p.x + 38.5) / 41.0), floor(p.y / 4.0), p.x / 41.0, 1);
+    }";
+    let ported = assert_same_picture(text, &[]).text;
+    for quotient in ["glsl_divide(p.x + 38.5, 41.0)", "p.y / 4.0", "p.x / 41.0"] {
+        assert!(ported.contains(quotient), "{ported}");
+    }
+}
+
+#[test]
 fn a_hash_of_fractions_gets_a_warning() {
     let text = "void mainImage(out vec4 c, vec2 p) {
         p = 50.0 * fract(p * 0.318 + 0.7);

@@ -28,17 +28,17 @@ impl Checker<'_> {
         });
         let has_errors = condition.iter().chain(&step).any(|&id| self.is_poison(id))
             || index.is_some_and(|index| self.tree[index].ty == Type::Error);
-        if !has_errors
-            && let Err(Refusal(what, span, instead)) =
-                self.loop_form(index, condition, step, header)
-        {
+        if has_errors {
+            return index;
+        }
+        if let Err(Refusal(what, span, instead)) = self.loop_form(index, condition, step, header) {
             self.require_or(features::DYNAMIC_FLOW, what, span, instead);
         }
         index
     }
 
     fn loop_form(
-        &self,
+        &mut self,
         index: Option<VariableId>,
         condition: Option<ExprId>,
         step: Option<ExprId>,
@@ -82,11 +82,22 @@ impl Checker<'_> {
             let instead = "check that the step leads to the bound, or nest two shorter loops";
             return Err(Refusal("loops of 100,000 passes or more", header, instead));
         }
+        // A float may step over its bound by a rounding error, so Skia ends the loop there too.
+        let is_float = variable.ty.scalar().is_some_and(Scalar::is_float);
+        if let ExprKind::Binary(op @ BinaryOp::NotEqual, ..) = &mut self.tree.exprs[condition].kind
+            && is_float
+        {
+            *op = if step > 0.0 {
+                BinaryOp::Less
+            } else {
+                BinaryOp::Greater
+            };
+        }
         Ok(())
     }
 
     fn names(&self, id: ExprId, variable: VariableId) -> bool {
-        matches!(self.tree[id].kind, ExprKind::Variable(named) if named == variable)
+        self.tree.variable(id) == Some(variable)
     }
 
     fn loop_bound(&self, index: VariableId, condition: ExprId) -> Result<(BinaryOp, f64), Refusal> {

@@ -1,15 +1,15 @@
 //! The types of both languages.
 
-use std::fmt::Write;
+mod spelling;
 
 use rustc_hash::FxHashMap;
 use shadelane_ir::Table;
 use shadelane_ir::interface::{Dimension, ScalarKind};
 
-use crate::names::{Name, Names};
+use crate::Stage;
+use crate::names::Name;
 use crate::source::Span;
 use crate::tree::{ArrayId, Qualifiers, StructId};
-use crate::{Language, Stage};
 
 /// The type of a component. `Half`, `Short` and `Ushort` are SkSL's, and 32 bits wide too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,6 +102,20 @@ pub struct Texture {
     pub is_shadow: bool,
     pub is_image: bool,
     pub is_multisample: bool,
+}
+
+impl Texture {
+    /// The plain sampler of floats with this shape.
+    pub const fn sampler(dimension: Dimension) -> Texture {
+        Texture {
+            dimension,
+            kind: ScalarKind::Float,
+            is_array: false,
+            is_shadow: false,
+            is_image: false,
+            is_multisample: false,
+        }
+    }
 }
 
 /// A type. Within one unit, two types are the same exactly if they are equal.
@@ -281,6 +295,19 @@ impl Types {
         }
     }
 
+    /// What an index picks from: an array, or a matrix or vector as if it were one.
+    pub fn indexed(&self, ty: Type) -> Option<Array> {
+        let (element, length) = match ty {
+            Type::Basic(basic) if basic.is_matrix() => {
+                (Type::vector(basic.scalar, basic.rows), basic.columns)
+            }
+            Type::Basic(basic) if basic.is_vector() => (Type::vector(basic.scalar, 1), basic.rows),
+            _ => return self.as_array(ty),
+        };
+        let length = Some(length.into());
+        Some(Array { element, length })
+    }
+
     pub fn as_struct(&self, ty: Type) -> Option<&Struct> {
         match ty {
             Type::Struct(id) => Some(&self[id]),
@@ -325,29 +352,6 @@ impl Types {
         let before = &self[id].members[..member as usize];
         before.iter().map(|member| self.scalars(member.ty)).sum()
     }
-
-    /// The type as a language spells it.
-    pub fn name(&self, ty: Type, names: &Names, language: Language) -> String {
-        let mut name = match self.innermost(ty) {
-            Type::Error | Type::Array(_) => "?".to_owned(),
-            Type::Void => "void".to_owned(),
-            Type::Basic(basic) => basic_name(basic, language),
-            Type::Struct(id) if self[id].name == Name::NONE => "struct".to_owned(),
-            Type::Struct(id) => names[self[id].name].to_owned(),
-            Type::Texture(texture) => texture_name(texture),
-            Type::AtomicCounter => "atomic_uint".to_owned(),
-            Type::Child(Stage::ColorFilter) => "colorFilter".to_owned(),
-            Type::Child(Stage::Blender) => "blender".to_owned(),
-            Type::Child(_) => "shader".to_owned(),
-        };
-        let mut ty = ty;
-        while let Some(array) = self.as_array(ty) {
-            let length = array.length.map(|length| length.to_string());
-            let _ = write!(name, "[{}]", length.unwrap_or_default());
-            ty = array.element;
-        }
-        name
-    }
 }
 
 impl std::ops::Index<ArrayId> for Types {
@@ -364,46 +368,4 @@ impl std::ops::Index<StructId> for Types {
     fn index(&self, id: StructId) -> &Struct {
         &self.structs[id].0
     }
-}
-
-fn glsl_prefix(kind: ScalarKind) -> &'static str {
-    match kind {
-        ScalarKind::Float => "",
-        ScalarKind::Int => "i",
-        ScalarKind::Uint => "u",
-        ScalarKind::Bool => "b",
-    }
-}
-
-fn basic_name(basic: Basic, language: Language) -> String {
-    let scalar = basic.scalar.name();
-    match (language, basic.columns, basic.rows) {
-        (_, 1, 1) => scalar.to_owned(),
-        (Language::Sksl, 1, rows) => format!("{scalar}{rows}"),
-        (Language::Sksl, columns, rows) => format!("{scalar}{columns}x{rows}"),
-        (Language::Glsl, 1, rows) => format!("{}vec{rows}", glsl_prefix(basic.scalar.kind())),
-        (Language::Glsl, columns, rows) if columns == rows => format!("mat{columns}"),
-        (Language::Glsl, columns, rows) => format!("mat{columns}x{rows}"),
-    }
-}
-
-fn texture_name(texture: Texture) -> String {
-    let only_if = |condition: bool, text: &'static str| if condition { text } else { "" };
-    let dimension = match texture.dimension {
-        Dimension::D1 => "1D",
-        Dimension::D2 => "2D",
-        Dimension::D3 => "3D",
-        Dimension::Cube => "Cube",
-        Dimension::Rect => "2DRect",
-        Dimension::Buffer => "Buffer",
-    };
-    [
-        glsl_prefix(texture.kind),
-        if texture.is_image { "image" } else { "sampler" },
-        dimension,
-        only_if(texture.is_multisample, "MS"),
-        only_if(texture.is_array, "Array"),
-        only_if(texture.is_shadow, "Shadow"),
-    ]
-    .concat()
 }

@@ -1,0 +1,98 @@
+//! The GLSL that each convention adds to a source.
+
+use shadelane_ir::interface::Convention;
+
+use crate::{Dialect, features};
+
+/// A name, and the declaration that a source gets unless it declares that uniform itself.
+pub(super) type Declaration = (&'static str, &'static str);
+
+const SHADERTOY: &[Declaration] = &[
+    ("iResolution", "uniform vec3 iResolution;"),
+    ("iTime", "uniform float iTime;"),
+    ("iTimeDelta", "uniform float iTimeDelta;"),
+    ("iFrameRate", "uniform float iFrameRate;"),
+    ("iFrame", "uniform int iFrame;"),
+    ("iMouse", "uniform vec4 iMouse;"),
+    ("iDate", "uniform vec4 iDate;"),
+    ("iSampleRate", "uniform float iSampleRate;"),
+    ("iChannelTime", "uniform float iChannelTime[4];"),
+    ("iChannelResolution", "uniform vec3 iChannelResolution[4];"),
+    ("iChannel0", "uniform sampler2D iChannel0;"),
+    ("iChannel1", "uniform sampler2D iChannel1;"),
+    ("iChannel2", "uniform sampler2D iChannel2;"),
+    ("iChannel3", "uniform sampler2D iChannel3;"),
+];
+
+const TRANSITION: &[Declaration] = &[
+    ("from", "uniform sampler2D from;"),
+    ("to", "uniform sampler2D to;"),
+    ("progress", "uniform float progress;"),
+    ("u_resolution", "uniform vec2 u_resolution;"),
+    ("ratio", "float ratio;"),
+];
+
+/// What glslViewer and the Book of Shaders' editor give a source that names it.
+pub(super) const VIEWER: &[Declaration] = &[
+    ("u_time", "uniform float u_time;"),
+    ("u_resolution", "uniform vec2 u_resolution;"),
+    ("u_mouse", "uniform vec2 u_mouse;"),
+    ("v_texcoord", "in vec2 v_texcoord;"),
+];
+
+/// What the site once had, for a source that names it.
+pub(super) const EARLY_SHADERTOY: &[Declaration] =
+    &[("iGlobalTime", "uniform highp float iGlobalTime;")];
+
+/// Makes a function of a macro. The empty macro keeps the function's own name from expanding.
+pub(super) const IMAGE_FROM_MACRO: &str = "\
+#ifdef mainImage
+#define shadelane_nothing
+void mainImage shadelane_nothing (out vec4 imageColor, vec2 imageCoord) {
+    mainImage(imageColor, imageCoord);
+}
+#endif
+";
+
+/// The text that goes before a source, and the text that goes after it.
+pub(super) fn wrapping(
+    convention: Convention,
+    dialect: &Dialect,
+    keeps_alpha: bool,
+    has_uniform: impl Fn(&str) -> bool,
+) -> [String; 2] {
+    let is_modern = dialect.has(features::MODERN);
+    let (color, sample) = match is_modern {
+        true => ("shadelane_color", "texture"),
+        false => ("gl_FragColor", "texture2D"),
+    };
+    let mut before = String::new();
+    if dialect.is_es() {
+        before += "precision highp float; precision highp int; precision highp sampler2D;\n";
+    }
+    if dialect.is_es() && is_modern {
+        before += "precision highp sampler3D;\n";
+    }
+    if is_modern {
+        before += "out vec4 shadelane_color;\n";
+    }
+    let is_shadertoy = convention == Convention::Shadertoy;
+    let declarations = if is_shadertoy { SHADERTOY } else { TRANSITION };
+    let missing = declarations.iter().filter(|(name, _)| !has_uniform(name));
+    before.extend(missing.flat_map(|(_, declaration)| [declaration, "\n"]));
+    let body = if is_shadertoy {
+        let shown = if keeps_alpha { "c" } else { "vec4(c.rgb, 1.0)" };
+        format!("vec4 c = vec4(0.0); mainImage(c, gl_FragCoord.xy); {color} = {shown};")
+    } else {
+        for (function, sampler) in [("getFromColor", "from"), ("getToColor", "to")] {
+            before += &format!("vec4 {function}(vec2 uv) {{ return {sample}({sampler}, uv); }}\n");
+        }
+        let ratio = if has_uniform("ratio") {
+            ""
+        } else {
+            "ratio = u_resolution.x / u_resolution.y;"
+        };
+        format!("{ratio} {color} = transition(gl_FragCoord.xy / u_resolution);")
+    };
+    [before, format!("void main() {{ {body} }}\n")]
+}

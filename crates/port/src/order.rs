@@ -1,0 +1,54 @@
+//! Skia runs a call that it inlines, with its arguments, ahead of the rest of the statement. So the
+//! functions that are called beside a side effect are made `noinline`.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shadelane_front::tree::{ExprId, ExprKind, FunctionId, Tree};
+
+use crate::relay::Writers;
+use crate::text::{Code, Lines};
+use crate::walk;
+
+pub struct Order {
+    /// The functions that store to a global, or call one that does.
+    with_effects: FxHashSet<FunctionId>,
+    never_inlined: FxHashSet<String>,
+}
+
+impl Order {
+    pub fn new(tree: &Tree, writers: &Writers) -> Self {
+        let mut callers = FxHashMap::<_, Vec<_>>::default();
+        for &caller in &tree.units[0].functions {
+            for &(callee, _) in &tree[caller].calls {
+                callers.entry(callee).or_default().push(caller);
+            }
+        }
+        let mut pending: Vec<_> = writers.values().flatten().copied().collect();
+        let mut with_effects = FxHashSet::default();
+        while let Some(function) = pending.pop() {
+            with_effects.insert(function);
+            pending.extend(callers.remove(&function).into_iter().flatten());
+        }
+        Self {
+            with_effects,
+            never_inlined: FxHashSet::default(),
+        }
+    }
+
+    /// Takes note of the code for an expression that is no part of another.
+    pub fn keep(&mut self, tree: &Tree, root: ExprId, code: &Code) {
+        let has_effect = |id: ExprId| match tree[id].kind {
+            // It comes after all else.
+            ExprKind::Assign(..) if id == root => false,
+            ExprKind::Call(function, _) if self.with_effects.contains(&function) => true,
+            _ => !walk::targets(tree, id).is_empty(),
+        };
+        if walk::within(tree, [root]).any(has_effect) {
+            let callees = code.callees().filter(|name| !name.is_empty());
+            self.never_inlined.extend(callees.map(str::to_owned));
+        }
+    }
+
+    pub fn mark(&self, port: &mut Lines) {
+        port.qualify_functions("noinline ", |name| self.never_inlined.contains(name));
+    }
+}
