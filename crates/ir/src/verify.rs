@@ -59,16 +59,18 @@ fn check_module(module: &Module) -> Checked {
     );
     for (input, param) in module.inputs.iter().zip(&entry.params) {
         let ty = entry.insts.get(param.index()).map(|inst| inst.ty);
-        let is_sound = match *input {
-            Input::FrontFacing | Input::IsHelper => ty == Some(Type::Bool),
-            _ if ty != Some(Type::Word) => false,
+        let exists = match *input {
             Input::PointCoord(axis) => axis < 2,
             Input::GlobalId(axis) | Input::LocalId(axis) => axis < 3,
             Input::GroupId(axis) | Input::GroupCount(axis) => axis < 3,
             Input::FragCoord(part) | Input::Source(part) | Input::Destination(part) => part < 4,
-            Input::VertexId | Input::InstanceId | Input::Varying(_) => true,
+            Input::FrontFacing | Input::IsHelper | Input::Varying(_) => true,
+            Input::VertexId | Input::InstanceId => true,
         };
-        require!(is_sound, "no input is a {input:?} of that type");
+        require!(
+            exists && ty == Some(Type::Word),
+            "no input is a {input:?} of that type"
+        );
     }
     for (id, memory) in module.memories.entries() {
         let may_be_bool = memory.is_variable() && memory.len == 1;
