@@ -356,3 +356,99 @@ fn work_by_cell_is_right_whether_or_not_neighbours_share_cells() {
         assert!(program.listing().matches("vpermd").count() > 4 * keys);
     }
 }
+
+#[test]
+fn a_loop_reads_its_uniform_work_from_a_table_however_long_it_runs() {
+    // The first bound is a constant. Of the others, one is within a table and one is past its end.
+    for bound in ["iadd 40, 0", "and %word, 63", "or %word, 1024"] {
+        let body = format!(
+            "%word = load m0 3
+            %bound = {bound}
+            %angle = stof %word
+            %v = load m0 %i
+            %total = loop L0 (%n = 0, %turn = %angle, %sum = %v) {{
+                %done:bool = ule %bound, %n
+                if %done {{
+                    break L0 %sum
+                }}
+                %fn = stof %n
+                %wave = sin %fn
+                %next_turn = cos %turn
+                %product = fmul %wave, %turn
+                %more = iadd %sum, %product
+                %low = and %more, 2047
+                %stops:bool = ieq %low, 0
+                if %stops {{
+                    break L0 %n
+                }}
+                %n1 = iadd %n, 1
+                yield %n1, %next_turn, %more
+            }}
+            store m1 %i, %total"
+        );
+        check([1; 3], "", &body);
+    }
+}
+
+#[test]
+fn a_uniform_loop_that_no_invocation_reaches_is_not_run() {
+    let body = "%word = load m0 1
+        %never:bool = ult 9000, %i
+        store m1 %i, %i
+        if %never {
+            %end = loop L0 (%n = %word) {
+                %odd = or %n, 1
+                %done:bool = ieq %odd, 2
+                if %done {
+                    break L0 %n
+                }
+                %n1 = iadd %n, 1
+                yield %n1
+            }
+            store m1 %i, %end
+        }";
+    check([1; 3], "", body);
+}
+
+#[test]
+fn costly_exits_see_the_pass_that_each_lane_left_on() {
+    let exit = |name: &str, bits: u32, target: &str| {
+        format!(
+            "%{name}_low = and %mixed, {bits}
+            %{name}:bool = ieq %{name}_low, 1
+            if %{name} {{
+                %{name}_float = stof %mixed
+                %{name}_pass = stof %n
+                %{name}_angle = atan2 %{name}_float, %{name}_pass
+                %{name}_power = sinh %{name}_angle
+                store m1 %i, %n
+                break {target} %{name}_power
+            }}"
+        )
+    };
+    let body = format!(
+        "%v = load m0 %i
+        %result = block L0 {{
+            %inner = loop L1 (%n = 0, %state = %v) {{
+                %done:bool = ule 200, %n
+                if %done {{
+                    break L1 %state
+                }}
+                %scaled = imul %state, 77
+                %mixed = iadd %scaled, %n
+                {}
+                {}
+                %n1 = iadd %n, 1
+                yield %n1, %mixed
+            }}
+            %marked = xor %inner, 5
+            yield %marked
+        }}
+        %pass = load m1 %i
+        %both = iadd %pass, %result
+        store m1 %i, %both",
+        exit("near", 31, "L1"),
+        exit("far", 7, "L0"),
+    );
+    check([1; 3], "", &body);
+}

@@ -7,8 +7,7 @@ use shadelane_ir::{Function, Input, Memory, MemoryId, Module, Op, Space, Table, 
 use shadelane_opt::{Emitter, region_cost};
 
 use crate::Shape;
-use crate::cells::Cells;
-use crate::masks::{self, Start};
+use crate::masks::{self, Plan, Start};
 use crate::tally::Tally;
 use crate::writer::Writer;
 
@@ -21,14 +20,13 @@ struct Axis {
 }
 
 pub(crate) fn write_job(
-    kernel: &Module,
-    cells: &Cells,
+    plan: Plan,
     memories: &Table<MemoryId, Memory>,
     job: MemoryId,
     tallies: Vec<Tally>,
     shape: &Shape,
 ) -> Function {
-    let entry = kernel.entry();
+    let entry = plan.kernel.entry();
     let cost = region_cost(entry, &entry.body);
     let cleared = memories.iter().filter(|m| m.space == Space::Shared);
     let cleared: u32 = cleared.map(|memory| memory.len / shape.width).sum();
@@ -48,6 +46,7 @@ pub(crate) fn write_job(
     let alignment = if shape.quads { !1 } else { u32::MAX };
     let [xs, ys] =
         [0, 1].map(|axis| [out.by(Op::And, ranges[axis][0], alignment), ranges[axis][1]]);
+    let values = masks::write_prologue(&mut out, plan);
     out.count(ranges[2], depth, |out, z| {
         let mut loops = [(xs, width), (ys, height)];
         if !shape.is_planar {
@@ -60,7 +59,7 @@ pub(crate) fn write_job(
                 } else {
                     [inner, outer]
                 };
-                write_step(out, kernel, cells, [x, y, z], &ranges);
+                write_step(out, plan, values, [x, y, z], &ranges);
                 out.op_with(Op::Poll, work, &[]);
             });
         });
@@ -72,11 +71,12 @@ pub(crate) fn write_job(
 /// Runs the invocations whose lowest corner is `origin`.
 fn write_step(
     out: &mut Writer,
-    kernel: &Module,
-    cells: &Cells,
+    plan: Plan,
+    values: Table<Value, Value>,
     origin: [Value; 3],
     ranges: &[[Value; 2]; 3],
 ) {
+    let kernel = plan.kernel;
     let (axes, start) = match out.shape.group {
         Some(size) => group_ids(out, origin, size),
         None => grid_ids(out, origin, kernel.local_size(), ranges),
@@ -89,7 +89,7 @@ fn write_step(
     });
     let ids: Vec<Value> = ids.collect();
     clear_memories(out, kernel);
-    masks::write_body(out, kernel, cells, &ids, start);
+    masks::write_body(out, plan, values, &ids, start);
     if out.shape.group.is_some() {
         // The next group must not begin until every vector of this one is done.
         out.op(Op::Barrier, &[]);

@@ -16,6 +16,7 @@ mod groups;
 mod masks;
 mod memory;
 mod profile;
+mod prologue;
 mod quads;
 mod shape;
 mod storage;
@@ -27,11 +28,14 @@ mod writer;
 use std::fmt;
 
 use shadelane_ir::launch::Job;
-use shadelane_ir::{FunctionId, Memory, MemoryId, Module, Space};
-use shadelane_opt::{Options, Passes, TooLarge, optimize, remove_dead_code, sink};
+use shadelane_ir::{FunctionId, Input, Memory, MemoryId, Module, Space};
+use shadelane_opt::{Options, Passes, Spread, TooLarge, Uniformity};
+use shadelane_opt::{defer_exits, optimize, remove_dead_code, sink};
 
 pub use atomics::Atomics;
+use masks::Plan;
 use profile::Profile;
+use prologue::Prologue;
 pub use shape::{Machine, Shape};
 pub use storage::{MAX_SCRATCH_WORDS, Storage, check_scratch};
 
@@ -87,15 +91,29 @@ pub fn lower(mut module: Module, machine: &Machine, passes: &mut Passes) -> Resu
         ..Options::default()
     };
     optimize(&mut module, &options, passes).map_err(Error::TooLarge)?;
-    let profile = Profile::new(&module, machine);
+    let mut uniformity = uniformity_of(&module);
+    let defer = |module: &mut Module| defer_exits(&mut module.functions[module.entry], &uniformity);
+    if !module.needs_groups() && passes.run("late exits", &mut module, defer) {
+        optimize(&mut module, &options.rolled(), passes).map_err(Error::TooLarge)?;
+        uniformity = uniformity_of(&module);
+    }
+    let profile = Profile::new(&module, &uniformity, machine);
     let shape = Shape::choose(&module, &profile, machine);
     let cells = profile.into_cells(&shape);
     let mut memories = storage::widen_variables(&module, &shape)?;
     let job = memories.push(Memory::new("job", Space::Uniform, 6));
     let tallies = tally::find(&module, &mut memories);
     passes.run("masks", &mut module, |module| {
-        module.functions[FunctionId(0)] =
-            grid::write_job(module, &cells, &memories, job, tallies, &shape);
+        let prologue = match shape.group {
+            Some(_) => Prologue::default(),
+            None => Prologue::find(module, &mut memories),
+        };
+        let plan = Plan {
+            kernel: module,
+            cells: &cells,
+            prologue: &prologue,
+        };
+        module.functions[FunctionId(0)] = grid::write_job(plan, &memories, job, tallies, &shape);
         module.memories = memories;
         module.inputs.clear();
     });
@@ -111,4 +129,13 @@ pub fn lower(mut module: Module, machine: &Machine, passes: &mut Passes) -> Resu
         sink(&mut module.functions[module.entry])
     });
     Ok(Lowered { module, shape, job })
+}
+
+/// What is the same for a step, as far as can be told before its shape is chosen.
+fn uniformity_of(kernel: &Module) -> Uniformity {
+    let spreads = kernel.inputs.iter().map(|input| match input {
+        Input::GroupId(_) => Spread::Uniform,
+        _ => Spread::Varying,
+    });
+    Uniformity::new(kernel.entry(), &kernel.memories, &Vec::from_iter(spreads))
 }

@@ -1,7 +1,7 @@
 //! A rough model of where a kernel's time goes, which the choice of shape rests on.
 
 use shadelane_ir::{Input, Inst, Module, Node, Op, Region, Table, Value};
-use shadelane_opt::{Spread, Uniformity, op_cost, region_cost};
+use shadelane_opt::{Uniformity, op_cost, region_cost};
 
 use crate::axes::Axes;
 use crate::cells::{Cells, Role};
@@ -47,22 +47,16 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    pub(crate) fn new(kernel: &Module, machine: &Machine) -> Self {
-        let spreads = kernel.inputs.iter().map(|input| match input {
-            Input::GroupId(_) => Spread::Uniform,
-            _ => Spread::Varying,
-        });
-        let spreads: Vec<_> = spreads.collect();
-        let uniformity = Uniformity::new(kernel.entry(), &kernel.memories, &spreads);
-        let axes = Axes::of_each(kernel, &uniformity);
+    pub(crate) fn new(kernel: &Module, uniformity: &Uniformity, machine: &Machine) -> Self {
+        let axes = Axes::of_each(kernel, uniformity);
         let has_neighbours = is_two_dimensional(kernel) && !kernel.needs_groups();
         let cells = match machine.permutes && has_neighbours {
-            true => Cells::find(kernel, &uniformity, &axes),
+            true => Cells::find(kernel, uniformity, &axes),
             false => Cells::default(),
         };
         let mut survey = Survey {
             kernel,
-            uniformity: &uniformity,
+            uniformity,
             axes: &axes,
             cells: &cells,
             work: Work::default(),
@@ -73,7 +67,7 @@ impl Profile {
         Self {
             work: survey.work,
             cells,
-            demand: demand::estimate(kernel.entry(), &uniformity),
+            demand: demand::estimate(kernel.entry(), uniformity),
             array_words: arrays.map(|(_, memory)| u64::from(memory.len)).sum(),
         }
     }

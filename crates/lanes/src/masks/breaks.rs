@@ -151,12 +151,15 @@ impl<'a> Masker<'a, '_> {
             let state = changing.iter().map(|&place| this.state[place]);
             state.chain(params).collect::<Vec<_>>()
         };
-        let initial = carried(self, self.map(&node.initial));
+        let table = self.table_of(node);
+        let mut initial = carried(self, self.map(&node.initial));
+        initial.extend(table.map(|_| self.out.word(0)));
         let (label, params) = self.out.begin_loop(&initial);
         for (&place, &param) in changing.iter().zip(&params) {
             self.state[place] = param;
         }
         self.bind(&node.params, &params[changing.len()..]);
+        let next_row = table.map(|table| self.begin_pass(table, params[params.len() - 1]));
         target.written_as = label;
         self.open.push(Open::Target(target.clone()));
         let cost = region_cost(self.function, &node.body);
@@ -164,7 +167,8 @@ impl<'a> Masker<'a, '_> {
         let next = self.region(&node.body, &node.params, true);
         self.open.pop();
         let next = next.unwrap_or_else(|| self.blanks(&node.params));
-        let next = carried(self, next);
+        let mut next = carried(self, next);
+        next.extend(next_row);
         self.state.truncate(target.parked.start);
         let mut types: Vec<Type> = self.out.types(&self.state);
         types.extend(

@@ -10,11 +10,13 @@
 
 mod breaks;
 mod lookups;
+mod tables;
 
 use shadelane_ir::{Exit, Function, If, Label, Module, Node, Op, Region, Table, Value};
-use shadelane_opt::{Uniformity, op_cost};
+use shadelane_opt::{Spread, Uniformity, op_cost};
 
 use crate::cells::{Cells, Role};
+use crate::prologue::{Origin, Prologue};
 use crate::writer::Writer;
 use breaks::Target;
 
@@ -42,33 +44,51 @@ impl Start {
     }
 }
 
-/// Writes the kernel's body for one step. `ids` are its parameters.
-pub(crate) fn write_body(
-    out: &mut Writer,
-    kernel: &Module,
-    cells: &Cells,
-    ids: &[Value],
-    start: Start,
-) {
-    let function = kernel.entry();
-    let spreads: Vec<_> = ids.iter().map(|&id| out.spread(id)).collect();
+/// A kernel, and the parts of it that are not written where they stand.
+#[derive(Clone, Copy)]
+pub(crate) struct Plan<'a> {
+    pub kernel: &'a Module,
+    pub cells: &'a Cells,
+    pub prologue: &'a Prologue<'a>,
+}
+
+/// Writes what a job does once. Gives the new value for each of the kernel's that it knows.
+pub(crate) fn write_prologue(out: &mut Writer, plan: Plan) -> Table<Value, Value> {
+    let function = plan.kernel.entry();
     let values = function.insts.iter().map(|inst| match inst.op {
         Op::Const => out.constant(inst.ty, inst.imm),
         _ => Value(0),
     });
-    let mut masker = Masker {
-        kernel,
-        cells,
-        function,
-        uniformity: Uniformity::new(function, &kernel.memories, &spreads),
-        values: values.collect(),
-        state: vec![start.active, start.live],
-        open: Vec::new(),
-        whole: start.active,
-        discards: out.shape.quads && kernel.has_inst(|inst| inst.op == Op::Discard),
-        step: out.begin_block(),
-        out,
+    let values = values.collect();
+    if plan.prologue.nodes.is_empty() && plan.prologue.tables.is_empty() {
+        return values;
+    }
+    let plain = Plan {
+        kernel: plan.kernel,
+        cells: &Cells::default(),
+        prologue: &Prologue::default(),
     };
+    let spreads = vec![Spread::Varying; function.params.len()];
+    let start = Start::all(out.bool(true));
+    let mut masker = Masker::new(out, plain, values, &spreads, start);
+    (plan.prologue.nodes.iter()).for_each(|node| masker.node(node));
+    (plan.prologue.tables.iter()).for_each(|table| masker.fill(table));
+    masker.values
+}
+
+/// Writes the kernel's body for one step. `ids` are its parameters.
+pub(crate) fn write_body(
+    out: &mut Writer,
+    plan: Plan,
+    values: Table<Value, Value>,
+    ids: &[Value],
+    start: Start,
+) {
+    let function = plan.kernel.entry();
+    let spreads: Vec<_> = ids.iter().map(|&id| out.spread(id)).collect();
+    let mut masker = Masker::new(out, plan, values, &spreads, start);
+    masker.discards = masker.out.shape.quads && plan.kernel.has_inst(|inst| inst.op == Op::Discard);
+    masker.step = masker.out.begin_block();
     masker.bind(&function.params, ids);
     masker.region(&function.body, &[], false);
     out.end_block(&[]);
@@ -82,6 +102,7 @@ enum Open<'a> {
 struct Masker<'a, 'w> {
     kernel: &'a Module,
     cells: &'a Cells,
+    prologue: &'a Prologue<'a>,
     function: &'a Function,
     uniformity: Uniformity,
     out: &'a mut Writer<'w>,
@@ -94,9 +115,36 @@ struct Masker<'a, 'w> {
     discards: bool,
     /// The block around the whole step.
     step: Label,
+    /// Where this pass's row is in each whole table of the prologue, while its loop is open.
+    row_starts: Vec<Option<Value>>,
 }
 
-impl<'a> Masker<'a, '_> {
+impl<'a, 'w> Masker<'a, 'w> {
+    fn new(
+        out: &'a mut Writer<'w>,
+        plan: Plan<'a>,
+        values: Table<Value, Value>,
+        spreads: &[Spread],
+        start: Start,
+    ) -> Self {
+        let function = plan.kernel.entry();
+        Self {
+            kernel: plan.kernel,
+            cells: plan.cells,
+            prologue: plan.prologue,
+            function,
+            uniformity: Uniformity::new(function, &plan.kernel.memories, spreads),
+            out,
+            values,
+            state: vec![start.active, start.live],
+            open: Vec::new(),
+            whole: start.active,
+            discards: false,
+            step: Label(0),
+            row_starts: vec![None; plan.prologue.tables.len()],
+        }
+    }
+
     fn map(&self, values: &[Value]) -> Vec<Value> {
         values.iter().map(|&value| self.values[value]).collect()
     }
@@ -135,6 +183,7 @@ impl<'a> Masker<'a, '_> {
         let mut cost = 0;
         for node in nodes {
             cost += match node {
+                _ if self.prologue.has(node) => 0,
                 Node::Inst(value) => match self.function.insts[*value].op {
                     Op::Load if self.uniformity.is_uniform(*value) => 0,
                     Op::Load | Op::Store | Op::Barrier => limit,
@@ -212,6 +261,7 @@ impl<'a> Masker<'a, '_> {
 
     fn node(&mut self, node: &'a Node) {
         let results = match node {
+            _ if self.prologue.has(node) => return,
             Node::Inst(value) => {
                 return match self.cells.role(*value) {
                     Role::Plain => self.values[*value] = self.inst(*value),
@@ -229,6 +279,14 @@ impl<'a> Masker<'a, '_> {
     }
 
     fn inst(&mut self, value: Value) -> Value {
+        match self.prologue.origin(value) {
+            Origin::Step => self.plain_inst(value),
+            Origin::Prologue => self.values[value],
+            Origin::Table(table, column) => self.column(value, table, column),
+        }
+    }
+
+    fn plain_inst(&mut self, value: Value) -> Value {
         let mut inst = self.function.insts[value];
         for arg in inst.args_mut() {
             *arg = self.values[*arg];
