@@ -10,7 +10,6 @@ mod divide;
 mod effect;
 mod random;
 pub mod report;
-mod sampling;
 mod slots;
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -22,7 +21,6 @@ pub use algebra::relax;
 pub use divide::signed_division;
 pub use effect::effect_as_fragment;
 pub use random::Random;
-pub use sampling::{TextureOperands, size_axes};
 pub use slots::{Slot, check_locations, chosen_locations, slots};
 pub use texture::{CubeCoordinates, Filter, Texture, Wrap, cube_coordinates};
 pub use uniforms::initial_values;

@@ -2,6 +2,9 @@
 
 use crate::{ChildId, MemoryId, Stage, Table, TextureId};
 
+/// The usual names for the size of the picture, the most usual first.
+pub const SIZE_UNIFORMS: [&str; 4] = ["iResolution", "u_resolution", "uResolution", "resolution"];
+
 /// The uniforms, buffers, textures, children and varyings of a module.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Interface {

@@ -46,5 +46,5 @@ pub use function::{
 pub use id::{ChildId, FunctionId, Label, MemoryId, Table, TextureId, Value};
 pub use module::{Input, Memory, Module, Output, Space, Stage};
 pub use op::{AtomicOp, Op, TRUE};
-pub use texture::{Level, TextureAction, TextureOp};
+pub use texture::{Level, TextureAction, TextureOp, TextureOperands};
 pub use verify::{VerifyError, verify};

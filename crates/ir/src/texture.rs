@@ -1,6 +1,7 @@
 //! Sampling and image access, which stay whole until a back end takes them apart.
 
-use crate::{AtomicOp, TextureId};
+use crate::interface::{Dimension, Texture};
+use crate::{AtomicOp, TextureId, Value};
 
 /// An access to a sampler or storage image.
 ///
@@ -55,5 +56,52 @@ pub enum Level {
 impl TextureAction {
     pub fn has_effect(self) -> bool {
         matches!(self, TextureAction::Write | TextureAction::Atomic(_))
+    }
+}
+
+/// The operands of a [`TextureOp`], by what they are for. Those that it lacks are empty.
+pub struct TextureOperands<'a> {
+    pub coordinates: &'a [Value],
+    pub layer: Option<Value>,
+    /// The depth to compare with.
+    pub reference: Option<Value>,
+    /// A level, a bias, or two gradients.
+    pub level: &'a [Value],
+    pub offsets: &'a [Value],
+    /// What an image is given.
+    pub data: &'a [Value],
+}
+
+impl<'a> TextureOperands<'a> {
+    pub fn new(texture: &Texture, op: TextureOp, mut args: &'a [Value]) -> Self {
+        let mut take = |count: usize| args.split_off(..count).expect("the op has its operands");
+        let axes = texture.dimension.coordinates();
+        let has_place = !matches!(op.action, TextureAction::Size | TextureAction::Levels);
+        // An image counts a cube array's faces and layers as one coordinate.
+        let is_cube_image = texture.is_image && texture.dimension == Dimension::Cube;
+        let has_layer = texture.is_array && has_place && !is_cube_image;
+        let has_layer = has_layer && op.action != TextureAction::QueryLevel;
+        Self {
+            coordinates: take(if has_place { axes } else { 0 }),
+            layer: take(has_layer.into()).first().copied(),
+            reference: take(op.compares.into()).first().copied(),
+            level: take(match op.level {
+                Level::Base | Level::Implicit => 0,
+                Level::Bias | Level::Explicit => 1,
+                Level::Gradients => 2 * axes,
+            }),
+            offsets: take(if op.offset { axes } else { 0 }),
+            data: args,
+        }
+    }
+}
+
+impl Texture {
+    /// How many sizes it has, besides its layers.
+    pub fn size_axes(&self) -> usize {
+        match self.dimension {
+            Dimension::Cube => 2,
+            dimension => dimension.coordinates(),
+        }
     }
 }

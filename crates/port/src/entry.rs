@@ -3,13 +3,10 @@
 use shadelane_front::source::Span;
 use shadelane_front::tree::{BuiltinVariable, Flags, FunctionId, Storage, VariableId};
 use shadelane_front::types::{Scalar, Type};
-use shadelane_ir::interface::Convention;
+use shadelane_ir::interface::{Convention, SIZE_UNIFORMS};
 
 use crate::porter::Porter;
 use crate::text::{Code, Lines, emit, open};
-
-/// The usual names for the size of the picture. The first is added if the shader has none.
-const SIZE_UNIFORMS: [&str; 4] = ["iResolution", "u_resolution", "uResolution", "resolution"];
 
 pub struct Entry {
     function: String,

@@ -37,6 +37,7 @@ pub enum Target {
 }
 
 impl Target {
+    /// As `--target` spells it.
     pub fn name(self) -> &'static str {
         match self {
             Target::R700 => "r700",
@@ -48,6 +49,7 @@ impl Target {
 /// How to compile for a GPU.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
+    /// Whether to fill [`Compiled::passes`].
     pub dump_passes: bool,
     /// How long R700's scheduler searches, if not for as long as [`r700::Options`] says.
     pub effort: Option<u32>,
@@ -59,11 +61,13 @@ pub struct Options {
 pub struct Compiled {
     /// What a driver uploads.
     pub bytes: Vec<u8>,
+    /// The disassembly of those bytes.
     pub listing: String,
     /// Its cost, and its interface.
     pub report: Report,
     /// If they were asked for: each pass's name, and the program after it.
     pub passes: Vec<(&'static str, String)>,
+    /// What the front end warned of.
     pub warnings: Diagnostics,
 }
 

@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use shadelane_gpu::{
-    Port, Slot, check_locations, chosen_locations, initial_values, size_axes, slots,
-};
+use shadelane_gpu::{Port, Slot, check_locations, chosen_locations, initial_values, slots};
 use shadelane_ir::interface::{BlockKind, ScalarKind};
 use shadelane_ir::{
     Input, Memory, MemoryId, Module, Op, Output, Precision, Space, Stage, Table, TextureId,
@@ -304,7 +302,7 @@ impl Layout {
 
     pub fn texture_size(module: &Module, id: TextureId) -> (SystemValue, u32) {
         let texture = &module.interface.textures[id];
-        let axes = size_axes(texture) as u32;
+        let axes = texture.size_axes() as u32;
         (
             SystemValue::TextureSize,
             id.0 | axes << 7 | u32::from(texture.is_array) << 9,

@@ -4,6 +4,8 @@
 mod defaults;
 mod text;
 
+pub(crate) use text::COLOR_OUTPUT;
+
 use std::borrow::Cow;
 
 use shadelane_ir::interface::Convention;

@@ -54,6 +54,9 @@ void mainImage shadelane_nothing (out vec4 imageColor, vec2 imageCoord) {
 #endif
 ";
 
+/// What the wrapping calls its output, in the versions that have no `gl_FragColor`.
+pub(crate) const COLOR_OUTPUT: &str = "shadelane_color";
+
 /// The text that goes before a source, and the text that goes after it.
 pub(super) fn wrapping(
     convention: Convention,
@@ -63,7 +66,7 @@ pub(super) fn wrapping(
 ) -> [String; 2] {
     let is_modern = dialect.has(features::MODERN);
     let (color, sample) = match is_modern {
-        true => ("shadelane_color", "texture"),
+        true => (COLOR_OUTPUT, "texture"),
         false => ("gl_FragColor", "texture2D"),
     };
     let mut before = String::new();
@@ -74,7 +77,7 @@ pub(super) fn wrapping(
         before += "precision highp sampler3D;\n";
     }
     if is_modern {
-        before += "out vec4 shadelane_color;\n";
+        before += &format!("out vec4 {COLOR_OUTPUT};\n");
     }
     let is_shadertoy = convention == Convention::Shadertoy;
     let declarations = if is_shadertoy { SHADERTOY } else { TRANSITION };

@@ -6,6 +6,7 @@ use shadelane_ir::{DebugInfo, Op, SiteType, TraceSlot, Value};
 use super::Lowering;
 use super::place::Offset;
 use super::site::site_type;
+use crate::convention;
 use crate::limits;
 use crate::resources::{Fallible, refuse};
 use crate::source::Span;
@@ -117,8 +118,11 @@ impl Lowering<'_> {
         };
         let variable = &self.tree[id];
         let is_global = !variable.qualifiers.storage.is_in_function();
-        let is_named = !self.tree[variable.name].is_empty();
-        let is_shown = is_global || (is_named && self.sources.is_users(variable.span));
+        let name = &self.tree[variable.name];
+        let is_shown = match self.sources.is_users(variable.span) {
+            true => is_global || !name.is_empty(),
+            false => is_global && name != convention::COLOR_OUTPUT,
+        };
         if !is_shown || self.tree.types.innermost(variable.ty).is_opaque() {
             return Ok(None);
         }

@@ -1,8 +1,7 @@
 //! Writes the IR's texture operations as fetches.
 
-use shadelane_gpu::{TextureOperands, size_axes};
 use shadelane_ir::interface::{Dimension, Texture};
-use shadelane_ir::{Level, Op, TextureAction, TextureOp, Type, Value};
+use shadelane_ir::{Level, Op, TextureAction, TextureOp, TextureOperands, Type, Value};
 
 use super::arithmetic::Chip;
 use crate::isa::{AluOp, FIRST_TEXTURE, Fetch, FetchOp};
@@ -48,7 +47,7 @@ impl Sampling<'_> {
             TextureAction::Size | TextureAction::Levels => {
                 let step = (self.fetch(FetchOp::GetResinfo), [level; 4]);
                 let sizes = self.call(chip, vec![step]);
-                let axes = size_axes(texture);
+                let axes = texture.size_axes();
                 match self.op.action {
                     TextureAction::Levels => vec![sizes[3]],
                     _ => [&sizes[..axes], &sizes[2..2 + usize::from(texture.is_array)]].concat(),

@@ -1,7 +1,7 @@
 //! Uniforms, set by name.
 
 use shadelane_ir::Module;
-use shadelane_ir::interface::{BlockKind, Field, ScalarKind};
+use shadelane_ir::interface::{BlockKind, Field, SIZE_UNIFORMS, ScalarKind};
 use shadelane_jit::with_default_float_mode;
 
 use super::BoundPaint;
@@ -90,7 +90,7 @@ impl Instance<'_> {
             let field = &uniform.field;
             let channels;
             let values: &[f64] = match (field.name.as_str(), field.scalar_count()) {
-                ("iResolution" | "u_resolution" | "uResolution" | "resolution", 2 | 3) => {
+                (name, 2 | 3) if SIZE_UNIFORMS.contains(&name) => {
                     &[width.into(), height.into(), 1.0]
                 }
                 ("iTime" | "iGlobalTime" | "u_time" | "uTime" | "time", 1) => &[moment.seconds],

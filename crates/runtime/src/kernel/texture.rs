@@ -1,7 +1,7 @@
 //! GLSL's texture and image functions, each as a function of the kernel.
 
 use shadelane_ir::interface::{self, Dimension};
-use shadelane_ir::{Call, Function, Level, Op, TextureAction, TextureOp, Value};
+use shadelane_ir::{Call, Function, Level, Op, TextureAction, TextureOp, TextureOperands, Value};
 
 use super::code::Code;
 use super::cube::Face;
@@ -23,7 +23,7 @@ pub fn access(
         Some(source) => {
             let access = Access {
                 reader: Reader::new(&c, source, declared.kind),
-                operands: Operands::split(op, declared, &args),
+                operands: TextureOperands::new(declared, op, &args),
                 op,
                 declared,
             };
@@ -47,40 +47,6 @@ fn unbound(c: &Code, op: TextureOp, declared: &interface::Texture) -> Vec<Value>
     }
 }
 
-/// The operands of a [`TextureOp`]. Those that it lacks are empty.
-struct Operands<'a> {
-    coordinates: &'a [Value],
-    layer: Option<Value>,
-    reference: Option<Value>,
-    level: &'a [Value],
-    offset: &'a [Value],
-    data: &'a [Value],
-}
-
-impl<'a> Operands<'a> {
-    fn split(op: TextureOp, declared: &interface::Texture, mut args: &'a [Value]) -> Self {
-        let mut take = |count: usize| args.split_off(..count).expect("the op has its operands");
-        let dimensions = declared.dimension.coordinates();
-        let has_place = !matches!(op.action, TextureAction::Size | TextureAction::Levels);
-        // An image counts a cube array's faces and layers as one coordinate.
-        let is_cube_image = declared.is_image && declared.dimension == Dimension::Cube;
-        let has_layer = declared.is_array && has_place && !is_cube_image;
-        let has_layer = has_layer && op.action != TextureAction::QueryLevel;
-        Self {
-            coordinates: take(if has_place { dimensions } else { 0 }),
-            layer: take(usize::from(has_layer)).first().copied(),
-            reference: take(usize::from(op.compares)).first().copied(),
-            level: take(match op.level {
-                Level::Base | Level::Implicit => 0,
-                Level::Bias | Level::Explicit => 1,
-                Level::Gradients => 2 * dimensions,
-            }),
-            offset: take(if op.offset { dimensions } else { 0 }),
-            data: args,
-        }
-    }
-}
-
 /// Where a sample lies, whatever the level.
 struct Site<'c> {
     coordinates: Vec<Coordinate>,
@@ -91,7 +57,7 @@ struct Site<'c> {
 
 struct Access<'c> {
     reader: Reader<'c>,
-    operands: Operands<'c>,
+    operands: TextureOperands<'c>,
     op: TextureOp,
     declared: &'c interface::Texture,
 }
@@ -169,7 +135,7 @@ impl<'c> Access<'c> {
         let level = self.named_level();
         let mut at = [None, None, operands.layer];
         for (axis, &coordinate) in operands.coordinates.iter().enumerate() {
-            let offset = operands.offset.get(axis);
+            let offset = operands.offsets.get(axis);
             at[axis] = Some(offset.map_or(coordinate, |&offset| c.iadd(coordinate, offset)));
         }
         let bounds = at.into_iter().zip(level.size).chain([(
@@ -201,7 +167,7 @@ impl<'c> Access<'c> {
             };
         }
         let coordinate = |(axis, &place): (usize, &Value)| {
-            let offset = operands.offset.get(axis).map(|&offset| c.float_of(offset));
+            let offset = operands.offsets.get(axis).map(|&offset| c.float_of(offset));
             match self.declared.dimension {
                 Dimension::Rect => Coordinate::Texels(offset.map_or(place, |o| c.fadd(place, o))),
                 _ => Coordinate::Normalized(place, offset),

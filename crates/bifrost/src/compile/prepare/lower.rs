@@ -1,6 +1,6 @@
 //! Writes what the chip lacks in what it has, early enough for the optimiser to share and hoist it.
 
-use shadelane_gpu::{signed_division, size_axes};
+use shadelane_gpu::signed_division;
 use shadelane_ir::interface::{Dimension, Texture};
 use shadelane_ir::{
     Callee, Inst, Level, Op, Precision, Table, TextureAction, TextureId, TextureOp, Value, math,
@@ -155,7 +155,7 @@ impl Sampler<'_, '_> {
     }
 
     fn sizes(&mut self, level: Option<Value>) -> Vec<Value> {
-        let axes = size_axes(self.texture);
+        let axes = self.texture.size_axes();
         let count = axes + usize::from(self.texture.is_array);
         let size = |axis| {
             let base = self.size(axis);

@@ -1,8 +1,7 @@
 //! Samples and fetches, by the shortest instruction that can say each.
 
-use shadelane_gpu::TextureOperands;
 use shadelane_ir::interface::{Dimension, ScalarKind};
-use shadelane_ir::{Call, Callee, Level, TextureAction, TextureOp, Value};
+use shadelane_ir::{Call, Callee, Level, TextureAction, TextureOp, TextureOperands, Value};
 
 use super::Selector;
 use super::emit::{Operand, action};
