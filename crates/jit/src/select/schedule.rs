@@ -17,7 +17,8 @@ const MASK_WEIGHT: i32 = 3;
 pub(super) struct Scheduler {
     /// The readers that each value still waits for.
     unread: Table<Value, u32>,
-    longest: usize,
+    /// How long a chunk should be at most, unless that leaves more values live.
+    usual: usize,
     /// For each instruction of the current run, the weight of what is live after it.
     live: Vec<i32>,
 }
@@ -30,7 +31,7 @@ impl Scheduler {
                 .iter()
                 .map(|forms| forms.iter().sum())
                 .collect(),
-            longest: WINDOW / vectors as usize,
+            usual: WINDOW / vectors as usize,
             live: Vec::new(),
         }
     }
@@ -63,12 +64,14 @@ impl Scheduler {
                 }
                 self.live.push(live);
             }
-            while rest.len() > self.longest {
+            while rest.len() > self.usual {
                 let live = &self.live[self.live.len() - rest.len()..];
-                let lens = (self.longest * 2 / 5..=self.longest).rev();
-                let len = lens
-                    .min_by_key(|&len| live[len - 1])
-                    .unwrap_or(self.longest);
+                let lens = self.usual * 2 / 5..=rest.len().min(2 * self.usual);
+                // Twice the usual length is as bad as two more live values.
+                let harm = |&len: &usize| {
+                    live[len - 1] * self.usual as i32 + 2 * len.saturating_sub(self.usual) as i32
+                };
+                let len = lens.rev().min_by_key(harm).unwrap_or(self.usual);
                 chunks.extend(rest.split_off(..len));
             }
             chunks.push(rest);
