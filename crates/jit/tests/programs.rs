@@ -452,3 +452,27 @@ fn costly_exits_see_the_pass_that_each_lane_left_on() {
     );
     check([1; 3], "", &body);
 }
+
+#[test]
+fn vectors_at_a_computed_index_are_right_whether_or_not_they_are_consecutive() {
+    // The third start runs off the end of the buffer, and the fourth from before its beginning.
+    for (scale, start) in [(1.0, 0.0), (0.6, 5.0), (1.0, 950.0), (1.0, -40.0)] {
+        let body = format!(
+            "%fx = stof %x
+            %place = fma %fx, {scale:?}, {start:?}
+            %element = ftos %place
+            %record = shl %element, 2
+            %at0 = iadd %record, %y
+            %a = load m0 %at0
+            %at3 = iadd %at0, 3
+            %d = load m0 %at3
+            %at1 = iadd %at0, 1
+            %b = load m0 %at1
+            %scaled = imul %a, 4099
+            %mixed = xor %scaled, %b
+            %all = isub %mixed, %d
+            store m1 %i, %all"
+        );
+        check([1; 3], "", &body);
+    }
+}

@@ -18,6 +18,7 @@ mod memory;
 mod profile;
 mod prologue;
 mod quads;
+mod records;
 mod shape;
 mod storage;
 mod strided;

@@ -17,6 +17,7 @@ use shadelane_opt::{Spread, Uniformity, op_cost};
 
 use crate::cells::{Cells, Role};
 use crate::prologue::{Origin, Prologue};
+use crate::records;
 use crate::writer::Writer;
 use breaks::Target;
 
@@ -117,6 +118,8 @@ struct Masker<'a, 'w> {
     step: Label,
     /// Where this pass's row is in each whole table of the prologue, while its loop is open.
     row_starts: Vec<Option<Value>>,
+    /// The loads ahead that have been written with an earlier one.
+    preloaded: Vec<Value>,
 }
 
 impl<'a, 'w> Masker<'a, 'w> {
@@ -141,6 +144,7 @@ impl<'a, 'w> Masker<'a, 'w> {
             whole: start.active,
             discards: false,
             step: Label(0),
+            preloaded: Vec::new(),
             row_starts: vec![None; plan.prologue.tables.len()],
         }
     }
@@ -219,7 +223,9 @@ impl<'a, 'w> Masker<'a, 'w> {
                     self.out.break_if(is_idle, label, &carried);
                 }
             }
-            self.node(node);
+            if !self.load_record(remaining) {
+                self.node(node);
+            }
             remaining = rest;
             let is_plain = |value: &Value| {
                 let op = self.function.insts[*value].op;
@@ -253,6 +259,31 @@ impl<'a, 'w> Masker<'a, 'w> {
         let carried = self.pack(yielded, like);
         let carried = self.out.end_block(&carried);
         Some(self.unpack(carried))
+    }
+
+    /// Writes the first node, if it loads a member of a record, and the other members' loads too.
+    fn load_record(&mut self, nodes: &[Node]) -> bool {
+        let Node::Inst(value) = nodes[0] else {
+            return false;
+        };
+        let load = &self.function.insts[value];
+        if load.op != Op::Load || self.uniformity.is_uniform(value) {
+            return false;
+        }
+        if let Some(place) = self.preloaded.iter().position(|&early| early == value) {
+            self.preloaded.swap_remove(place);
+            return true;
+        }
+        let (memory, index) = (load.memory(), self.values[load.operands[0]]);
+        if !self.kernel.memories[memory].is_bound() || !self.out.may_have_records(index) {
+            return false;
+        }
+        let members = records::members(self.function, value, &nodes[1..]);
+        let words = (self.out).load_records(memory, index, &members, self.state[ACTIVE]);
+        let loads: Vec<Value> = members.into_iter().flatten().collect();
+        self.bind(&loads, &words);
+        self.preloaded.extend(&loads[1..]);
+        true
     }
 
     fn is_running(&self) -> bool {
