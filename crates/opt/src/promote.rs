@@ -29,6 +29,7 @@ struct Slot {
     is_local: bool,
     /// From its first access to just after its last, counted in accesses.
     lifetime: Range<usize>,
+    zero: Value,
     current: Value,
     /// The last construct that listed it.
     listed_by: usize,
@@ -81,7 +82,8 @@ impl Promoter {
         let zeros = [Type::Word, Type::Bool].map(|ty| Inst::new(Op::Const, ty, 0, &[]));
         let [word, bool] = zeros.map(|zero| self.insts.push(zero));
         for slot in &mut self.slots {
-            slot.current = if slot.ty == Type::Bool { bool } else { word };
+            slot.zero = if slot.ty == Type::Bool { bool } else { word };
+            slot.current = slot.zero;
         }
         self.replacements = self.insts.ids().collect();
         self.region(&mut function.body, &[]);
@@ -160,6 +162,7 @@ impl Promoter {
                     ty: memory.ty,
                     is_local: memory.space == Space::Local,
                     lifetime: start..start,
+                    zero: Value(0),
                     current: Value(0),
                     listed_by: usize::MAX,
                 });
@@ -254,7 +257,9 @@ impl Promoter {
             Node::If(node) => {
                 node.condition = self.replacements[node.condition];
                 let before: Vec<Value> = self.current(&written).collect();
+                let first_access = self.next_access;
                 self.region(&mut node.then, &written);
+                self.forget_since(first_access);
                 for (&slot, value) in written.iter().zip(before) {
                     self.slots[slot].current = value;
                 }
@@ -271,6 +276,17 @@ impl Promoter {
                 self.redefine(&written, &mut node.params);
                 self.target(node.label, &mut node.body, &written);
                 self.redefine(&written, &mut node.results);
+            }
+        }
+    }
+
+    /// Takes back the values of the slots that were first accessed from `first_access` on. A local
+    /// that lives only inside an `if` may be in both arms, as when each calls the same function.
+    fn forget_since(&mut self, first_access: usize) {
+        for access in &self.accesses[first_access..self.next_access] {
+            let slot = &mut self.slots[access.slot];
+            if slot.lifetime.start >= first_access {
+                slot.current = slot.zero;
             }
         }
     }

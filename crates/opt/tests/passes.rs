@@ -240,3 +240,31 @@ fn every_rewrite_of_two_ops_keeps_the_bits() {
         }
     }
 }
+
+#[test]
+fn a_local_that_both_arms_use_starts_afresh_in_each() {
+    let arm = |name: &str| {
+        format!(
+            "if %low {{
+                store m0 0, %y
+            }}
+            %{name} = load m0 0
+            yield %{name}"
+        )
+    };
+    let body = format!(
+        "%low:bool = flt %y, 2.0
+        %high:bool = flt 0.5, %x
+        %result = if %high {{
+            {}
+        }} else {{
+            {}
+        }}
+        yield %result",
+        arm("first"),
+        arm("second"),
+    );
+    let module = optimized(module("memory m0 \"local\" local word 1", &body));
+    let inputs = [[0.0, 1.0], [0.0, 3.0]].map(|pair| pair.map(f32::to_bits).to_vec());
+    assert_eq!(results(&module, &inputs), [1f32.to_bits(), 0]);
+}
