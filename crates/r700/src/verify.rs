@@ -20,7 +20,7 @@ const PATIENCE: u32 = 24;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Agreement {
     pub threads: u32,
-    /// The threads for which the first program is undefined, as it indexes outside its registers.
+    /// The threads for which the first program is undefined: see [`Outputs::strayed`].
     pub undefined: u32,
     /// The wavefronts that the first program did not finish.
     pub unfinished: u32,
@@ -32,7 +32,7 @@ impl fmt::Display for Agreement {
         if self.undefined > 0 {
             write!(
                 f,
-                "; left out {} where the input indexes out of range",
+                "; left out {} where the input reads what is undefined",
                 self.undefined
             )?;
         }
@@ -261,7 +261,7 @@ pub fn verify(
     }
     if agreement.threads == 0 {
         let message = "nothing was compared: on all the random values tried, the input runs long \
-                       or indexes out of range";
+                       or reads what is undefined";
         return Err(Error::new(Place::Program, message));
     }
     Ok(agreement)

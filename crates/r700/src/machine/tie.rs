@@ -113,6 +113,11 @@ impl Ties<'_> {
         if inst.op().is_some() {
             return self.push(inst);
         }
+        // A buffer fetch's index has no selector for 0 or 1.
+        let reads_buffer = matches!(&inst.kind, Kind::Fetch(steps) if steps[0].op.reads_buffer());
+        if reads_buffer && inst.sources[0].free_selector().is_some() {
+            inst.sources[0] = Src::of(self.copy(inst.sources[0], inst.span));
+        }
         for vector in inst.sources.chunks_mut(4) {
             self.tie_operands(vector, inst.span);
         }

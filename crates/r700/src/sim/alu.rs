@@ -36,6 +36,7 @@ impl Wavefront<'_> {
         self.active = next_active;
         for thread in &mut self.threads {
             thread.registers[GENERAL_REGISTERS..].fill([UNDEFINED; 4]);
+            thread.is_written = Default::default();
         }
         Ok(())
     }
@@ -69,7 +70,8 @@ impl Thread {
 
         let (mut stays_active, predicate) = (None, self.predicate);
         for (slot, alu) in group.slots() {
-            if alu.predicate != 0 && (alu.predicate == 3) != predicate {
+            self.is_forwarded[slot] = alu.predicate == 0 || (alu.predicate == 3) == predicate;
+            if !self.is_forwarded[slot] {
                 continue;
             }
             let [a, b, _] = sources[slot];
@@ -109,6 +111,13 @@ impl Thread {
 
     fn read(&mut self, source: &Source, context: &Context) -> u32 {
         let channel = usize::from(source.channel);
+        self.outputs.strayed |= !match source.operand() {
+            Operand::Register(register) => (usize::from(register).checked_sub(GENERAL_REGISTERS))
+                .is_none_or(|temporary| self.is_written[temporary][channel]),
+            Operand::PreviousVector => self.is_forwarded[channel],
+            Operand::PreviousScalar => self.is_forwarded[TRANS],
+            _ => true,
+        };
         let bits = match source.operand() {
             // A read past the shader's registers gives R0.
             Operand::Register(base) => {
@@ -145,6 +154,9 @@ impl Thread {
             && let Some(register) = self.register(alu.register, alu.relative, context)
         {
             self.registers[register][usize::from(alu.channel)] = result;
+            if let Some(temporary) = register.checked_sub(GENERAL_REGISTERS) {
+                self.is_written[temporary][usize::from(alu.channel)] = true;
+            }
         }
     }
 }

@@ -9,7 +9,9 @@ mod flow;
 
 use std::collections::BTreeMap;
 
-use crate::isa::{CONSTANT_BUFFERS, ExportKind, Program, REGISTERS, WAVEFRONT, swizzle};
+use crate::isa::{
+    CONSTANT_BUFFERS, ExportKind, GENERAL_REGISTERS, Program, REGISTERS, WAVEFRONT, swizzle,
+};
 use crate::{Error, Place};
 
 pub use fetch::{NoTextures, Request, Textures};
@@ -57,7 +59,8 @@ pub struct Outputs {
     /// The channels written to each target.
     pub exports: BTreeMap<(ExportKind, u32), [Option<u32>; 4]>,
     pub killed: bool,
-    /// Whether it indexed outside the program's registers.
+    /// Whether it indexed outside the program's registers, or read a temporary, PV or PS whose
+    /// write its predicate had skipped.
     pub strayed: bool,
 }
 
@@ -65,6 +68,9 @@ struct Thread {
     registers: [Vector; REGISTERS],
     /// PV and PS.
     forwarded: [u32; 5],
+    /// Which of those, and of this clause's temporaries, have been written.
+    is_forwarded: [bool; 5],
+    is_written: [[bool; 4]; REGISTERS - GENERAL_REGISTERS],
     address: i32,
     predicate: bool,
     gradients: [Vector; 2],
@@ -135,6 +141,8 @@ impl Simulator {
         let thread = |inputs: &Vec<Vector>| Thread {
             registers: std::array::from_fn(|i| inputs.get(i).copied().unwrap_or([UNDEFINED; 4])),
             forwarded: [UNDEFINED; 5],
+            is_forwarded: Default::default(),
+            is_written: Default::default(),
             address: 0,
             predicate: false,
             gradients: Default::default(),

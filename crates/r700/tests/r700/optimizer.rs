@@ -232,3 +232,28 @@ fn an_array_whose_end_is_not_known_is_left_alone() {
     let output = optimize(&pad(program(&indexing("n.x"))), &options(0)).unwrap();
     assert!(output.unchanged.unwrap().message.contains("no upper bound"));
 }
+
+#[test]
+fn a_fetch_whose_index_folds_to_zero_still_reads_it_from_a_register() {
+    let text = "#version 450
+        layout(location = 0) flat in ivec4 n;
+        uniform vec4 table[8];
+        out vec4 color;
+        void main() { color = table[n.x ^ n.y]; }";
+    let mut input = program(text);
+    let mut all = instructions(&mut input).into_iter();
+    let xor = all.find(|alu| alu.op == AluOp::XorInt).unwrap();
+    xor.sources[1] = xor.sources[0];
+    let input = pad(input);
+    assert_ne!(optimized(&input, &options(0)), input);
+}
+
+#[test]
+fn a_temporary_that_a_predicate_left_unwritten_is_not_compared() {
+    let mut input = program(STRAIGHT);
+    let mut all = instructions(&mut input).into_iter();
+    let is_temporary = |alu: &&mut Alu| alu.writes && usize::from(alu.register) >= 124;
+    all.find(is_temporary).unwrap().predicate = 3;
+    let error = verify(&input, &input, 2, THREADS).unwrap_err().to_string();
+    assert!(error.contains("reads what is undefined"), "{error}");
+}
