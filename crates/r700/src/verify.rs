@@ -10,11 +10,12 @@ use crate::{Error, Place};
 
 /// The most wavefronts that are tried.
 const TRIES: u64 = 1500;
-/// A loop's bound is random too, so a wavefront that runs long is dropped. The limit doubles each
-/// time that this many have been dropped and none has finished.
+/// A loop's bound is random too, so a wavefront that runs long is dropped. Until one finishes,
+/// the limit doubles each time that some have been dropped: many at first, and later few.
 const FIRST_STEP_LIMIT: u64 = 500;
 const LAST_STEP_LIMIT: u64 = 64_000;
-const PATIENCE: u32 = 24;
+const FIRST_PATIENCE: u32 = 48;
+const LAST_PATIENCE: u32 = 4;
 
 /// Two programs agreed on everything that was tried.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -208,6 +209,7 @@ pub fn verify(
     let (lengths, stats) = (buffer_lengths(input), input.stats());
     let registers = inputs.min(stats.registers) as usize;
     let (mut agreement, mut loop_steps) = (Agreement::default(), FIRST_STEP_LIMIT);
+    let (mut patience, mut next_doubling) = (FIRST_PATIENCE, FIRST_PATIENCE);
     for seed in 0..TRIES {
         let step_limit = loop_steps + 4 * u64::from(stats.groups + stats.control);
         let random = &mut Random(seed);
@@ -223,8 +225,9 @@ pub fn verify(
         let expected = before.run(&launch)?;
         if !expected.finished {
             agreement.unfinished += 1;
-            if agreement.threads == 0 && agreement.unfinished % PATIENCE == 0 {
-                loop_steps *= 2;
+            if agreement.threads == 0 && agreement.unfinished == next_doubling {
+                patience = (patience / 2).max(LAST_PATIENCE);
+                (loop_steps, next_doubling) = (2 * loop_steps, next_doubling + patience);
             }
             if loop_steps > LAST_STEP_LIMIT {
                 break;

@@ -38,9 +38,9 @@ impl Wavefront<'_> {
             }
             let sources = self.threads.iter().map(|thread| {
                 let register = thread.registers[usize::from(fetch.source)];
-                fetch
-                    .source_swizzle
-                    .map(|selector| select(register, selector).unwrap_or(0))
+                let selectors = fetch.source_swizzle();
+                let source = |axis: usize| select(register, *selectors.get(axis)?);
+                std::array::from_fn(|axis| source(axis).unwrap_or(0))
             });
             let sources: Vec<Vector> = sources.collect();
             for thread in self.active_threads() {

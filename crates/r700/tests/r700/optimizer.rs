@@ -234,18 +234,25 @@ fn an_array_whose_end_is_not_known_is_left_alone() {
 }
 
 #[test]
-fn a_fetch_whose_index_folds_to_zero_still_reads_it_from_a_register() {
+fn a_buffer_fetch_reads_its_one_index_from_a_register() {
     let text = "#version 450
         layout(location = 0) flat in ivec4 n;
         uniform vec4 table[8];
         out vec4 color;
-        void main() { color = table[n.x ^ n.y]; }";
-    let mut input = program(text);
-    let mut all = instructions(&mut input).into_iter();
-    let xor = all.find(|alu| alu.op == AluOp::XorInt).unwrap();
-    xor.sources[1] = xor.sources[0];
-    let input = pad(input);
-    assert_ne!(optimized(&input, &options(0)), input);
+        void main() { color = table[(n.x ^ n.y) & n.z] * vec4(n); }";
+    for has_constant_index in [false, true] {
+        let mut input = program(text);
+        // In any other format it cannot become a read through the cache.
+        let mut fetches = input.controls.iter_mut().flat_map(|c| &mut c.fetches);
+        fetches.next().unwrap().format.data = 33;
+        let mut all = instructions(&mut input).into_iter();
+        let and = all.find(|alu| alu.op == AluOp::AndInt).unwrap();
+        if has_constant_index {
+            and.sources = [Source::new(Operand::Inline(0), 0); 3];
+        }
+        let input = pad(input);
+        assert_ne!(optimized(&input, &options(0)), input);
+    }
 }
 
 #[test]
