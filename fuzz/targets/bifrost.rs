@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         preloaded: (0..64).collect(),
         thread_local_bytes: 64,
         shared_bytes: 64,
-        targets: (bytes.len() % 32 == 0).then(Vec::new),
+        targets: bytes.len().is_multiple_of(32).then(Vec::new),
         ..Interface::default()
     };
     let workload = Workload {
