@@ -1,6 +1,6 @@
 //! Functions: a flat table of instructions, and the tree of regions that orders them.
 
-use crate::{AtomicOp, ChildId, FunctionId, Label, MemoryId, Op, Table, TextureOp, Value};
+use crate::{AtomicOp, ChildId, FunctionId, Label, Memory, MemoryId, Op, Table, TextureOp, Value};
 
 /// What a value holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,6 +73,13 @@ impl Inst {
     #[inline]
     pub fn memory(&self) -> MemoryId {
         MemoryId(self.imm)
+    }
+
+    /// Whether its result depends on its operands alone, and it is safe anywhere.
+    #[inline]
+    pub fn is_movable(&self, memories: &Table<MemoryId, Memory>) -> bool {
+        let is_load = matches!(self.op, Op::Load | Op::LoadOne | Op::LoadRow);
+        self.op.is_pure() || (is_load && memories[self.memory()].is_read_only())
     }
 }
 

@@ -27,9 +27,7 @@ impl Axes {
             }
         }
         function.walk_insts(|value, inst| {
-            let is_fixed = inst.op == Op::Load
-                && uniformity.is_uniform(value)
-                && kernel.memories[inst.memory()].is_read_only();
+            let is_fixed = uniformity.is_uniform(value) && inst.is_movable(&kernel.memories);
             if inst.op.is_pure() || is_fixed {
                 all[value] = Axes(inst.args().iter().fold(0, |bits, &arg| bits | all[arg].0));
             }

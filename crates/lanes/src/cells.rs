@@ -163,9 +163,7 @@ impl Search<'_> {
         };
         if self.uniformity.is_uniform(value) {
             self.facts[value] = facts;
-            let is_fixed =
-                inst.op == Op::Load && self.kernel.memories[inst.memory()].is_read_only();
-            return !(inst.op.is_pure() || is_fixed);
+            return !inst.is_movable(&self.kernel.memories);
         }
 
         let mut keys = inst.op.is_pure().then(Keys::default);

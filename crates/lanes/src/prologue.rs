@@ -109,8 +109,7 @@ impl<'a> Search<'a, '_> {
     }
 
     fn is_movable(&self, value: Value) -> bool {
-        let inst = &self.kernel.entry().insts[value];
-        inst.op.is_pure() || (inst.op == Op::Load && self.memories[inst.memory()].is_read_only())
+        self.kernel.entry().insts[value].is_movable(self.memories)
     }
 
     fn trips(&self, node: &Loop, limit: u32) -> Option<u32> {

@@ -210,11 +210,10 @@ impl<'a> Emitter<'a> {
         self.place(self.home(&inst), inst)
     }
 
-    /// Whether an instruction's result depends on its operands alone, and it is safe anywhere.
+    /// [`Inst::is_movable`], with this function's memories.
     #[inline]
     pub fn is_movable(&self, inst: &Inst) -> bool {
-        let is_load = matches!(inst.op, Op::Load | Op::LoadOne | Op::LoadRow);
-        inst.op.is_pure() || (is_load && self.memories[inst.memory()].is_read_only())
+        inst.is_movable(self.memories)
     }
 
     /// The depth just outside the loops that change none of the operands.

@@ -15,7 +15,7 @@ use crate::Op;
 
 const SIGN: u32 = 0x8000_0000;
 /// Adding it rounds a float to a whole number, which is then in the low bits.
-const ROUNDER: f32 = 12_582_912.0;
+pub const ROUNDER: f32 = 12_582_912.0;
 
 /// Something that applies simple ops: to numbers, or by emitting instructions.
 pub trait Arithmetic {

@@ -1,12 +1,10 @@
 //! Writes a [`Lookup`]: a table for the block of cells around the step, or else the plain code.
 
+use shadelane_ir::math::ROUNDER;
 use shadelane_ir::{Op, Type, Value};
 
 use super::{ACTIVE, Masker};
 use crate::cells::Lookup;
-
-/// Adding it leaves a small whole number in a float's low bits.
-const ROUNDER: f32 = 12_582_912.0;
 
 /// Where each lane's cell is in the table.
 struct Block {
