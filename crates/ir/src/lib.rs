@@ -45,6 +45,6 @@ pub use function::{
 };
 pub use id::{ChildId, FunctionId, Label, MemoryId, Table, TextureId, Value};
 pub use module::{Input, Memory, Module, Output, Space, Stage};
-pub use op::{AtomicOp, Op, TRUE};
+pub use op::{AtomicOp, Op, SELDOM, TRUE};
 pub use texture::{Level, TextureAction, TextureOp, TextureOperands};
 pub use verify::{VerifyError, verify};

@@ -5,6 +5,9 @@ use crate::{Type, math};
 /// The bits of `true`. `false` is 0.
 pub const TRUE: u32 = u32::MAX;
 
+/// The `Inst::imm` of an [`Op::AnyNearby`] that is seldom true.
+pub const SELDOM: u32 = 1;
+
 /// The first two operands may be swapped.
 const COMMUTES: u8 = 1;
 /// Must run, in order, even if its result is unused.
@@ -126,6 +129,10 @@ ops! {
     BXor "bxor" (a: bool, b: bool) -> bool [COMMUTES] = a ^ b;
     BNot "bnot" (a: bool) -> bool [] = !a;
 
+    /// True where `a` is. A vector back end makes it true for all that step with such an invocation,
+    /// so a branch on it needs no masks. Both arms must give the same where `a` is false.
+    AnyNearby "any_nearby" (a: bool) -> bool [] = a;
+
     FAdd "fadd" (a: f32, b: f32) -> f32 [COMMUTES | ARITHMETIC] = a + b;
     FSub "fsub" (a: f32, b: f32) -> f32 [ARITHMETIC] = a - b;
     FMul "fmul" (a: f32, b: f32) -> f32 [COMMUTES | ARITHMETIC] = a * b;
@@ -181,7 +188,7 @@ ops! {
     /// [`Op::FToS`] of an operand that is known to fit. Back ends differ on any other.
     FToSInRange "ftos_in_range" (a: f32) -> i32 [] = a as i32;
 
-    /// `a * 2^n`, rounded once. `a` is NaN or within [0.5, 2], and `n` is whole and within ±250.
+    /// `a * 2^n`, rounded once. `a` is NaN or within [0.5, 2], and `n` is whole, from -152 to 160.
     Scale "scale" (a: f32, n: f32) -> f32 [ARITHMETIC] = (a as f64 * power_of_two(n)) as f32;
     /// `floor(log2(|a|))` as a float: -inf for 0, and +inf for an infinity.
     Exponent "exponent" (a: f32) -> f32 [ARITHMETIC] = exponent(a);
@@ -191,6 +198,12 @@ ops! {
 
     /// A float's bits, with every NaN as one pattern.
     FloatBits "float_bits" (a: f32) -> u32 [COMPOSITE];
+    /// `FMin` with no signed zeros: of two zeros, it gives the second.
+    FMinNsz "fmin_nsz" (a: f32, b: f32) -> f32 [COMPOSITE];
+    FMaxNsz "fmax_nsz" (a: f32, b: f32) -> f32 [COMPOSITE];
+    /// `a` if it is less than `b`, and otherwise `b`.
+    FLesser "flesser" (a: f32, b: f32) -> f32 [COMPOSITE];
+    FGreater "fgreater" (a: f32, b: f32) -> f32 [COMPOSITE];
     Fract "fract" (a: f32) -> f32 [COMPOSITE | ARITHMETIC];
     InverseSqrt "inversesqrt" (a: f32) -> f32 [COMPOSITE | ARITHMETIC];
     Sin "sin" (a: f32) -> f32 [COMPOSITE | ARITHMETIC];
@@ -275,11 +288,14 @@ ops! {
     LaneIndex "lane_index" () -> u32 [LANES];
     /// The vector's place among those that step together.
     VectorIndex "vector_index" () -> u32 [LANES];
+    /// The gang's place in its step. A gang is the vectors that step together.
+    GangIndex "gang_index" () -> u32 [LANES];
     /// Whether any lane of any vector that steps together is true.
     Any "any" (mask: bool) -> bool [LANES];
     /// The value in lane 0 of this vector.
     FirstLane "first_lane" (a: u32) -> u32 [LANES];
-    /// The value in one lane of vector `Inst::imm`, for all the vectors that step together.
+    /// The value in one lane of vector `Inst::imm` of the step, for all its vectors. If that one's
+    /// gang is elsewhere, another stands in.
     OneLane "one_lane" (a: u32, lane: u32) -> u32 [LANES];
     /// The value in another lane of this vector, whose index is taken modulo the width.
     Permute "permute" (a: u32, lane: u32) -> u32 [LANES];
@@ -292,7 +308,15 @@ ops! {
     LoadWindow "load_window" (start: u32, offset: u32) -> u32 [LANES | MEMORY | PINNED];
     /// Each lane loads at its own index, or gets 0 where masked off.
     Gather "gather" (index: u32, mask: bool) -> u32 [LANES | MEMORY | PINNED];
+    /// For half of the lanes, the word at the lane's index and the next, which are both in range.
+    /// `half` is a constant, 0 or 1. The words are in the target's own order.
+    LoadPairs "load_pairs" (index: u32, half: u32) -> u32 [LANES | MEMORY | PINNED];
+    /// Each lane's first word, or with an `Inst::imm` of 1 its second, from both halves' pairs.
+    Unzip "unzip" (first_half: u32, second_half: u32) -> u32 [LANES];
     StoreRow "store_row" (start: u32, value: u32, mask: bool) -> void
+        [LANES | MEMORY | EFFECT | PINNED];
+    /// Stores one half of the lanes, from `start` on. `half` is a constant, 0 or 1.
+    StoreHalf "store_half" (start: u32, value: u32, half: u32) -> void
         [LANES | MEMORY | EFFECT | PINNED];
     /// Of lanes with one index, the last wins.
     Scatter "scatter" (index: u32, value: u32, mask: bool) -> void
@@ -302,6 +326,8 @@ ops! {
         [LANES | MEMORY | EFFECT | PINNED];
     /// A hint that the word at this index, which may be anything, will soon be wanted.
     Prefetch "prefetch" (index: u32) -> void [LANES | MEMORY | EFFECT | PINNED];
+    /// A hint that the arm of an `if` that holds it is seldom taken.
+    Rare "rare" () -> void [LANES | EFFECT | PINNED];
     /// Counts `Inst::imm` units of work, and now and then asks whether to stop.
     Poll "poll" () -> void [LANES | EFFECT | PINNED];
 }

@@ -15,6 +15,8 @@ enum Cell {
     Scratch(Class),
     /// By its offset in the frame.
     Slot(u32),
+    /// By its offset in the current gang's frame.
+    GangSlot(u32),
 }
 
 /// The value that each cell is known to hold.
@@ -59,10 +61,10 @@ impl Checker<'_> {
     /// Slots must be the same or apart, for an offset to stand for one.
     fn check_slots(&self) -> Result<(), String> {
         let vector = 4 * self.target.lanes.width;
-        let homes = self.code.vars.iter().zip(&self.allocation.homes);
-        let homes = homes.filter_map(|(info, &home)| Some((info.class, home?)));
-        let homes = homes.chain([(Class::Vector, self.allocation.spare)]);
-        let extents = homes.filter_map(|home| match home {
+        let slots = self.code.vars.iter().zip(&self.allocation.slots);
+        let slots = slots.filter_map(|(info, &home)| Some((info.class, home?)));
+        let slots = slots.chain([(Class::Vector, self.allocation.spare)]);
+        let extents = slots.filter_map(|home| match home {
             (Class::Vector, Place::Frame(offset)) => Some((offset, offset + vector)),
             (_, Place::Frame(offset) | Place::Splat(offset)) => Some((offset, offset + 8)),
             _ => None,
@@ -87,18 +89,25 @@ impl Checker<'_> {
             }
             Location::Scratch => return Ok(Cell::Scratch(class)),
             Location::Spare => Some(self.allocation.spare),
-            Location::Home(var) if self.code.vars[var.index()].fixed.is_some() => None,
-            Location::Home(var) => self.allocation.homes[var.index()],
+            Location::Memory(var) if self.code.vars[var.index()].fixed.is_some() => None,
+            Location::Memory(var) => self.allocation.slots[var.index()],
         };
         match place {
             Some(Place::Frame(offset) | Place::Splat(offset)) => Ok(Cell::Slot(offset)),
+            Some(Place::Gang(offset)) => Ok(Cell::GangSlot(offset)),
             _ => Err(format!("{location:?} is no slot")),
         }
     }
 
     fn read(&self, state: &State, class: Class, from: Location) -> Result<Option<Var>, String> {
         match from {
-            Location::Home(var) if self.code.vars[var.index()].fixed.is_some() => Ok(Some(var)),
+            Location::Memory(var) if self.code.vars[var.index()].fixed.is_some() => {
+                let newer = match self.code.vars[var.index()].fixed {
+                    Some(Place::Gang(offset)) => state.get(&Cell::GangSlot(offset)),
+                    _ => None,
+                };
+                Ok(Some(*newer.unwrap_or(&var)))
+            }
             _ => Ok(state.get(&self.cell(class, from)?).copied()),
         }
     }
@@ -127,7 +136,7 @@ impl Checker<'_> {
 
     /// Puts a new value in its place, and in its slot if it has one.
     fn define(&self, state: &mut State, var: Var, at: Location) -> Result<(), String> {
-        let home = self.allocation.homes[var.index()].map(|_| Location::Home(var));
+        let home = self.allocation.slots[var.index()].map(|_| Location::Memory(var));
         for location in [at].into_iter().chain(home) {
             state.insert(self.cell(self.class(var), location)?, var);
         }
@@ -177,7 +186,7 @@ impl Checker<'_> {
         let operands = operands.map(|(i, &var)| (i, var, assignment.operand(instruction, i)));
         for (index, var, location) in operands.clone() {
             if assignment.loads >> index & 1 != 0 {
-                self.copy(state, self.class(var), location, Location::Home(var))?;
+                self.copy(state, self.class(var), location, Location::Memory(var))?;
             }
         }
         let (result, register) = (instruction.result, Location::Register(assignment.result));
@@ -185,7 +194,7 @@ impl Checker<'_> {
         for (index, var, location) in operands {
             self.expect(state, var, location)?;
             let is_alike = result != Var::NONE && self.class(result) == self.class(var);
-            in_memory |= u8::from(matches!(location, Location::Home(_))) << index;
+            in_memory |= u8::from(matches!(location, Location::Memory(_))) << index;
             shared |= u8::from(is_alike && location == register) << index;
         }
         let allowed = (self.target.constraints)(instruction);
@@ -197,6 +206,13 @@ impl Checker<'_> {
         if shared & !allowed.reusable != 0 && !starts_as_operand {
             return Err("the result takes a register that is still needed".to_owned());
         }
+        match instruction.action {
+            Action::EnterGang => state.retain(|cell, _| !matches!(cell, Cell::GangSlot(_))),
+            Action::StoreGang => {
+                state.insert(Cell::GangSlot(instruction.imm), instruction.operands[0]);
+            }
+            _ => {}
+        }
         match result {
             Var::NONE => Ok(()),
             _ => self.define(state, result, register),
@@ -206,7 +222,7 @@ impl Checker<'_> {
     fn take_edge(&mut self, mut state: State, index: usize) -> Result<(), String> {
         let edge = &self.code.edges[index];
         for step in &self.allocation.edge_moves[index] {
-            let is_in_memory = |at| matches!(at, Location::Home(_) | Location::Spare);
+            let is_in_memory = |at| matches!(at, Location::Memory(_) | Location::Spare);
             if is_in_memory(step.to) && is_in_memory(step.from) {
                 state.remove(&Cell::Scratch(step.class));
             }

@@ -1,5 +1,8 @@
 //! Walks allocated code in its final order, and tells a target's encoder what to write.
 
+use shadelane_ir::Op;
+use smallvec::SmallVec;
+
 use crate::allocate::{Allocation, Location, Move};
 use crate::machine::{Action, Class, Code, Instruction, MAX_OPERANDS, Place, Test, Var};
 
@@ -88,7 +91,7 @@ impl<E: Encoder> Walker<'_, E> {
     fn place(&self, class: Class, location: Location) -> Place {
         match location {
             Location::Register(register) => Place::Register(register),
-            Location::Home(var) => self.allocation.homes[var.index()].expect("it was spilled"),
+            Location::Memory(var) => self.allocation.slots[var.index()].expect("it was spilled"),
             Location::Scratch => Place::Register(E::SCRATCH[class as usize]),
             Location::Spare => self.allocation.spare,
         }
@@ -117,7 +120,7 @@ impl<E: Encoder> Walker<'_, E> {
     /// Stores a value that was just defined, if it is ever spilled.
     #[inline]
     fn save(&mut self, var: Var, register: u8) {
-        if let Some(&Some(home)) = self.allocation.homes.get(var.index()) {
+        if let Some(&Some(home)) = self.allocation.slots.get(var.index()) {
             self.encoder
                 .store(self.code.vars[var.index()].class, home, register);
         }
@@ -131,7 +134,7 @@ impl<E: Encoder> Walker<'_, E> {
         let is_tight = info
             .loop_end
             .is_some_and(|end| end - info.position < TIGHT_LOOP);
-        self.encoder.bind(label, is_tight);
+        self.encoder.bind(label, is_tight && !info.is_strip);
         for (&param, &location) in info
             .params
             .iter()
@@ -157,7 +160,7 @@ impl<E: Encoder> Walker<'_, E> {
             places[index] = self.place(class, assignment.operand(instruction, index));
             if let (1, Place::Register(register)) = (assignment.loads >> index & 1, places[index]) {
                 self.encoder
-                    .load(class, register, self.place(class, Location::Home(var)));
+                    .load(class, register, self.place(class, Location::Memory(var)));
             }
         }
         let operands = &places[..instruction.count as usize];
@@ -171,9 +174,27 @@ impl<E: Encoder> Walker<'_, E> {
                 }
                 self.encoder.branch(test, operands, label);
             }
+            Action::Barrier => {}
+            Action::StoreFrame | Action::StoreGang => {
+                let to = match action {
+                    Action::StoreFrame => Place::Frame(imm),
+                    _ => Place::Gang(imm),
+                };
+                let class = self.code.class(instruction.operands[0]);
+                self.encoder.store(class, to, operands[0].register());
+            }
             _ => {
-                self.encoder
-                    .instruction(action, assignment.result, operands, imm);
+                let (encoder, to) = (&mut self.encoder, assignment.result);
+                match action {
+                    Action::LoadFrame => encoder.load(Class::Scalar, to, Place::Frame(imm)),
+                    Action::Copy => {
+                        encoder.load(self.code.class(instruction.result), to, operands[0]);
+                    }
+                    Action::OneLane => {
+                        encoder.instruction(Action::Vector(Op::Permute), to, operands, 0);
+                    }
+                    _ => encoder.instruction(action, to, operands, imm),
+                }
                 self.save(instruction.result, assignment.result);
             }
         }
@@ -184,13 +205,13 @@ impl<E: Encoder> Walker<'_, E> {
 #[derive(Default)]
 pub(crate) struct ConstantPool {
     pub words: Vec<u32>,
-    offsets: rustc_hash::FxHashMap<([u32; 4], u32), u32>,
+    offsets: rustc_hash::FxHashMap<(SmallVec<[u32; 4]>, u32), u32>,
 }
 
 impl ConstantPool {
     /// The byte offset of `len` words, a power of two, that repeat `pattern`.
-    pub(crate) fn offset(&mut self, pattern: [u32; 4], len: u32) -> u32 {
-        *self.offsets.entry((pattern, len)).or_insert_with(|| {
+    pub(crate) fn offset(&mut self, pattern: &[u32], len: u32) -> u32 {
+        *self.offsets.entry((pattern.into(), len)).or_insert_with(|| {
             let start = self.words.len().next_multiple_of(len as usize);
             self.words.resize(start, 0);
             self.words.extend(pattern.iter().cycle().take(len as usize));

@@ -24,6 +24,20 @@ pub fn with_default_float_mode<T>(work: impl FnOnce() -> T) -> T {
     std::hint::black_box(call(std::hint::black_box(work)))
 }
 
+/// Whether this thread has done an invalid operation since [`clear_invalid`]. Only x86 is asked.
+pub(crate) fn has_raised_invalid() -> bool {
+    register::read() & INVALID != 0
+}
+
+pub(crate) fn clear_invalid() {
+    if has_raised_invalid() {
+        register::write(register::read() & !INVALID);
+    }
+}
+
+/// The sticky flag in MXCSR.
+const INVALID: u32 = 1;
+
 #[cfg(target_arch = "x86_64")]
 mod register {
     use std::arch::asm;

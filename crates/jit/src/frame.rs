@@ -24,6 +24,8 @@ pub(crate) const LANE_BITS: u32 = 24;
 pub(crate) const ZERO: u32 = 28;
 /// The job's six words.
 pub(crate) const JOB: u32 = 32;
+/// The address of the gangs' own frames, which follow this one.
+pub(crate) const GANGS: u32 = 56;
 /// The vector 0, 1, 2 and so on.
 pub(crate) const LANE_INDICES: u32 = 64;
 /// Three vectors for work on single lanes. An atomic request has its indices, values and expected
@@ -49,6 +51,9 @@ pub(crate) struct Frame {
     pub lens: Vec<u32>,
     pub is_constant: Vec<bool>,
     pub size: u32,
+    /// How many gangs have frames, and the size of each.
+    pub gangs: u32,
+    pub gang_size: u32,
 }
 
 impl Frame {
@@ -63,6 +68,8 @@ impl Frame {
                 .map(|memory| memory.is_read_only())
                 .collect(),
             size: TABLE,
+            gangs: 0,
+            gang_size: 0,
         }
     }
 
@@ -75,6 +82,27 @@ impl Frame {
     pub(crate) fn add_memory(&mut self, memory: MemoryId) -> u32 {
         self.memories.push(memory);
         self.add_slot(16)
+    }
+
+    /// Whether the kernel may write the memory whose entry is at this offset.
+    pub(crate) fn is_writable(&self, entry: u32) -> bool {
+        !self.is_constant[self.memories[(entry - TABLE) as usize / 16].index()]
+    }
+
+    /// An odd number of cache lines keeps one slot of every gang from falling in the same set.
+    pub(crate) fn add_gangs(&mut self, gangs: u32, size: u32) {
+        self.gangs = gangs;
+        self.gang_size = (size.div_ceil(ALIGNMENT) | 1) * ALIGNMENT;
+    }
+
+    /// Where the gangs' frames start.
+    pub(crate) fn gangs_offset(&self) -> usize {
+        self.size.next_multiple_of(ALIGNMENT) as usize
+    }
+
+    /// The bytes of all the frames.
+    pub(crate) fn whole_size(&self) -> usize {
+        self.gangs_offset() + self.gangs as usize * self.gang_size as usize
     }
 
     /// Makes room for `size` bytes, a power of two, aligned to that.

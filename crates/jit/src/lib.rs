@@ -6,21 +6,29 @@
 
 mod aarch64;
 mod allocate;
+mod autotune;
 mod check;
 mod emit;
 mod float_mode;
 mod frame;
+mod gangs;
+mod live_ranges;
 mod machine;
 mod mapping;
 mod run;
 mod select;
+mod speculation;
 mod target;
+mod tuning;
 mod x86;
 
 use shadelane_ir::Module;
-use shadelane_lanes::{Lowered, Shape, Storage};
+use shadelane_lanes::{Optimized, Shape, Storage};
 use shadelane_opt::Passes;
 
+use machine::Class;
+
+pub use autotune::{Tuned, Untuned, compile_for_tuning};
 pub use float_mode::with_default_float_mode;
 pub use run::Executable;
 pub use shadelane_lanes::Error;
@@ -30,18 +38,39 @@ pub use target::Isa;
 pub struct Program {
     isa: Isa,
     assembly: emit::Assembly,
+    /// A faster form, which is right unless it raises the flag for invalid operations.
+    speculative: Option<emit::Assembly>,
     frame: frame::Frame,
     storage: Storage,
     shape: Shape,
 }
 
-/// Optimises and compiles a settled kernel.
+/// Optimises a settled kernel, and compiles it in its likeliest shape.
 pub fn compile(kernel: Module, isa: Isa, passes: &mut Passes) -> Result<Program, Error> {
+    let kernel = Optimized::new(kernel, isa.machine(), passes)?;
+    compile_in_shape(&kernel, kernel.shapes()[0], isa, passes)
+}
+
+/// Compiles a kernel that was optimised for [`Isa::machine`], in one of its shapes.
+pub fn compile_in_shape(
+    kernel: &Optimized,
+    shape: Shape,
+    isa: Isa,
+    passes: &mut Passes,
+) -> Result<Program, Error> {
     let target = isa.target();
-    let lowered: Lowered = shadelane_lanes::lower(kernel, &target.lanes, passes)?;
+    assert_eq!(shape.width, target.lanes.width, "the shape is for another target");
+    let lowered = kernel.lower(shape, passes)?;
     let mut frame = frame::Frame::new(&lowered);
-    let code = select::select(&lowered, target, &mut frame);
+    let mut code = select::select(&lowered, target, &mut frame);
     passes.record("select", &code);
+    let mut target = *target;
+    if shape.gangs > 1 {
+        code = gangs::fission(code, &shape, &target, &mut frame);
+        passes.record("fission", &code);
+        target.registers[Class::Scalar as usize] &= !(1 << target.gang_register);
+    }
+    let target = &target;
     let allocation = allocate::allocate(&code, target, &mut frame);
     if cfg!(debug_assertions)
         && let Err(fault) = check::check(&code, &allocation, target)
@@ -51,27 +80,40 @@ pub fn compile(kernel: Module, isa: Isa, passes: &mut Passes) -> Result<Program,
     Ok(Program {
         isa,
         assembly: isa.assemble(&code, &allocation),
+        speculative: (kernel.is_repeatable())
+            .then(|| isa.assemble_speculative(&code, &allocation))
+            .flatten(),
         frame,
         storage: Storage::new(&lowered),
-        shape: lowered.shape,
+        shape,
     })
 }
 
 impl Program {
+    /// The form that a job tries first.
+    fn usual(&self) -> &emit::Assembly {
+        self.speculative.as_ref().unwrap_or(&self.assembly)
+    }
+
     /// The instructions, as bytes.
     pub fn code(&self) -> &[u8] {
-        &self.assembly.code
+        &self.usual().code
     }
 
     /// The assembly, as text.
     pub fn listing(&self) -> String {
-        let (Shape { vectors, width, .. }, [columns, rows]) = (self.shape, self.shape.grain());
+        let [columns, rows] = self.shape.grain();
+        let Shape { gangs, vectors, width, .. } = self.shape;
         let heading = format!(
-            "; {}: {vectors} x {width} lanes a step, over {columns} x {rows} invocations; {} bytes\n",
+            "; {}: {gangs} x {vectors} x {width} lanes a step, over {columns} x {rows} invocations; {} bytes\n",
             self.isa.name(),
             self.code().len(),
         );
-        heading + &self.isa.disassemble(&self.assembly)
+        let caveat = match self.speculative {
+            Some(_) => "; speculative: a job that meets a NaN runs again, in an exact form\n",
+            None => "",
+        };
+        heading + caveat + &self.isa.disassemble(self.usual())
     }
 
     /// Maps the code so that it can run. Fails if this CPU lacks the instructions, or the system

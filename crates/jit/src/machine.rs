@@ -41,6 +41,8 @@ pub(crate) struct VarInfo {
     pub is_splat: bool,
     /// Where it can always be found, if no instruction defines it.
     pub fixed: Option<Place>,
+    /// The slot that must hold it from its definition on, for a later strip.
+    pub kept_in: Option<Place>,
 }
 
 /// Where an operand is.
@@ -52,6 +54,8 @@ pub(crate) enum Place {
     Frame(u32),
     /// One word at this byte of the frame, which stands for every lane.
     Splat(u32),
+    /// At this byte of the current gang's frame.
+    Gang(u32),
     /// The same in every lane.
     Constant(u32),
 }
@@ -82,9 +86,9 @@ pub(crate) enum Action {
         negates_addend: bool,
     },
     /// `a, b`: `if a < b { a } else { b }`.
-    Lesser,
+    Min,
     /// `a, b`: `if a > b { a } else { b }`.
-    Greater,
+    Max,
     /// `a`: a shift by the immediate, which is from 1 to 31.
     Shift(Op),
     /// `a`: the eight bits of each lane from the immediate up, which is 8 or 16.
@@ -107,12 +111,14 @@ pub(crate) enum Action {
     Broadcast,
     /// `vector`: its lane 0, as a scalar.
     FirstLane,
+    /// `vector, lane`: that lane in every lane, from the gang that the immediate names.
+    OneLane,
     /// `flag`: a mask of all lanes or none.
     FlagToMask,
 
     /// `pointer, index, [len]`: a scalar or a vector of one word, or of 0 unless `index < len`.
     LoadOne(Class),
-    /// `pointer, start, [mask]`. For this and the next three, the immediate is added to `start`.
+    /// `pointer, start, [mask]`. For this and the next four, the immediate is added to `start`.
     LoadRow,
     /// `pointer, start`: a hint, which may be left out.
     Prefetch,
@@ -120,8 +126,16 @@ pub(crate) enum Action {
     LoadWindow,
     /// `pointer, start, value, [mask]`.
     StoreRow,
+    /// `pointer, start, value`: its lower or upper lanes.
+    StoreHalf {
+        is_upper: bool,
+    },
     /// `pointer, indices, mask`.
     Gather,
+    /// `pointer, indices`: the half that the immediate names.
+    LoadPairs,
+    /// `a, b`: the first word of each pair, or with an immediate of 1 the second.
+    Unzip,
     /// `pointer, indices, value, mask`.
     Scatter,
     /// `pointer, indices, value, mask`: adds to words that only this thread can see.
@@ -132,12 +146,40 @@ pub(crate) enum Action {
     /// Takes the immediate off the fuel, and calls the host if that runs out.
     Poll,
 
+    /// Every vector finishes what comes before it, and only then starts what comes after.
+    Barrier,
+
+    /// The current gang's place in its step. Loop fission replaces it.
+    GangIndex,
+    /// `set`: makes its first gang the current one, and gives that one's index. The immediate is
+    /// the size of a gang's frame.
+    EnterGang,
+    /// `scalar`: the same, without its lowest set bit.
+    ClearLowestBit,
+    /// `a`: the same value.
+    Copy,
+    /// The scalar at the byte of the frame that the immediate names.
+    LoadFrame,
+    /// `scalar`: puts it there.
+    StoreFrame,
+    /// `a`: puts it at the byte of the current gang's frame that the immediate names.
+    StoreGang,
+
     /// The label that the immediate names.
     Label,
     /// Takes the edge that the immediate names.
     Jump,
     /// The test's operands: takes the edge that the immediate names if it passes.
     Branch(Test),
+}
+
+impl Action {
+    /// Whether its first operand is the address of a memory.
+    pub(crate) fn takes_pointer(self) -> bool {
+        use Action::*;
+        matches!(self, LoadOne(_) | LoadRow | Prefetch | LoadWindow | LoadPairs | Gather)
+            || matches!(self, StoreRow | StoreHalf { .. } | Scatter | ScatterAdd)
+    }
 }
 
 /// A condition that all lanes share.
@@ -147,6 +189,14 @@ pub(crate) enum Test {
     Compare { op: Op, negated: bool },
     /// `mask, [mask]`: whether any lane of either is set.
     Any { negated: bool },
+}
+
+impl Test {
+    pub(crate) fn negated(mut self) -> Self {
+        let (Test::Compare { negated, .. } | Test::Any { negated }) = &mut self;
+        *negated = !*negated;
+        self
+    }
 }
 
 pub(crate) const MAX_OPERANDS: usize = 4;
@@ -161,6 +211,17 @@ pub(crate) struct Instruction {
 }
 
 impl Instruction {
+    #[inline]
+    pub(crate) fn new(action: Action, result: Var, operands: &[Var], imm: u32) -> Self {
+        Self {
+            action,
+            count: operands.len() as u8,
+            result,
+            operands: std::array::from_fn(|i| operands.get(i).copied().unwrap_or(Var::NONE)),
+            imm,
+        }
+    }
+
     #[inline]
     pub(crate) fn operands(&self) -> &[Var] {
         &self.operands[..self.count as usize]
@@ -177,6 +238,8 @@ pub(crate) struct LabelInfo {
     pub main_edge: Option<u32>,
     /// Whether the code from here to the next label is rarely run.
     pub is_cold: bool,
+    /// Whether it starts a loop over the gangs.
+    pub is_strip: bool,
 }
 
 #[derive(Debug)]
@@ -196,12 +259,80 @@ pub(crate) struct Code {
 }
 
 impl Code {
+    #[inline]
+    pub(crate) fn class(&self, var: Var) -> Class {
+        self.vars[var.index()].class
+    }
+
+    pub(crate) fn new_var(&mut self, class: Class) -> Var {
+        self.vars.push(VarInfo {
+            class,
+            is_splat: false,
+            fixed: None,
+            kept_in: None,
+        });
+        Var(self.vars.len() as u32 - 1)
+    }
+
+    /// A value that is always found at `place`.
+    pub(crate) fn new_fixed(&mut self, class: Class, place: Place) -> Var {
+        let var = self.new_var(class);
+        self.vars[var.index()].fixed = Some(place);
+        var
+    }
+
+    /// The edge that a jump or a branch takes.
+    #[inline]
+    pub(crate) fn edge_of(&self, instruction: &Instruction) -> Option<&Edge> {
+        let transfers = matches!(instruction.action, Action::Jump | Action::Branch(_));
+        transfers.then(|| &self.edges[instruction.imm as usize])
+    }
+
+    /// Each argument of an edge, with the parameter that it gives.
+    pub(crate) fn flows<'a>(&'a self, edge: &'a Edge) -> impl Iterator<Item = (Var, Var)> + 'a {
+        let params = &self.labels[edge.label as usize].params;
+        edge.args.iter().copied().zip(params.iter().copied())
+    }
+
+    /// An instruction's result, or a label's parameters.
+    #[inline]
+    pub(crate) fn definitions<'a>(&'a self, instruction: &'a Instruction) -> &'a [Var] {
+        match (instruction.action, &instruction.result) {
+            (Action::Label, _) => &self.labels[instruction.imm as usize].params,
+            (_, &Var::NONE) => &[],
+            (_, result) => std::slice::from_ref(result),
+        }
+    }
+
+    /// Sets the positions of labels, edges and the ends of loops from the instructions.
+    pub(crate) fn renumber(&mut self) {
+        for label in &mut self.labels {
+            (label.position, label.loop_end) = (u32::MAX, None);
+        }
+        for (position, instruction) in (0..).zip(&self.instructions) {
+            match instruction.action {
+                Action::Label => self.labels[instruction.imm as usize].position = position,
+                Action::Jump | Action::Branch(_) => {
+                    let edge = &mut self.edges[instruction.imm as usize];
+                    let label = &mut self.labels[edge.label as usize];
+                    edge.position = position;
+                    label.loop_end = (label.position < position).then_some(position);
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn names(&self, vars: &[Var]) -> String {
         let name = |var: &Var| match self.vars[var.index()] {
             VarInfo {
                 fixed: Some(Place::Constant(bits)),
                 ..
             } => format!("{bits:#x}"),
+            VarInfo {
+                fixed: Some(Place::Gang(offset)),
+                ..
+            } => format!("gang[{offset}]"),
             VarInfo {
                 class: Class::Vector,
                 ..

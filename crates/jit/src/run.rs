@@ -3,14 +3,18 @@
 
 use std::cell::Cell;
 use std::io;
+use std::sync::Arc;
 
 use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
 use shadelane_ir::{AtomicOp, MemoryId};
 use shadelane_lanes::{Atomics, job_words};
 
 use crate::Program;
+use crate::emit::Assembly;
+use crate::float_mode::{clear_invalid, has_raised_invalid};
 use crate::frame::{self, ALIGNMENT, Frame};
 use crate::mapping::Mapping;
+use crate::speculation::{Backoff, has_aliases};
 
 /// The work between two looks at the watch: about a quarter of a millisecond.
 const FUEL: u32 = 1 << 19;
@@ -31,9 +35,32 @@ thread_local! {
 /// A kernel in executable memory. Like Rust code, it expects the default floating-point mode.
 pub struct Executable {
     program: Program,
-    /// The code, then its constants.
     memory: Mapping,
-    constants_offset: usize,
+    exact: Form,
+    speculative: Option<Form>,
+    backoff: Arc<Backoff>,
+}
+
+/// Where one form of the code is in the mapping, and where its constants are.
+#[derive(Clone, Copy)]
+struct Form {
+    code: usize,
+    constants: usize,
+}
+
+impl Form {
+    fn append(assembly: &Assembly, bytes: &mut Vec<u8>) -> Self {
+        let mut append = |part: &[u8]| {
+            bytes.resize(bytes.len().next_multiple_of(ALIGNMENT as usize), 0);
+            bytes.extend_from_slice(part);
+            bytes.len() - part.len()
+        };
+        let constants = assembly.constants.iter().flat_map(|word| word.to_le_bytes());
+        Self {
+            code: append(&assembly.code),
+            constants: append(&Vec::from_iter(constants)),
+        }
+    }
 }
 
 /// What the host needs to serve a running kernel.
@@ -42,6 +69,7 @@ struct Host<'a> {
     bindings: &'a [Words<'a>],
     watch: &'a Watch<'a>,
     scratch: *mut u32,
+    is_speculating: bool,
     outcome: Result<(), Stopped>,
 }
 
@@ -51,16 +79,25 @@ impl Executable {
             let message = format!("this CPU does not have {}", program.isa.name());
             return Err(io::Error::new(io::ErrorKind::Unsupported, message));
         }
-        let (code, constants) = (&program.assembly.code, &program.assembly.constants);
-        let constants_offset = code.len().next_multiple_of(ALIGNMENT as usize);
-        let mut bytes = code.clone();
-        bytes.resize(constants_offset, 0);
-        bytes.extend(constants.iter().flat_map(|word| word.to_le_bytes()));
+        let mut bytes = Vec::new();
+        let speculative = program.speculative.as_ref();
         Ok(Self {
+            speculative: speculative.map(|assembly| Form::append(assembly, &mut bytes)),
+            exact: Form::append(&program.assembly, &mut bytes),
             memory: Mapping::new(&bytes)?,
+            backoff: Arc::default(),
             program,
-            constants_offset,
         })
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// For another shape of the same kernel, which meets the same NaNs.
+    pub(crate) fn sharing_backoff(mut self, other: &Self) -> Self {
+        self.backoff = Arc::clone(&other.backoff);
+        self
     }
 
     /// The address and length of a memory that the code names.
@@ -101,6 +138,8 @@ impl Executable {
                 .cast::<*const ()>()
                 .write(serve as *const ());
             at(frame::HOST_STATE).cast::<*mut Host>().write(host);
+            let gangs = frame.wrapping_byte_add(self.program.frame.gangs_offset());
+            at(frame::GANGS).cast::<*mut u32>().write(gangs);
             let indices: [u32; WORDS_PER_LINE] = std::array::from_fn(|lane| lane as u32);
             at(frame::LANE_INDICES)
                 .cast::<[u32; WORDS_PER_LINE]>()
@@ -112,16 +151,16 @@ impl Executable {
             }
         }
     }
-}
 
-impl Kernel for Executable {
-    fn run(&self, job: &Job, bindings: &[Words<'_>], watch: &Watch<'_>) -> Result<(), Stopped> {
-        let Some(job) = job_words(job) else {
-            return Ok(());
-        };
+    fn call(
+        &self,
+        form: Form,
+        job: [u32; 6],
+        bindings: &[Words<'_>],
+        watch: &Watch<'_>,
+    ) -> Result<(), Stopped> {
         let program = &self.program;
-        program.storage.check(bindings);
-        let frame_words = (program.frame.size as usize / 4).next_multiple_of(WORDS_PER_LINE);
+        let frame_words = program.frame.whole_size() / 4;
         let words = frame_words + program.storage.scratch_len + WORDS_PER_LINE;
         let mut arena = ARENA.take();
         if arena.len() < words {
@@ -134,21 +173,45 @@ impl Kernel for Executable {
             bindings,
             watch,
             scratch: frame.wrapping_add(frame_words),
+            is_speculating: form.code != self.exact.code,
             outcome: Ok(()),
         };
         // SAFETY: the arena holds the aligned frame and the scratch memories. The mapping holds
         // code that this CPU runs, which follows `Entry`'s convention. That code checks each access
-        // against the lengths in the frame or the fixed ones, which `check` has vouched for, and
+        // against the lengths in the frame or the fixed ones, which `run` has vouched for, and
         // writes only to the arena and to memories that are bound as atomics.
         unsafe {
             self.prepare(frame, job, &raw mut host);
-            let entry = std::mem::transmute::<*const u8, Entry>(self.memory.start());
-            entry(frame, self.memory.start().add(self.constants_offset));
+            let entry = std::mem::transmute::<*const u8, Entry>(self.memory.start().add(form.code));
+            entry(frame, self.memory.start().add(form.constants));
         }
         if arena.len() <= KEPT_WORDS {
             ARENA.set(arena);
         }
         host.outcome
+    }
+}
+
+impl Kernel for Executable {
+    fn run(&self, job: &Job, bindings: &[Words<'_>], watch: &Watch<'_>) -> Result<(), Stopped> {
+        let Some(job) = job_words(job) else {
+            return Ok(());
+        };
+        let storage = &self.program.storage;
+        storage.check(bindings);
+        if let Some(form) = self.speculative
+            && self.backoff.allows_try()
+            && !has_aliases(storage, bindings)
+        {
+            clear_invalid();
+            self.call(form, job, bindings, watch)?;
+            let has_failed = has_raised_invalid();
+            self.backoff.record(has_failed);
+            if !has_failed {
+                return Ok(());
+            }
+        }
+        self.call(self.exact, job, bindings, watch)
     }
 
     fn grain(&self) -> [u32; 2] {
@@ -206,6 +269,6 @@ unsafe fn answer(frame: *mut u32) -> u32 {
                 }
             }
         }
-        u32::from(host.outcome.is_err())
+        u32::from(host.outcome.is_err() || (host.is_speculating && has_raised_invalid()))
     }
 }

@@ -5,6 +5,7 @@ use shadelane_lanes::Machine;
 use crate::allocate::Allocation;
 use crate::emit::{Assembly, emit};
 use crate::machine::{Code, Instruction};
+use crate::tuning::Tuning;
 use crate::{aarch64, x86};
 
 /// An instruction set that kernels compile to.
@@ -44,6 +45,11 @@ impl Isa {
         }
     }
 
+    /// What lowering needs to know of it.
+    pub fn machine(self) -> &'static Machine {
+        &self.target().lanes
+    }
+
     pub(crate) fn target(self) -> &'static Target {
         match self {
             Isa::Avx512 => &x86::avx512::TARGET,
@@ -60,6 +66,13 @@ impl Isa {
         }
     }
 
+    /// The code's form for [speculation](crate::speculation), if that is any shorter.
+    pub(crate) fn assemble_speculative(self, code: &Code, allocation: &Allocation) -> Option<Assembly> {
+        let gains = self == Isa::Avx2 && code.instructions.iter().any(x86::avx2::can_speculate);
+        let encoder = || x86::X86::<x86::avx2::Avx2>::new(code).speculating();
+        gains.then(|| emit(code, allocation, encoder()))
+    }
+
     pub(crate) fn disassemble(self, assembly: &Assembly) -> String {
         match self {
             Isa::Avx512 | Isa::Avx2 => x86::listing(assembly),
@@ -68,15 +81,21 @@ impl Isa {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Target {
     pub lanes: Machine,
     /// The registers to allocate, as a bit set for each class. The rest are the encoder's.
     pub registers: [u32; 3],
+    /// The scalar register that points at the current gang's frame, where a step has several.
+    pub gang_register: u8,
+    pub tuning: &'static Tuning,
     /// Whether masks have their own registers, which can gate any vector instruction.
     /// Otherwise a mask is a vector with all bits of each true lane set.
     pub has_mask_registers: bool,
     /// Whether one word in memory can stand for a whole vector operand.
     pub has_broadcast_operands: bool,
+    /// Whether [`Action::Min`](crate::machine::Action::Min) and its twin are one instruction each.
+    pub has_plain_extrema: bool,
     /// Whether `FMin` and `FMax` are only right once signalling NaNs are made quiet.
     pub needs_quiet_operands: bool,
     /// Whether the encoder has [`crate::machine::Action::ScatterAdd`].

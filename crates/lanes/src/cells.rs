@@ -51,7 +51,8 @@ pub(crate) struct Cells {
 }
 
 impl Cells {
-    pub(crate) fn find(kernel: &Module, uniformity: &Uniformity, axes: &[Axes]) -> Self {
+    /// A table has `width` entries, and needs at least two along each key.
+    pub(crate) fn find(kernel: &Module, uniformity: &Uniformity, axes: &[Axes], width: u32) -> Self {
         let function = kernel.entry();
         let mut search = Search {
             kernel,
@@ -64,7 +65,8 @@ impl Cells {
             visits_left: SEARCH_FACTOR * function.insts.len(),
         };
         search.survey(&function.body);
-        let lookups = search.lookups();
+        let mut lookups = search.lookups();
+        lookups.retain(|lookup| 1 << lookup.keys.len() <= width);
         match lookups.is_empty() {
             true => Self::default(),
             false => Self {

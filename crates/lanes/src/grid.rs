@@ -1,7 +1,7 @@
 //! The loops that take a kernel over a job, and each lane's ids.
 //!
-//! In a picture, rows are the inner loop. What depends on x alone is then hoisted out of it, and in a row
-//! layout what depends on y alone is uniform, so both cost a fraction of a pixel's work.
+//! In a picture, the inner loop crosses the step's [long side](crate::shape). What follows from one
+//! coordinate is then loop-invariant, and what follows from the other is shared by the step.
 
 use shadelane_ir::{Function, Input, Memory, MemoryId, Module, Op, Space, Table, Value};
 use shadelane_opt::{Emitter, region_cost};
@@ -9,7 +9,7 @@ use shadelane_opt::{Emitter, region_cost};
 use crate::Shape;
 use crate::masks::{self, Plan, Start};
 use crate::tally::Tally;
-use crate::writer::Writer;
+use crate::writer::{Step, Writer};
 
 /// One coordinate of a lane's invocation.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ pub(crate) fn write_job(
     let cost = region_cost(entry, &entry.body);
     let cleared = memories.iter().filter(|m| m.space == Space::Shared);
     let cleared: u32 = cleared.map(|memory| memory.len / shape.width).sum();
-    let work = cost.saturating_mul(shape.group_vectors) / 4 + cleared + 8;
+    let work = cost.saturating_mul(shape.group_vectors / shape.gangs) / 4 + cleared + 8;
     let emitter = Emitter::new(&entry.name, memories, cost as usize + 128, true);
     let mut out = Writer::new(emitter, *shape);
     out.tallies = tallies;
@@ -46,15 +46,16 @@ pub(crate) fn write_job(
     let alignment = if shape.quads { !1 } else { u32::MAX };
     let [xs, ys] =
         [0, 1].map(|axis| [out.by(Op::And, ranges[axis][0], alignment), ranges[axis][1]]);
+    let goes_down = shape.is_planar && !shape.is_column();
     let values = masks::write_prologue(&mut out, plan);
     out.count(ranges[2], depth, |out, z| {
         let mut loops = [(xs, width), (ys, height)];
-        if !shape.is_planar {
+        if !goes_down {
             loops.reverse();
         }
         out.count(loops[0].0, loops[0].1, |out, outer| {
             out.count(loops[1].0, loops[1].1, |out, inner| {
-                let [x, y] = if shape.is_planar {
+                let [x, y] = if goes_down {
                     [outer, inner]
                 } else {
                     [inner, outer]
@@ -117,11 +118,16 @@ fn grid_ids(
         [step_height, shape.rows()],
         [1, 1],
     ];
+    let mut offsets = [zero; 3];
     let axes = [0, 1, 2].map(|axis| {
         let (size, [step_extent, vector_extent]) = (local_size[axis], extents[axis]);
         let tile = out.by(Op::IMul, tiles[axis], vector_extent);
         let vector_start = out.add(origin[axis], tile);
-        let global = out.add(vector_start, lanes[axis]);
+        offsets[axis] = out.add(tile, lanes[axis]);
+        let global = match shape.gangs {
+            1 => out.add(vector_start, lanes[axis]),
+            _ => out.add(origin[axis], offsets[axis]),
+        };
         // The widest set of lanes that cannot straddle two groups decides the group.
         let (anchor, beyond) = if size.is_multiple_of(step_extent) {
             (origin[axis], [tile, lanes[axis]])
@@ -141,19 +147,27 @@ fn grid_ids(
     });
 
     let mut start = Start::all(out.bool(true));
+    let mut is_partial = out.bool(false);
     for axis in (0..2).filter(|&axis| extents[axis][0] > 1) {
-        let (global, [first, end]) = (axes[axis].global, ranges[axis]);
-        let mut is_inside = out.op(Op::ULt, &[global, end]);
+        // Within a step, distances are small enough for signed comparisons, which are cheaper.
+        let [before, room] = ranges[axis].map(|end| out.op(Op::ISub, &[end, origin[axis]]));
+        let mut is_inside = out.op(Op::SLt, &[offsets[axis], room]);
         let mut runs = is_inside;
+        let mut is_cut = out.by(Op::SLt, room, extents[axis][0]);
         if shape.quads {
-            let corner = out.by(Op::And, global, !1);
-            runs = out.op(Op::ULt, &[corner, end]);
-            let has_begun = out.op(Op::ULe, &[first, global]);
+            let corner = out.by(Op::And, offsets[axis], !1);
+            runs = out.op(Op::SLt, &[corner, room]);
+            let has_begun = out.op(Op::SLe, &[before, offsets[axis]]);
             is_inside = out.and(is_inside, has_begun);
+            let starts_late = out.op(Op::SLt, &[zero, before]);
+            is_cut = out.or(is_cut, starts_late);
         }
         start.active = out.and(start.active, runs);
         start.live = out.and(start.live, is_inside);
+        is_partial = out.or(is_partial, is_cut);
     }
+    let whole = out.and(start.active, start.live);
+    out.step = Some(Step { whole, is_partial });
     (axes, start)
 }
 

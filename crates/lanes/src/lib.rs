@@ -13,12 +13,16 @@ mod cells;
 mod demand;
 mod grid;
 mod groups;
+mod irregular;
+mod logarithms;
+mod machine;
 mod masks;
 mod memory;
 mod profile;
 mod prologue;
 mod quads;
 mod records;
+mod repeatable;
 mod shape;
 mod storage;
 mod strided;
@@ -29,16 +33,22 @@ mod writer;
 use std::fmt;
 
 use shadelane_ir::launch::Job;
-use shadelane_ir::{FunctionId, Input, Memory, MemoryId, Module, Space};
+use shadelane_ir::{Input, Memory, MemoryId, Module, Op, Space};
 use shadelane_opt::{Options, Passes, Spread, TooLarge, Uniformity};
-use shadelane_opt::{defer_exits, optimize, remove_dead_code, sink};
+use shadelane_opt::{defer_exits, optimize, relax_extrema, remove_dead_code, sink};
 
 pub use atomics::Atomics;
+use cells::Cells;
 use masks::Plan;
 use profile::Profile;
 use prologue::Prologue;
-pub use shape::{Machine, Shape};
+pub use machine::{Machine, Weights};
+pub use shape::{Layout, Shape};
 pub use storage::{MAX_SCRATCH_WORDS, Storage, check_scratch};
+
+/// A loop whose work follows one coordinate is unrolled up to this cost, so that the work can leave
+/// the loop over the pixels.
+const UNROLL_SEPARABLE_COST: u32 = 3600;
 
 /// A kernel in lane form.
 pub struct Lowered {
@@ -81,55 +91,104 @@ pub fn job_words(job: &Job) -> Option<[u32; 6]> {
     (!is_empty).then_some([x.start, x.end, y.start, y.end, z.start, z.end])
 }
 
-/// Optimises a settled kernel, and rewrites it for `machine`.
-pub fn lower(mut module: Module, machine: &Machine, passes: &mut Passes) -> Result<Lowered, Error> {
-    let options = Options {
-        unroll_separable_cost: if shape::is_two_dimensional(&module) {
-            3600
-        } else {
-            0
-        },
-        ..Options::default()
-    };
-    optimize(&mut module, &options, passes).map_err(Error::TooLarge)?;
-    let mut uniformity = uniformity_of(&module);
-    let defer = |module: &mut Module| defer_exits(&mut module.functions[module.entry], &uniformity);
-    if !module.needs_groups() && passes.run("late exits", &mut module, defer) {
-        optimize(&mut module, &options.rolled(), passes).map_err(Error::TooLarge)?;
-        uniformity = uniformity_of(&module);
+/// Optimises a settled kernel, and rewrites it for `machine` in its likeliest shape.
+pub fn lower(module: Module, machine: &Machine, passes: &mut Passes) -> Result<Lowered, Error> {
+    let kernel = Optimized::new(module, machine, passes)?;
+    kernel.lower(kernel.shapes()[0], passes)
+}
+
+/// A kernel that is optimised for a machine, and can be lowered in any number of shapes.
+pub struct Optimized {
+    module: Module,
+    machine: Machine,
+    profile: Profile,
+    is_repeatable: bool,
+}
+
+impl Optimized {
+    /// `module` is a settled kernel.
+    pub fn new(mut module: Module, machine: &Machine, passes: &mut Passes) -> Result<Self, Error> {
+        let mut options = Options::default();
+        if shape::is_two_dimensional(&module) {
+            options.unroll_separable_cost = UNROLL_SEPARABLE_COST;
+        }
+        if let Some(weights) = machine.native.filter(|_| !module.needs_groups()) {
+            options.unroll_cost = weights.unroll_cost;
+        }
+        optimize(&mut module, &options, passes).map_err(Error::TooLarge)?;
+        let mut uniformity = uniformity_of(&module);
+        let defer = |module: &mut Module| defer_exits(&mut module.functions[module.entry], &uniformity);
+        if !module.needs_groups() && passes.run("late exits", &mut module, defer) {
+            optimize(&mut module, &options.rolled(), passes).map_err(Error::TooLarge)?;
+            uniformity = uniformity_of(&module);
+        }
+        if machine.whole_ops.contains(&Op::FMinNsz) {
+            let relax = |module: &mut Module| relax_extrema(&mut module.functions[module.entry]);
+            passes.run("signed zeros", &mut module, relax);
+        }
+        Ok(Self {
+            is_repeatable: machine.native.is_some() && repeatable::is_repeatable(&module),
+            profile: Profile::new(&module, &uniformity, machine),
+            machine: *machine,
+            module,
+        })
     }
-    let profile = Profile::new(&module, &uniformity, machine);
-    let shape = Shape::choose(&module, &profile, machine);
-    let cells = profile.into_cells(&shape);
-    let mut memories = storage::widen_variables(&module, &shape)?;
-    let job = memories.push(Memory::new("job", Space::Uniform, 6));
-    let tallies = tally::find(&module, &mut memories);
-    passes.run("masks", &mut module, |module| {
+
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// Whether a job gives the right results when it is run again, even after a run whose floats
+    /// were wrong. That takes bindings that do not overlap.
+    pub fn is_repeatable(&self) -> bool {
+        self.is_repeatable
+    }
+
+    /// The shapes that are worth timing, the likeliest first. There is at least one.
+    pub fn shapes(&self) -> Vec<Shape> {
+        Shape::candidates(&self.module, &self.profile, &self.machine)
+    }
+
+    /// A shape by its layout and its counts of gangs and vectors, which are powers of two up to 32.
+    pub fn shape(&self, layout: Layout, gangs: u32, vectors: u32) -> Shape {
+        Shape::new(&self.module, &self.machine, layout, [gangs, vectors])
+    }
+
+    /// Rewrites the kernel in lane form.
+    pub fn lower(&self, shape: Shape, passes: &mut Passes) -> Result<Lowered, Error> {
+        let kernel = &self.module;
+        let mut memories = storage::widen_variables(kernel, &shape)?;
+        let job = memories.push(Memory::new("job", Space::Uniform, 6));
+        let tallies = tally::find(kernel, &mut memories);
         let prologue = match shape.group {
             Some(_) => Prologue::default(),
-            None => Prologue::find(module, &mut memories),
+            None => Prologue::find(kernel, &mut memories),
         };
         let plan = Plan {
-            kernel: module,
-            cells: &cells,
+            kernel,
+            // One vector has no others to share a table with.
+            cells: match shape.group_vectors {
+                1 => &Cells::default(),
+                _ => self.profile.cells(),
+            },
             prologue: &prologue,
         };
-        module.functions[FunctionId(0)] = grid::write_job(plan, &memories, job, tallies, &shape);
-        module.memories = memories;
-        module.inputs.clear();
-    });
-    let remove_dead = |module: &mut Module| remove_dead_code(&mut module.functions[module.entry]);
-    passes.run("dead code", &mut module, remove_dead);
-    if shape.group_vectors > shape.vectors {
-        passes.run("barriers", &mut module, |module| {
-            groups::split(module, &shape)
-        })?;
+        let mut module = Module {
+            functions: vec![grid::write_job(plan, &memories, job, tallies, &shape)].into(),
+            memories,
+            stage: kernel.stage,
+            ..Module::default()
+        };
+        passes.run("masks", &mut module, |_| ());
+        let remove_dead = |module: &mut Module| remove_dead_code(&mut module.functions[module.entry]);
         passes.run("dead code", &mut module, remove_dead);
+        if shape.group_vectors > shape.vectors * shape.gangs {
+            passes.run("barriers", &mut module, |module| groups::split(module, &shape))?;
+            passes.run("dead code", &mut module, remove_dead);
+        }
+        passes.run("sink", &mut module, |module| sink(&mut module.functions[module.entry]));
+        Ok(Lowered { module, shape, job })
     }
-    passes.run("sink", &mut module, |module| {
-        sink(&mut module.functions[module.entry])
-    });
-    Ok(Lowered { module, shape, job })
 }
 
 /// What is the same for a step, as far as can be told before its shape is chosen.

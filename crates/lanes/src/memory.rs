@@ -46,9 +46,9 @@ impl Writer<'_> {
         let gather = |this: &mut Self| this.op_with(Op::Gather, memory.0, &[index, mask]);
         let affine = self.affine(index);
         let Some((affine, clamped)) = affine.filter(|(affine, _)| self.is_regular(affine)) else {
-            let is_far_apart = affine.is_some_and(|(a, _)| a.per_column.wrapping_add(2) > 4);
-            return match self.shape.permutes && !is_far_apart {
-                true => self.load_nearby(memory, index, mask),
+            let affine = affine.map(|(affine, _)| affine);
+            return match self.shape.is_native() {
+                true => self.load_irregular(memory, index, affine, &[0], active)[0],
                 false => gather(self),
             };
         };
@@ -76,7 +76,7 @@ impl Writer<'_> {
     /// Masked accesses do not wake the CPU's own prefetcher, and nor does a walk down columns.
     pub(crate) fn prefetch(&mut self, memory: MemoryId, start: Value, stride: u32) {
         let is_buffer = self.memories()[memory].fixed_len().is_none();
-        if !is_buffer || !self.shape.permutes {
+        if !is_buffer || !self.shape.is_native() {
             return;
         }
         let ahead = match self.shape.is_planar {
@@ -98,7 +98,7 @@ impl Writer<'_> {
             return fast(self);
         }
         self.flush_stores();
-        self.begin_if(is_slow);
+        self.begin_rare_if(is_slow);
         let value = slow(self);
         self.begin_else(&[value]);
         let value = fast(self);
@@ -153,9 +153,37 @@ impl Writer<'_> {
             }
             Value(0)
         };
+        if let Some(step) = self.step.filter(|step| step.whole == active)
+            && (affine.per_column, self.known(clamped)) == (1, Some(0))
+            && self.shape.is_native()
+        {
+            let pieces = self.consecutive_pieces(&affine);
+            let mut hazards = vec![step.is_partial];
+            for piece in &pieces {
+                hazards.push(self.overhangs(memory, piece.start, self.shape.width));
+            }
+            let is_hazardous = hazards.into_iter().rev().reduce(|a, b| self.or(a, b));
+            let unchecked = |this: &mut Self| this.store_unchecked(memory, &pieces, value);
+            return self.slow_or_fast(is_hazardous.expect("there is one"), rows, unchecked);
+        }
         let is_astray = self.and(active, clamped);
         let must_scatter = self.op(Op::Any, &[is_astray]);
         self.slow_or_fast(must_scatter, scatter, rows)
+    }
+
+    /// Stores every lane, where each piece is wholly in range. Masked stores are slow on most CPUs.
+    fn store_unchecked(&mut self, memory: MemoryId, pieces: &[Piece], value: Value) -> Value {
+        for (piece, half) in pieces.iter().zip(0..) {
+            self.prefetch(memory, piece.start, 1);
+            if pieces.len() == 2 {
+                let start = self.by(Op::IAdd, piece.start, half * self.shape.columns);
+                let half = self.word(half);
+                self.op_with(Op::StoreHalf, memory.0, &[start, value, half]);
+            } else {
+                self.op_with(Op::StoreRow, memory.0, &[piece.start, value, piece.served]);
+            }
+        }
+        Value(0)
     }
 
     /// Whether the rows of a vector follow one another in memory, like one long row.
@@ -165,10 +193,10 @@ impl Writer<'_> {
     }
 
     /// Whether a few whole-vector accesses can do the job.
-    fn is_regular(&self, affine: &Affine) -> bool {
+    pub(crate) fn is_regular(&self, affine: &Affine) -> bool {
         match affine.per_column {
             1 => self.is_one_row(affine) || self.shape.rows() <= MAX_ROWS,
-            2..=MAX_STRIDE => self.is_one_row(affine) && self.shape.permutes,
+            2..=MAX_STRIDE => self.is_one_row(affine) && self.shape.is_native(),
             _ => false,
         }
     }
@@ -190,49 +218,5 @@ impl Writer<'_> {
             }
         };
         rows.map(piece).collect()
-    }
-
-    /// Loads two whole vectors and permutes them if all the lanes' words are there, or gathers.
-    fn load_nearby(&mut self, memory: MemoryId, index: Value, mask: Value) -> Value {
-        let (width, window) = (self.shape.width, 2 * self.shape.width);
-        let is_in_range = self.is_in_range(memory, index);
-        let is_padded = !self.memories()[memory].is_bound();
-        let zero = self.word(0);
-        if is_padded && self.memories()[memory].len <= window {
-            let word = self.op_with(Op::LoadWindow, memory.0, &[zero, index]);
-            return self.select(is_in_range, word, zero);
-        }
-
-        // Centred between the end lanes, the window also holds mirrored and jittered indices.
-        let (base, rest) = self.split_sum(index);
-        let last = self.by(Op::Permute, rest, width - 1);
-        let ends = self.add(rest, last);
-        let middle = self.by(Op::SShr, ends, 1);
-        let first = self.by(Op::ISub, middle, width - 1);
-        let first = self.op(Op::FirstLane, &[first]);
-        let offset = self.op(Op::ISub, &[rest, first]);
-        let start = self.add(base, first);
-        let size = self.word(window);
-        let is_far = self.op(Op::ULe, &[size, offset]);
-        let mut must_gather = self.op(Op::Any, &[is_far]);
-        if !(is_padded && self.known(is_in_range).is_some_and(|bits| bits != 0)) {
-            let len = self.op_with(Op::Length, memory.0, &[]);
-            let room = self.by(Op::UMax, len, window - 1);
-            let starts = self.by(Op::ISub, room, window - 1);
-            let overhangs = self.op(Op::ULe, &[starts, start]);
-            let overhangs = self.op(Op::Any, &[overhangs]);
-            must_gather = self.or(must_gather, overhangs);
-        }
-        self.slow_or_fast(
-            must_gather,
-            |this| this.op_with(Op::Gather, memory.0, &[index, mask]),
-            |this| {
-                // The texel beside this one has the same lines.
-                if this.last_window.replace((memory, base)) != Some((memory, base)) {
-                    this.prefetch(memory, start, 1);
-                }
-                this.op_with(Op::LoadWindow, memory.0, &[start, offset])
-            },
-        )
     }
 }

@@ -8,7 +8,7 @@ use crate::cells::{Cells, Role};
 use crate::demand::{self, ASSUMED_TRIPS, Demand};
 use crate::shape::is_two_dimensional;
 use crate::storage::used_memories;
-use crate::{Machine, Shape};
+use crate::{Machine, Weights};
 
 /// How much more a gather costs than a window, which only a row of lanes can use.
 const GATHER_PENALTY: f32 = 40.0;
@@ -50,8 +50,8 @@ impl Profile {
     pub(crate) fn new(kernel: &Module, uniformity: &Uniformity, machine: &Machine) -> Self {
         let axes = Axes::of_each(kernel, uniformity);
         let has_neighbours = is_two_dimensional(kernel) && !kernel.needs_groups();
-        let cells = match machine.permutes && has_neighbours {
-            true => Cells::find(kernel, uniformity, &axes),
+        let cells = match machine.native.is_some() && has_neighbours {
+            true => Cells::find(kernel, uniformity, &axes, machine.width),
             false => Cells::default(),
         };
         let mut survey = Survey {
@@ -72,12 +72,8 @@ impl Profile {
         }
     }
 
-    /// The lookups that pay in this shape.
-    pub(crate) fn into_cells(self, shape: &Shape) -> Cells {
-        match shape.vectors {
-            1 => Cells::default(),
-            _ => self.cells,
-        }
+    pub(crate) fn cells(&self) -> &Cells {
+        &self.cells
     }
 
     /// Neighbours diverge less than the ends of a long row, and lie in fewer cells. But a tile
@@ -89,31 +85,47 @@ impl Profile {
         gain > work.varying_loads * GATHER_PENALTY + work.all / 16.0 + unshared
     }
 
-    pub(crate) fn best_vectors(&self, machine: &Machine) -> u32 {
+    /// Whether more work follows from y alone than from x alone, where it cannot be hoisted.
+    pub(crate) fn favours_rows(&self) -> bool {
+        self.work.per_row >= self.work.per_column
+    }
+
+    /// The size of one vector's code.
+    pub(crate) fn size(&self) -> u64 {
+        self.work.size
+    }
+
+    /// The most vectors in a step whose arrays and cache lines do not push each other out.
+    pub(crate) fn most_vectors(&self) -> u32 {
+        match self.work.far_accesses * GATHER_PENALTY <= self.work.all {
+            true => 1 << (MAX_ARRAY_WORDS / self.array_words.max(1)).max(1).ilog2(),
+            false => 1,
+        }
+    }
+
+    /// How many vectors a step of one gang should have.
+    pub(crate) fn best_vectors(&self, weights: &Weights) -> u32 {
         let work = &self.work;
         let is_allowed = |&vectors: &u32| {
-            vectors <= machine.max_vectors
+            vectors <= self.most_vectors()
                 && work.size * u64::from(vectors) <= MAX_SIZE
-                && self.array_words * u64::from(vectors) <= MAX_ARRAY_WORDS
-                && work.far_accesses * GATHER_PENALTY <= work.all
                 && (vectors <= 4 || work.tight < work.all / 4.0)
         };
         let choices = [2, 4, 8].into_iter().filter(is_allowed).chain([1]);
-        let time = |&vectors: &u32| self.overhead(vectors as f32, machine.registers as f32);
+        let time = |&vectors: &u32| self.overhead(vectors as f32, weights);
         choices
             .min_by(|a, b| time(a).total_cmp(&time(b)))
             .unwrap_or(1)
     }
 
     /// The time that a step of so many vectors loses, as a share of what its work needs.
-    ///
-    /// The weights are a fit to the timings of a hundred varied shaders on Zen 5.
-    fn overhead(&self, vectors: f32, registers: f32) -> f32 {
+    fn overhead(&self, vectors: f32, weights: &Weights) -> f32 {
         let Self { work, demand, .. } = self;
-        let waiting = 2.1 / (demand.parallelism * vectors).max(0.01);
-        let crowding = (demand.registers * vectors / registers).min(4.0);
-        let spilling = 0.28 * (crowding - 0.8).max(0.0);
-        let disagreeing = (0.04 * work.divergent + 0.3 * work.varying_loads) / work.all.max(1.0);
+        let weight = |hundredths: u32| hundredths as f32 / 100.0;
+        let waiting = weight(weights.waiting) / (demand.parallelism * vectors).max(0.01);
+        let crowding = (demand.registers * vectors / weights.registers as f32).min(4.0);
+        let spilling = weight(weights.spilling) * (crowding - 0.8).max(0.0);
+        let disagreeing = (weight(weights.diverging) * work.divergent + weight(weights.gathering) * work.varying_loads) / work.all.max(1.0);
         let tabulating = 2.0 * work.per_cell / work.all.max(1.0);
         waiting + spilling + disagreeing * vectors + tabulating / vectors
     }

@@ -43,9 +43,33 @@ pub(crate) fn members(function: &Function, first: Value, nodes: &[Node]) -> Memb
 }
 
 impl Writer<'_> {
+    /// Gives a value for each of `members` that there is, if they are best loaded together.
+    pub(crate) fn load_members(
+        &mut self,
+        memory: MemoryId,
+        index: Value,
+        members: &Members,
+        active: Value,
+    ) -> Option<Vec<Value>> {
+        if !self.shape.is_native() || self.is_scalar(index) {
+            return None;
+        }
+        let words = (0..RECORD as u32).filter(|&word| members[word as usize].is_some());
+        let words: Vec<u32> = words.collect();
+        if self.memories()[memory].is_bound() && self.may_have_records(index) {
+            return Some(self.load_records(memory, index, &words, active));
+        }
+        let affine = self.affine(index).map(|(affine, _)| affine);
+        if words.len() == 1 || affine.is_some_and(|affine| self.is_regular(&affine)) {
+            return None;
+        }
+        self.flush_stores();
+        Some(self.load_irregular(memory, index, affine, &words, active))
+    }
+
     /// Whether the lanes could have a record each at this index, though it does not show.
-    pub(crate) fn may_have_records(&mut self, index: Value) -> bool {
-        let is_a_row = self.shape.permutes && self.shape.rows() == 1;
+    fn may_have_records(&mut self, index: Value) -> bool {
+        let is_a_row = self.shape.rows() == 1;
         is_a_row && self.is_record_start(index, 4) && self.affine(index).is_none()
     }
 
@@ -60,16 +84,14 @@ impl Writer<'_> {
         }
     }
 
-    /// Gives a value for each of `members` that there is.
-    pub(crate) fn load_records(
+    fn load_records(
         &mut self,
         memory: MemoryId,
         index: Value,
-        members: &Members,
+        words: &[u32],
         active: Value,
     ) -> Vec<Value> {
         self.flush_stores();
-        let words = (0..RECORD as u32).filter(|&word| members[word as usize].is_some());
         let first = self.op(Op::FirstLane, &[index]);
         let steps = self.by(Op::IMul, self.lane, RECORD as u32);
         let expected = self.add(first, steps);
@@ -77,16 +99,10 @@ impl Writer<'_> {
         let is_astray = self.and(active, is_astray);
         let must_gather = self.op(Op::Any, &[is_astray]);
 
-        self.begin_if(must_gather);
-        let gather = |word| {
-            let index = self.by(Op::IAdd, index, word);
-            let is_in_range = self.is_in_range(memory, index);
-            let mask = self.and(active, is_in_range);
-            self.op_with(Op::Gather, memory.0, &[index, mask])
-        };
-        let gathered: Vec<Value> = words.clone().map(gather).collect();
+        self.begin_rare_if(must_gather);
+        let gathered = self.load_scattered(memory, index, words, active);
         self.begin_else(&gathered);
-        let pick = |word| {
+        let pick = |&word: &u32| {
             let member = Affine {
                 base: first,
                 constant: word,
@@ -95,7 +111,7 @@ impl Writer<'_> {
             };
             self.load_strided(memory, &member)
         };
-        let picked: Vec<Value> = words.map(pick).collect();
+        let picked: Vec<Value> = words.iter().map(pick).collect();
         self.end_if(&picked)
     }
 }

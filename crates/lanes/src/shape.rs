@@ -1,82 +1,114 @@
-//! Chooses how invocations are laid out in lanes, and how many vectors step together.
+//! How the invocations of a step are laid out in lanes, vectors and gangs.
+//!
+//! ```text
+//! a row, 2 gangs of 1 x 4 lanes      a column, 2 gangs of 1 x 4 lanes in 2 x 2 tiles
+//! | 0 1 2 3 | 0 1 2 3 |              | 0 1 |  gang 0
+//!   gang 0    gang 1                 | 2 3 |
+//!                                    | 0 1 |  gang 1
+//!                                    | 2 3 |
+//! ```
+//!
+//! In a row, what follows from y alone is uniform. Steps then go down, so what follows from x alone
+//! is loop-invariant. A column has it the other way round, and its lanes diverge less.
 
 use shadelane_ir::{Input, Module, Op};
 
+use crate::machine::{Machine, Weights};
 use crate::profile::Profile;
 
-/// What lowering needs to know of a back end.
-#[derive(Clone, Copy, Debug)]
-pub struct Machine {
-    /// The lanes in a vector: a power of two, and at least 4.
-    pub width: u32,
-    /// The most vectors to step together: a power of two.
-    pub max_vectors: u32,
-    pub registers: u32,
-    /// Whether a vector is one of the CPU's registers, so that permutes and prefetches pay.
-    pub permutes: bool,
-    /// Whether it has instructions for `Scale`, `Exponent` and `Mantissa`.
-    pub has_exponent_ops: bool,
-    /// The composite ops that it runs whole, and that are not expanded.
-    pub whole_ops: &'static [Op],
-}
-
-/// The invocations that one pass through a lowered kernel runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The invocations that one iteration of a lowered kernel runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape {
     /// The lanes in a vector.
     pub width: u32,
-    /// The vectors that step together.
+    /// The vectors of a gang, which step together in registers.
     pub vectors: u32,
+    /// The gangs of a step, which take turns.
+    pub gangs: u32,
     /// A vector's lanes are rows of this many invocations.
     pub(crate) columns: u32,
-    /// The vectors that step together are rows of this many.
+    /// The vectors of a step are rows of this many.
     pub(crate) across: u32,
-    /// The vectors of a work group, if it must run as a whole. Otherwise `vectors`.
+    /// The vectors of a work group, if it must run as a whole. Otherwise those of a step.
     pub(crate) group_vectors: u32,
     /// The size of a work group, if it must run as a whole.
     pub(crate) group: Option<[u32; 3]>,
     pub(crate) quads: bool,
-    pub(crate) permutes: bool,
     /// Whether jobs are likely to be more than a row high.
     pub(crate) is_planar: bool,
-    pub(crate) has_exponent_ops: bool,
-    pub(crate) whole_ops: &'static [Op],
+    pub(crate) machine: Machine,
+}
+
+/// Where the vectors of a step lie.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Layout {
+    /// Side by side, each as flat as it may be.
+    Row,
+    /// One above another, each as flat as it may be.
+    Column,
+    /// One above another, each as square as it may be.
+    Tiles,
 }
 
 impl Shape {
-    pub(crate) fn choose(kernel: &Module, profile: &Profile, machine: &Machine) -> Self {
-        let vectors = profile.best_vectors(machine);
+    /// `vectors` and `gangs` are powers of two. A work group that runs as a whole has one gang.
+    pub(crate) fn new(kernel: &Module, machine: &Machine, layout: Layout, [gangs, vectors]: [u32; 2]) -> Self {
+        let (width, quads) = (machine.width, kernel.needs_quads());
         let shape = Self {
-            width: machine.width,
+            width,
             vectors,
-            columns: machine.width,
-            across: vectors,
-            group_vectors: vectors,
+            gangs,
+            columns: match layout {
+                Layout::Tiles => larger_root(width),
+                _ if quads => width / 2,
+                _ => width,
+            },
+            across: if layout == Layout::Row { gangs * vectors } else { 1 },
+            group_vectors: gangs * vectors,
             group: None,
-            quads: kernel.needs_quads(),
-            permutes: machine.permutes,
+            quads,
             is_planar: is_two_dimensional(kernel),
-            has_exponent_ops: machine.has_exponent_ops,
-            whole_ops: machine.whole_ops,
+            machine: *machine,
         };
-        if kernel.needs_groups() {
-            return shape.for_groups(kernel.local_size());
-        }
-        if shape.is_planar && profile.favours_tiles() {
-            shape.tiled(larger_root(shape.width))
-        } else if shape.quads {
-            shape.tiled(shape.width / 2)
-        } else {
-            shape
+        match kernel.needs_groups() {
+            true => shape.for_groups(kernel.local_size()),
+            false => shape,
         }
     }
 
-    /// Makes the whole step as nearly square as vectors of this many columns allow.
-    fn tiled(self, columns: u32) -> Self {
-        let across = larger_root(self.width * self.vectors) / columns;
+    /// The shapes that are worth timing, the likeliest first.
+    pub(crate) fn candidates(kernel: &Module, profile: &Profile, machine: &Machine) -> Vec<Self> {
+        let shape = |layout, counts| Self::new(kernel, machine, layout, counts);
+        let is_planar = is_two_dimensional(kernel);
+        let layouts = match (is_planar, profile.favours_tiles()) {
+            (false, _) => &[Layout::Row][..],
+            (true, true) => &[Layout::Tiles, Layout::Column, Layout::Row],
+            (true, false) if profile.favours_rows() => &[Layout::Row, Layout::Column, Layout::Tiles],
+            (true, false) => &[Layout::Column, Layout::Row, Layout::Tiles],
+        };
+        let Some(weights) = machine.native else {
+            let layout = if layouts[0] == Layout::Tiles { Layout::Tiles } else { Layout::Row };
+            return vec![shape(layout, [1, 1])];
+        };
+        let unrolled = [1, profile.best_vectors(weights)];
+        if kernel.needs_groups() {
+            return vec![shape(Layout::Row, unrolled)];
+        }
+        let counts = ranked_counts(profile, weights, unrolled);
+        let by_layout = layouts.iter().map(|&layout| shape(layout, counts[0]));
+        let by_count = counts[1..].iter().map(|&counts| shape(layouts[0], counts));
+        let mut shapes = Vec::new();
+        for shape in by_layout.chain(by_count) {
+            shapes.extend((!shapes.contains(&shape)).then_some(shape));
+        }
+        shapes
+    }
+
+    /// The same shape with the layout of `other`.
+    pub fn laid_out_like(self, other: &Self) -> Self {
         Self {
-            columns,
-            across: across.clamp(1, self.vectors),
+            columns: other.columns,
+            across: if other.is_column() { 1 } else { self.group_vectors },
             ..self
         }
     }
@@ -91,12 +123,26 @@ impl Shape {
             self.width.is_multiple_of(size[0]) && size[1].is_multiple_of(self.width / size[0]);
         Self {
             vectors,
+            gangs: 1,
             columns: if rows_fit { size[0] } else { self.width },
             across: vectors,
             group_vectors: needed.next_multiple_of(vectors),
             group: Some(size),
             ..self
         }
+    }
+
+    pub(crate) fn is_native(&self) -> bool {
+        self.machine.native.is_some()
+    }
+
+    pub(crate) fn has_whole(&self, op: Op) -> bool {
+        self.machine.whole_ops.contains(&op)
+    }
+
+    /// Whether its vectors are one above another.
+    pub(crate) fn is_column(&self) -> bool {
+        self.group.is_none() && self.across < self.group_vectors
     }
 
     /// The rows of invocations in a vector.
@@ -123,10 +169,23 @@ impl Shape {
             Some([width, height, _]) => [width, height],
             None => [
                 self.columns * self.across,
-                self.rows() * self.vectors / self.across,
+                self.rows() * self.group_vectors / self.across,
             ],
         }
     }
+}
+
+/// The counts of gangs and vectors that are worth timing, the likeliest first.
+fn ranked_counts(profile: &Profile, weights: &Weights, unrolled: [u32; 2]) -> Vec<[u32; 2]> {
+    let most = profile.most_vectors();
+    let mut counts = [[weights.gangs.min(most), 1], [weights.gangs.min(most / 2), 2], unrolled];
+    if profile.size() < weights.unrolled_size.into() {
+        counts.reverse();
+    } else if profile.size() < weights.paired_size.into() {
+        counts.swap(0, 1);
+    }
+    let is_sound = |&counts: &[u32; 2]| counts[0] >= 4 || counts == unrolled;
+    counts.into_iter().filter(is_sound).collect()
 }
 
 /// The square root of a power of two, rounded up to one.

@@ -9,6 +9,15 @@ use crate::Shape;
 use crate::strided::PendingStores;
 use crate::tally::Tally;
 
+/// How much of the current step is within the job.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    /// The lanes that are.
+    pub whole: Value,
+    /// Whether any lane is not. It is uniform.
+    pub is_partial: Value,
+}
+
 pub(crate) struct Writer<'a> {
     emitter: Emitter<'a>,
     pub shape: Shape,
@@ -21,6 +30,9 @@ pub(crate) struct Writer<'a> {
     pub vector: Value,
     /// The memory and row of the latest window.
     pub last_window: Option<(MemoryId, Value)>,
+    pub step: Option<Step>,
+    /// Whether the current code is seldom run, so that its size matters more than its speed.
+    pub is_rare: bool,
     pub tallies: Vec<Tally>,
     pub pending: Option<PendingStores>,
 }
@@ -29,7 +41,13 @@ impl<'a> Writer<'a> {
     pub(crate) fn new(mut emitter: Emitter<'a>, shape: Shape) -> Self {
         let lane = emitter.op(Op::LaneIndex, &[]);
         let lane = emitter.assume_at_most(lane, shape.width - 1);
-        let vector = emitter.op(Op::VectorIndex, &[]);
+        let mut vector = emitter.op(Op::VectorIndex, &[]);
+        if shape.gangs > 1 {
+            let gang = emitter.op(Op::GangIndex, &[]);
+            let first = emitter.op_constant(Op::IMul, gang, shape.vectors);
+            vector = emitter.assume_at_most(vector, shape.vectors - 1);
+            vector = emitter.op(Op::IAdd, &[first, vector]);
+        }
         Self {
             column: emitter.op_constant(Op::URem, lane, shape.columns),
             row: emitter.op_constant(Op::UDiv, lane, shape.columns),
@@ -39,6 +57,8 @@ impl<'a> Writer<'a> {
             shape,
             spreads: Table::default(),
             last_window: None,
+            step: None,
+            is_rare: false,
             tallies: Vec::new(),
             pending: None,
         }
@@ -70,10 +90,10 @@ impl<'a> Writer<'a> {
 
     /// Writes an op in simpler ones, unless the machine has it.
     pub(crate) fn expand(&mut self, op: Op, args: &[Value]) -> Option<Value> {
-        match self.shape.has_exponent_ops {
-            _ if self.shape.whole_ops.contains(&op) => None,
+        match self.shape.machine.has_exponent_ops {
+            _ if self.shape.has_whole(op) => None,
             true => math::expand(&mut self.emitter, op, args),
-            false => math::expand_without_exponent_ops(&mut self.emitter, op, args),
+            false => math::expand_without_exponent_ops(self, op, args),
         }
     }
 
@@ -82,6 +102,14 @@ impl<'a> Writer<'a> {
         let constant = self.word(constant);
         let expansion = self.expand(op, &[a, constant]);
         expansion.unwrap_or_else(|| self.op(op, &[a, constant]))
+    }
+
+    /// Starts an `if` whose first arm is seldom taken, and so is kept out of the way.
+    pub(crate) fn begin_rare_if(&mut self, condition: Value) {
+        self.begin_if(condition);
+        if self.shape.is_native() {
+            self.op(Op::Rare, &[]);
+        }
     }
 
     pub(crate) fn add(&mut self, a: Value, b: Value) -> Value {

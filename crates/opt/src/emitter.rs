@@ -228,6 +228,12 @@ impl<'a> Emitter<'a> {
         outside_loop.unwrap_or(here)
     }
 
+    /// Whether what depends on `value` alone would be placed outside some open loop.
+    pub fn is_loop_invariant(&self, value: Value) -> bool {
+        let inner = &self.scopes[self.facts[value].depth as usize + 1..];
+        inner.iter().any(|scope| scope.is_loop)
+    }
+
     fn place(&mut self, depth: usize, inst: Inst) -> Value {
         let bounds = inst.operands.map(|arg| self.facts[arg].bound);
         let start = if self.is_movable(&inst) {

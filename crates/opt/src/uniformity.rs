@@ -20,10 +20,11 @@ impl Spread {
     ) -> Self {
         let widest = || inst.args().iter().map(|&value| arg(value)).max();
         match inst.op {
-            Op::Any | Op::OneLane => Spread::Uniform,
+            Op::Any | Op::AnyNearby | Op::OneLane => Spread::Uniform,
             Op::VectorIndex => Spread::PerVector,
             Op::FirstLane => arg(inst.operands[0]).min(Spread::PerVector),
             Op::Load if memories[inst.memory()].is_variable() => Spread::Varying,
+            Op::LoadPairs | Op::StoreHalf => Spread::Varying,
             Op::LaneIndex | Op::LoadRow | Op::StoreRow | Op::Ddx | Op::Ddy => Spread::Varying,
             Op::Atomic | Op::AtomicLanes | Op::Param => Spread::Varying,
             _ => widest().unwrap_or(Spread::Uniform),

@@ -73,7 +73,7 @@ impl Backend {
         match self {
             Backend::Auto => self.resolve().compile(kernel),
             Backend::Jit(isa) => {
-                let program = shadelane_jit::compile(kernel, isa, &mut Passes::default());
+                let program = shadelane_jit::compile_for_tuning(kernel, isa);
                 let loaded = program.map_err(Error::backend)?.load();
                 if loaded.is_err() && isa.is_available() {
                     JIT_IS_REFUSED.store(true, Ordering::Relaxed);

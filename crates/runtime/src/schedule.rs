@@ -19,6 +19,9 @@ const ALWAYS_SHARED: u64 = 1 << 17;
 const TILE_NANOSECONDS: f32 = 10_000.0;
 /// More tiles leave less time idle at the end.
 const TILES_PER_THREAD: u64 = 32;
+/// Tiles are made of these where they can be. Work that follows one coordinate is then shared well,
+/// whichever way a kernel walks.
+const BLOCK: [u32; 2] = [128, 32];
 /// Kernels walk down narrow columns of a tile, so a wide one must be low to stay in the cache.
 const BAND_HEIGHT: u64 = 32;
 const BAND_AREA: u64 = 1 << 15;
@@ -26,8 +29,7 @@ const BAND_AREA: u64 = 1 << 15;
 /// A kernel, and what its last run cost.
 pub(crate) struct Compiled {
     kernel: Box<dyn Kernel>,
-    /// A tile's sides are multiples of these.
-    grain: [u32; 3],
+    local_size: [u32; 3],
     /// The bits of the nanoseconds that an invocation took; infinite before the first run.
     cost: AtomicU32,
 }
@@ -58,13 +60,21 @@ impl<'a> Budget<'a> {
 
 impl Compiled {
     pub fn new(kernel: Box<dyn Kernel>, local_size: [u32; 3]) -> Self {
-        let [x, y] = kernel.grain();
-        let lanes = [x, y, 1];
         Self {
             kernel,
-            grain: [0, 1, 2].map(|axis| least_common_multiple(lanes[axis], local_size[axis])),
+            local_size,
             cost: AtomicU32::new(f32::INFINITY.to_bits()),
         }
+    }
+
+    /// What the sides of a tile of about this volume should be multiples of.
+    fn grain(&self, job: &Job, volume: u64) -> [u32; 3] {
+        let [mut x, mut y] = self.kernel.grain();
+        let [width, height] = BLOCK;
+        if job.y.len() >= height as usize && volume >= u64::from(width * height) {
+            (x, y) = (least_common_multiple(x, width), least_common_multiple(y, height));
+        }
+        [0, 1, 2].map(|axis| least_common_multiple([x, y, 1][axis], self.local_size[axis]))
     }
 
     /// Runs each invocation of `job` once. On one thread, it allocates nothing.
@@ -88,7 +98,7 @@ impl Compiled {
                 share.max(worthwhile.min(total / threads as u64 / 2))
             }
         };
-        let tiles = Tiles::new(job, self.grain, tile_volume);
+        let tiles = Tiles::new(job, self.grain(job, tile_volume), tile_volume);
 
         let next = AtomicU64::new(0);
         let stopped = OnceLock::new();

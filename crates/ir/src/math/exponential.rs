@@ -2,6 +2,7 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
+use super::parts::{LEAST_DOUBLINGS, RAISE, TO_FIELDS};
 use super::{Arithmetic, Maths, SIGN};
 use crate::Op;
 
@@ -41,30 +42,53 @@ const HUGE: f32 = 1e9;
 impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn exp2(&mut self, x: V) -> V {
-        let x = self.limit(x, 160.0);
-        let whole = self.unary(Op::RoundEven, x);
-        let rest = self.binary(Op::FSub, x, whole);
-        let power = self.polynomial(rest, &EXP2);
-        self.binary(Op::Scale, power, whole)
+        let x = self.limit(x, LEAST_DOUBLINGS, 160.0);
+        self.exponential(x, EXP2, |m, whole| m.binary(Op::FSub, x, whole))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn exp(&mut self, x: V) -> V {
-        let x = self.limit(x, 110.0);
+        let x = self.limit(x, LEAST_DOUBLINGS * LN_2, 110.0);
         let doublings = self.with_float(Op::FMul, x, LOG2_E);
-        let whole = self.unary(Op::RoundEven, doublings);
-        let rest = self.add_multiple(x, whole, -LN_2);
-        let power = self.polynomial(rest, &EXP);
-        self.binary(Op::Scale, power, whole)
+        self.exponential(doublings, EXP, |m, whole| m.add_multiple(x, whole, -LN_2))
+    }
+
+    /// Two to the power of the nearest whole number of `doublings`, times a polynomial in the rest.
+    #[inline(always)]
+    fn exponential(
+        &mut self,
+        doublings: V,
+        coefficients: [f32; 6],
+        rest: impl FnOnce(&mut Self, V) -> V,
+    ) -> V {
+        if A::HAS_EXPONENT_OPS {
+            let whole = self.unary(Op::RoundEven, doublings);
+            let rest = rest(self, whole);
+            let power = self.polynomial(rest, &coefficients);
+            return self.binary(Op::Scale, power, whole);
+        }
+        let fields = self.with_float(Op::FAdd, doublings, TO_FIELDS);
+        let whole = self.with_float(Op::FSub, fields, TO_FIELDS);
+        let rest = rest(self, whole);
+        let raised = self.polynomial(rest, &coefficients.map(|term| term * RAISE));
+        self.scale_raised(raised, fields)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn log2(&mut self, x: V) -> V {
+    pub(super) fn split_for_log(&mut self, x: V) -> [V; 2] {
         let mantissa = self.unary(Op::Mantissa, x);
         let exponent = self.unary(Op::Exponent, x);
         let is_halved = self.with_float(Op::FLt, mantissa, 1.0);
         let next = self.with_float(Op::FAdd, exponent, 1.0);
-        let exponent = self.select(is_halved, next, exponent);
+        [mantissa, self.select(is_halved, next, exponent)]
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn log2(&mut self, x: V) -> V {
+        let [mantissa, exponent] = match self.0.split_for_log(x) {
+            Some(parts) => parts,
+            None => self.split_for_log(x),
+        };
         let rest = self.with_float(Op::FSub, mantissa, 1.0);
         let slope = self.polynomial(rest, &LOG2);
         self.fma(slope, rest, exponent)

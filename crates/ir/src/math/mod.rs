@@ -21,12 +21,21 @@ pub const ROUNDER: f32 = 12_582_912.0;
 pub trait Arithmetic {
     type Value: Copy;
 
+    /// Whether it takes `Scale`, `Exponent` and `Mantissa` as they are.
+    const HAS_EXPONENT_OPS: bool = true;
+
     fn word(&mut self, bits: u32) -> Self::Value;
 
     fn op(&mut self, op: Op, args: &[Self::Value]) -> Self::Value;
 
     /// The bits of `value`, if they are known now.
     fn known(&self, value: Self::Value) -> Option<u32>;
+
+    /// What [`split_for_log`] gives, from an emitter that has a quicker way to it.
+    #[inline(always)]
+    fn split_for_log(&mut self, _: Self::Value) -> Option<[Self::Value; 2]> {
+        None
+    }
 }
 
 /// Writes a composite op in ops that are not composite. Gives `None` for any other op.
@@ -39,6 +48,12 @@ pub fn expand<A: Arithmetic>(arithmetic: &mut A, op: Op, args: &[A::Value]) -> O
     let (a, b) = (args[0], args[args.len().min(2) - 1]);
     Some(match op {
         Op::FloatBits => m.float_bits(a),
+        Op::FMinNsz | Op::FMaxNsz => {
+            let is_nan = m.binary(Op::FNe, b, b);
+            let b = m.select(is_nan, a, b);
+            m.first_if_less(op == Op::FMinNsz, a, b)
+        }
+        Op::FLesser | Op::FGreater => m.first_if_less(op == Op::FLesser, a, b),
         Op::Fract => {
             let whole = m.unary(Op::Floor, a);
             m.binary(Op::FSub, a, whole)
@@ -94,6 +109,11 @@ pub fn expand_without_exponent_ops<A: Arithmetic>(
         None => expand(&mut parts::WithoutExponentOps(arithmetic), op, args),
         part => part,
     }
+}
+
+/// A mantissa in [0.75, 1.5), and the power of two that makes `x` of it, in integer ops.
+pub fn split_for_log<A: Arithmetic>(arithmetic: &mut A, x: A::Value) -> [A::Value; 2] {
+    Maths(&mut parts::WithoutExponentOps(arithmetic)).split_for_log(x)
 }
 
 /// The value of a composite op's expansion.
@@ -188,13 +208,21 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         self.select(condition, constant, otherwise)
     }
 
-    /// Clamps to ±`limit`. Unlike `min` and `max`, it keeps a NaN.
+    /// `a` if it is less than `b`, or with `is_less` false, greater. Otherwise `b`.
     #[inline(always)]
-    fn limit(&mut self, a: V, limit: f32) -> V {
-        let above = self.constant_first(Op::FLt, limit, a);
-        let a = self.replace_if(above, limit, a);
-        let below = self.with_float(Op::FLt, a, -limit);
-        self.replace_if(below, -limit, a)
+    fn first_if_less(&mut self, is_less: bool, a: V, b: V) -> V {
+        let (low, high) = if is_less { (a, b) } else { (b, a) };
+        let wins = self.binary(Op::FLt, low, high);
+        self.select(wins, a, b)
+    }
+
+    /// Clamps. Unlike `min` and `max`, it keeps a NaN.
+    #[inline(always)]
+    fn limit(&mut self, a: V, low: f32, high: f32) -> V {
+        let above = self.constant_first(Op::FLt, high, a);
+        let a = self.replace_if(above, high, a);
+        let below = self.with_float(Op::FLt, a, low);
+        self.replace_if(below, low, a)
     }
 
     /// Negates `a` if the sign bit of `sign` is set.

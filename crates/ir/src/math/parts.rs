@@ -10,11 +10,21 @@ const BIAS: f32 = 127.0;
 /// A denormal's bits, read as an integer, are its value times two to this power.
 const DENORMAL_SHIFT: f32 = 149.0;
 
+/// Scaling by this power of two gives 0, as by any lower one.
+pub(super) const LEAST_DOUBLINGS: f32 = -152.0;
+/// Adding it to a power leaves, in the low bits, the sum of two factors' exponent fields. At the
+/// least power both factors are 0, so that nothing underflows, which takes CPUs many cycles.
+pub(super) const TO_FIELDS: f32 = super::ROUNDER - LEAST_DOUBLINGS;
+/// Those factors are too small by this much, 2^102.
+pub(super) const RAISE: f32 = (1u128 << (2.0 * BIAS + LEAST_DOUBLINGS) as u32) as f32;
+
 /// Passes every op on, but writes `Scale`, `Exponent` and `Mantissa` in others.
 pub(super) struct WithoutExponentOps<'a, A>(pub &'a mut A);
 
 impl<A: Arithmetic> Arithmetic for WithoutExponentOps<'_, A> {
     type Value = A::Value;
+
+    const HAS_EXPONENT_OPS: bool = false;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn word(&mut self, bits: u32) -> A::Value {
@@ -31,6 +41,11 @@ impl<A: Arithmetic> Arithmetic for WithoutExponentOps<'_, A> {
 
     fn known(&self, value: A::Value) -> Option<u32> {
         self.0.known(value)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn split_for_log(&mut self, x: A::Value) -> Option<[A::Value; 2]> {
+        self.0.split_for_log(x)
     }
 }
 
@@ -50,11 +65,16 @@ pub(super) fn expand<A: Arithmetic>(
 }
 
 impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
-    /// Multiplies by two halves of the power. The first product is exact.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn scale(&mut self, a: V, n: V) -> V {
-        // This leaves the sum of the two factors' exponent fields in the low bits.
-        let fields = self.with_float(Op::FAdd, n, super::ROUNDER + 2.0 * BIAS);
+        let raised = self.with_float(Op::FMul, a, RAISE);
+        let fields = self.with_float(Op::FAdd, n, TO_FIELDS);
+        self.scale_raised(raised, fields)
+    }
+
+    /// Multiplies by two halves of the power. The first product is exact, unless the result overflows.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn scale_raised(&mut self, a: V, fields: V) -> V {
         let half = self.with_word(Op::Shl, fields, MANTISSA_BITS - 1);
         let first = self.with_word(Op::And, half, EXPONENT);
         let both = self.with_word(Op::Shl, fields, MANTISSA_BITS);

@@ -55,7 +55,7 @@ impl<V: Copy, A: Arithmetic<Value = V>> Maths<'_, A> {
         let sign = self.with_word(Op::Shl, parity, 31);
         let sine = self.binary(Op::Xor, sine, sign);
         // Rounding can pass 1, and so can an angle too large to reduce.
-        self.limit(sine, 1.0)
+        self.limit(sine, -1.0, 1.0)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

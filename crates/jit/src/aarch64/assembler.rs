@@ -1,11 +1,14 @@
 //! The words of AArch64 instructions: operands, addresses and jumps.
 
 use crate::emit::{Assembly, ConstantPool};
+use crate::machine::Place;
 
 /// The encoder's own general registers: two for operands, and one for addresses.
 pub(super) const FIRST: u8 = 16;
 pub(super) const SECOND: u8 = 15;
 pub(super) const ADDRESS: u8 = 17;
+/// Points at the current gang's frame, where a step has several.
+pub(super) const GANG: u8 = 14;
 pub(super) const FRAME: u8 = 19;
 pub(super) const CONSTANTS: u8 = 20;
 pub(super) const LINK: u8 = 30;
@@ -63,6 +66,15 @@ impl Condition {
 
     pub(super) fn negated_if(self, negated: bool) -> Self {
         Self(self.0 ^ u32::from(negated))
+    }
+}
+
+/// The base register and offset of a place in a frame.
+pub(super) fn slot(place: Place) -> (u8, u32) {
+    match place {
+        Place::Frame(offset) | Place::Splat(offset) => (FRAME, offset),
+        Place::Gang(offset) => (GANG, offset),
+        _ => unreachable!("{place:?} is not a slot"),
     }
 }
 

@@ -16,6 +16,7 @@ use crate::emit::{Assembly, Encoder, emit};
 use crate::frame;
 use crate::machine::{Action, Class, Code, Instruction, Place, Test};
 use crate::target::{Constraints, Target};
+use crate::tuning;
 use assembler::Direction::{Load, Store};
 use assembler::*;
 pub(crate) use listing::listing;
@@ -25,15 +26,16 @@ use vector::{LD1R, LaneAccess, SPARE, TEMPORARY};
 pub(crate) static TARGET: Target = Target {
     lanes: Machine {
         width: 4,
-        max_vectors: 8,
-        registers: SPARE as u32,
-        permutes: false,
+        native: Some(&tuning::NEON.lanes),
         has_exponent_ops: false,
         whole_ops: &[],
     },
     registers: [(1 << SPARE) - 1, 0, (1 << SECOND) - 1],
+    gang_register: GANG,
+    tuning: &tuning::NEON,
     has_mask_registers: false,
     has_broadcast_operands: false,
+    has_plain_extrema: false,
     needs_quiet_operands: true,
     adds_to_memory: false,
     constraints,
@@ -49,6 +51,7 @@ pub(crate) fn is_available() -> bool {
 
 const BLR: u32 = 0xD63F_0000;
 const RET: u32 = 0xD65F_03C0;
+const PRFM_FOR_LOAD: u32 = 0xF980_0000;
 const DMB_ISH: u32 = 0xD503_3BBF;
 
 fn constraints(instruction: &Instruction) -> Constraints {
@@ -62,7 +65,9 @@ fn constraints(instruction: &Instruction) -> Constraints {
         Action::Scalar(_) => fetching(0b111),
         Action::Flag(Test::Compare { .. }) | Action::Branch(Test::Compare { .. }) => fetching(0b11),
         Action::LoadOne(_) => fetching(0b110),
-        Action::LoadRow | Action::StoreRow => fetching(0b10),
+        Action::LoadRow | Action::StoreRow | Action::StoreHalf { .. } => fetching(0b10),
+        Action::LoadWindow | Action::Prefetch => fetching(0b10),
+        Action::LoadPairs => plain.overwrites(0),
         Action::Fma { .. } => plain.overwrites(0b100),
         Action::Vector(Op::Select) | Action::Logic(Op::Select) => plain.overwrites(0b111),
         _ => plain,
@@ -258,14 +263,11 @@ impl Encoder for Neon {
     }
 
     fn store(&mut self, class: Class, to: Place, register: u8) {
-        let Place::Frame(offset) = to else {
-            unreachable!("{to:?} is not a slot");
-        };
         let unit = match class {
             Class::Scalar => Unit::Pointer,
             _ => Unit::Vector,
         };
-        self.asm.access(Store, unit, register, (FRAME, offset));
+        self.asm.access(Store, unit, register, slot(to));
     }
 
     fn instruction(&mut self, action: Action, result: u8, operands: &[Place], imm: u32) {
@@ -291,9 +293,24 @@ impl Encoder for Neon {
                 self.asm.element(register(0), operands[1], imm);
                 self.row(Store, register(2), operands.get(3));
             }
+            Action::StoreHalf { is_upper } => {
+                self.asm.element(register(0), operands[1], imm);
+                self.asm.half(Store, register(2), is_upper.into(), ADDRESS);
+            }
+            Action::Prefetch => {
+                self.asm.element(register(0), operands[1], imm);
+                self.asm.two(PRFM_FOR_LOAD, 0, ADDRESS);
+            }
+            Action::LoadWindow => {
+                self.asm.element(register(0), operands[1], imm);
+                self.asm.load_window(result, register(2));
+            }
+            Action::LoadPairs => self.asm.load_pairs(result, register(0), register(1), imm),
             Action::Gather => self.scattered(Load, result, operands),
             Action::Scatter => self.scattered(Store, register(2), operands),
             Action::Atomic(op) => self.atomic(frame::atomic_request(op, imm), result, operands),
+            Action::EnterGang => self.asm.enter_gang(result, register(0), imm),
+            Action::ClearLowestBit => self.asm.clear_lowest_bit(result, register(0)),
             Action::Fence => self.asm.word(DMB_ISH),
             Action::Poll => self.poll(imm),
             _ => self

@@ -10,6 +10,10 @@ pub(super) const SUB: u32 = 0x4B00_0000;
 /// Makes an addition or subtraction set the flags.
 pub(super) const SETS_FLAGS: u32 = 1 << 29;
 const UMULL: u32 = 0x9BA0_7C00;
+const RBIT: u32 = 0x5AC0_0000;
+const CLZ: u32 = 0x5AC0_1000;
+/// Adds the 64-bit product of two words to a pointer.
+const UMADDL: u32 = 0x9BA0_0000;
 const HIGH_HALF: u32 = 0xD360_FC00;
 const CSEL: u32 = 0x1A80_0000;
 const CSINC: u32 = 0x1A80_0400;
@@ -48,9 +52,7 @@ impl Assembler {
         match from {
             Place::Register(from) => self.copy(to, from),
             Place::Constant(bits) => self.set(to, bits),
-            Place::Frame(offset) | Place::Splat(offset) => {
-                self.access(Direction::Load, Unit::Pointer, to, (FRAME, offset));
-            }
+            _ => self.access(Direction::Load, Unit::Pointer, to, slot(from)),
         }
     }
 
@@ -109,6 +111,20 @@ impl Assembler {
         };
         self.three(SUB | SETS_FLAGS, ZERO, a, b);
         self.choose(keeps, to, a, b);
+    }
+
+    /// Points at the frame of the first gang of `set`, and puts its index in `to`.
+    pub(super) fn enter_gang(&mut self, to: u8, set: u8, frame_size: u32) {
+        self.two(RBIT, to, set);
+        self.two(CLZ, to, to);
+        self.set(FIRST, frame_size);
+        self.load_scalar(GANG, Place::Frame(frame::GANGS));
+        self.three(UMADDL | u32::from(GANG) << 10, GANG, to, FIRST);
+    }
+
+    pub(super) fn clear_lowest_bit(&mut self, to: u8, from: u8) {
+        self.add(SUB, FIRST, from, Place::Constant(1));
+        self.three(opcode(Op::And), to, from, FIRST);
     }
 
     /// Puts the address of word `start + step` from `pointer` in [`ADDRESS`]. `start` is signed.

@@ -25,8 +25,13 @@ const SSHL: u32 = 0x4EA0_4400;
 const USHL: u32 = 0x6EA0_4400;
 const UMULL: u32 = 0x2EA0_C000;
 const UMULL2: u32 = 0x6EA0_C000;
+const UZP1: u32 = 0x4E80_1800;
 const UZP2: u32 = 0x4E80_5800;
 const TBL: u32 = 0x4E00_0000;
+/// The same, from a table of two registers.
+const TBL_OF_TWO: u32 = 0x4E00_2000;
+const LD1_TWO: u32 = 0x4C40_A800;
+const ST1_HALF: u32 = 0x0D00_8400;
 const UMAXP: u32 = 0x6EA0_A400;
 const UMINP: u32 = 0x6EA0_AC00;
 const ADDV: u32 = 0x4EB1_B800;
@@ -93,9 +98,7 @@ impl Assembler {
             Place::Register(from) if from == to => {}
             Place::Register(from) => self.three(opcode(Op::Or), to, from, from),
             Place::Constant(bits) => self.splat(to, bits),
-            Place::Frame(offset) | Place::Splat(offset) => {
-                self.access(Direction::Load, Unit::Vector, to, (FRAME, offset));
-            }
+            _ => self.access(Direction::Load, Unit::Vector, to, slot(from)),
         }
     }
 
@@ -114,7 +117,7 @@ impl Assembler {
     }
 
     fn load_pattern(&mut self, to: u8, pattern: [u32; 4]) {
-        let offset = self.constants.offset(pattern, 4);
+        let offset = self.constants.offset(&pattern, 4);
         self.access(Direction::Load, Unit::Vector, to, (CONSTANTS, offset));
     }
 
@@ -137,9 +140,9 @@ impl Assembler {
                 self.three(if negates_product { FMLS } else { FMLA }, sum, a, b);
                 self.load_vector(to, Place::Register(sum));
             }
-            Action::Lesser | Action::Greater => {
+            Action::Min | Action::Max => {
                 let mask = if [a, b].contains(&to) { TEMPORARY } else { to };
-                let (high, low) = if action == Action::Greater {
+                let (high, low) = if action == Action::Max {
                     (a, b)
                 } else {
                     (b, a)
@@ -153,6 +156,7 @@ impl Assembler {
                 self.shift_lanes(Op::UShr, to, to, 24);
             }
             Action::Compare { op, negated } => self.compare_lanes(op, negated, to, a, b),
+            Action::Unzip => self.three([UZP1, UZP2][imm as usize], to, a, b),
             Action::Broadcast => self.two(DUP, to, a),
             Action::FirstLane => self.two(UMOV, to, a),
             Action::FlagToMask => {
@@ -179,14 +183,40 @@ impl Assembler {
                 self.three(UZP2, to, TEMPORARY, to);
             }
             Op::Permute => {
-                // The table lookup wants the number of each byte.
-                self.with_constant(Op::And, b, 3);
-                self.with_constant(Op::IMul, TEMPORARY, 0x0404_0404);
-                self.with_constant(Op::Or, TEMPORARY, 0x0302_0100);
+                self.byte_indices(TEMPORARY, b, 4);
                 self.three(TBL, to, a, TEMPORARY);
             }
             _ if op.arity() == 1 => self.two(opcode(op), to, a),
             _ => self.three(opcode(op), to, a, b),
+        }
+    }
+
+    /// A table lookup wants the number of each byte. `lanes` count modulo `len`.
+    fn byte_indices(&mut self, to: u8, lanes: u8, len: u32) {
+        self.with_constant(Op::And, lanes, len - 1);
+        self.with_constant(Op::IMul, TEMPORARY, 0x0404_0404);
+        self.splat(SPARE, 0x0302_0100);
+        self.three(opcode(Op::Or), to, TEMPORARY, SPARE);
+    }
+
+    /// Picks from the two vectors at [`ADDRESS`].
+    pub(super) fn load_window(&mut self, to: u8, offsets: u8) {
+        self.byte_indices(to, offsets, 8);
+        self.two(LD1_TWO, SPARE, ADDRESS);
+        self.three(TBL_OF_TWO, to, SPARE, to);
+    }
+
+    /// Loads or stores two lanes, the lower or the upper.
+    pub(super) fn half(&mut self, direction: Direction, register: u8, half: u32, address: u8) {
+        self.two(ST1_HALF | direction as u32 | half << 30, register, address);
+    }
+
+    pub(super) fn load_pairs(&mut self, to: u8, pointer: u8, indices: u8, half: u32) {
+        self.splat(to, 0);
+        for place in 0..2 {
+            self.two(SMOV | (2 * half + place) << 19, FIRST, indices);
+            self.three(ADD_ELEMENT, FIRST, pointer, FIRST);
+            self.half(Direction::Load, to, place, FIRST);
         }
     }
 

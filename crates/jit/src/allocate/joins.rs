@@ -1,19 +1,19 @@
 //! Decides what is in the registers at each label, and how each edge gets it there.
 
 use super::moves::sequence;
-use super::{Allocator, Holders, Location, Move, NO_REGISTER, members};
+use super::{Allocator, Registers, Location, Move, NO_REGISTER, members};
 use crate::machine::{Action, Class, Code, LabelInfo, Place, Var};
 
 /// Registers that a loop keeps back for operands that it must load.
-const LOOP_MARGIN: [i32; 3] = [2, 0, 2];
+const LOOP_MARGIN: [i32; 3] = [1, 0, 2];
 
 pub(super) struct Joins {
     pub edge_moves: Vec<Vec<Move>>,
     pub params: Vec<Vec<Location>>,
     /// For each label not yet reached, its edges and the registers on each.
-    waiting: Vec<Vec<(usize, Holders)>>,
+    waiting: Vec<Vec<(usize, Registers)>>,
     /// The registers at the start of each open loop.
-    loop_starts: Vec<(usize, Holders)>,
+    loop_starts: Vec<(usize, Registers)>,
     /// Scratch space: how often a loop reads each value.
     reads: Vec<u32>,
 }
@@ -31,7 +31,7 @@ impl Joins {
 }
 
 impl Allocator<'_> {
-    fn held(&self, class: usize) -> impl Iterator<Item = Var> + use<> {
+    pub(super) fn held(&self, class: usize) -> impl Iterator<Item = Var> + use<> {
         let holders = self.holders[class];
         let registers = members(self.target.registers[class] & !self.free[class]);
         registers.map(move |register| holders[register as usize])
@@ -53,7 +53,7 @@ impl Allocator<'_> {
             None => self.joins.waiting[label].push((edge, self.holders)),
         }
         for (index, &arg) in args.iter().enumerate() {
-            self.lifetimes.next[arg.index()] = self.lifetimes.following_edge[edge][index];
+            self.uses.next[arg.index()] = self.uses.following_edge[edge][index];
             if self.dies_here(arg) {
                 self.release(arg);
             }
@@ -64,12 +64,12 @@ impl Allocator<'_> {
     pub(super) fn arrive(&mut self, index: usize) {
         let label = &self.code.labels[index];
         let edges = std::mem::take(&mut self.joins.waiting[index]);
-        let is_main = |(edge, _): &&(usize, Holders)| label.main_edge == Some(*edge as u32);
+        let is_main = |(edge, _): &&(usize, Registers)| label.main_edge == Some(*edge as u32);
         let main = edges.iter().find(is_main).or(edges.last());
         let before = main.map_or([[Var::NONE; 32]; 3], |(_, holders)| *holders);
         let args = main.map_or(&[][..], |(edge, _)| &self.code.edges[*edge].args);
         self.restore(&before);
-        let favourites = label
+        let residents = label
             .loop_end
             .map(|end| self.make_room_for_loop(label, end));
 
@@ -89,15 +89,15 @@ impl Allocator<'_> {
                 _ => {}
             }
         }
-        for var in favourites.unwrap_or_default() {
+        for var in residents.unwrap_or_default() {
             let free = self.free[self.class(var)];
-            self.last_read[var.index()] = label.position;
+            self.resident_in[var.index()] = label.position;
             if self.registers[var.index()] == NO_REGISTER && free != 0 {
                 self.hold(var, free.trailing_zeros() as u8);
             }
         }
         let place = |&param: &Var| match self.registers[param.index()] {
-            NO_REGISTER => Location::Home(param),
+            NO_REGISTER => Location::Memory(param),
             register => Location::Register(register),
         };
         self.joins.params[index] = label.params.iter().map(place).collect();
@@ -113,6 +113,7 @@ impl Allocator<'_> {
             self.joins.loop_starts.push((index, after));
         }
         for &param in &label.params {
+            self.resident_in[param.index()] = label.position;
             self.arrives_in[param.index()] = self.registers[param.index()];
             if self.dies_here(param) {
                 self.release(param);
@@ -121,7 +122,7 @@ impl Allocator<'_> {
     }
 
     /// Goes back to the registers of an earlier point, less what has died since.
-    fn restore(&mut self, holders: &Holders) {
+    fn restore(&mut self, holders: &Registers) {
         for (class, holders) in holders.iter().enumerate() {
             for register in members(self.target.registers[class]) {
                 let (now, then) = (
@@ -143,7 +144,7 @@ impl Allocator<'_> {
 
     /// How many registers of each class a loop can spare for values from outside it.
     fn spare_in_loop(&self, label: &LabelInfo, end: u32) -> [i32; 3] {
-        let pressure = &self.lifetimes.pressure[label.position as usize..=end as usize];
+        let pressure = &self.uses.pressure[label.position as usize..=end as usize];
         let mut outside = pressure[0];
         for &param in label.params.iter().filter(|&&param| !self.dies_here(param)) {
             outside[self.class(param)] -= 1;
@@ -158,8 +159,9 @@ impl Allocator<'_> {
     }
 
     /// The values from outside that a loop should keep in registers, the most read first.
-    fn favourites(&mut self, label: &LabelInfo, end: u32) -> (Vec<Var>, [i32; 3]) {
+    fn residents(&mut self, label: &LabelInfo, end: u32) -> (Vec<Var>, [i32; 3]) {
         let mut spare = self.spare_in_loop(label, end);
+
         let mut read = Vec::new();
         let mut position = label.position + 1;
         while position <= end {
@@ -169,7 +171,7 @@ impl Allocator<'_> {
                 info.class == Class::Scalar && matches!(info.fixed, Some(Place::Constant(_)))
             };
             for &var in instruction.operands() {
-                let is_outside = self.lifetimes.start[var.index()] < label.position;
+                let is_outside = self.ranges.start[var.index()] < label.position;
                 if is_outside && spare[self.class(var)] > 0 && !is_scalar_constant(var) {
                     self.joins.reads[var.index()] += 1;
                     read.extend((self.joins.reads[var.index()] == 1).then_some(var));
@@ -195,9 +197,9 @@ impl Allocator<'_> {
     /// Sends home now what the loop would otherwise push out and fetch back on every pass.
     /// Gives the values to keep.
     fn make_room_for_loop(&mut self, label: &LabelInfo, end: u32) -> Vec<Var> {
-        let (favourites, mut spare) = self.favourites(label, end);
+        let (residents, mut spare) = self.residents(label, end);
         for (class, spare) in spare.iter_mut().enumerate() {
-            for var in self.held(class).filter(|var| !favourites.contains(var)) {
+            for var in self.held(class).filter(|var| !residents.contains(var)) {
                 if *spare <= 0 || self.code.vars[var.index()].fixed.is_some() {
                     self.evict(var);
                 } else {
@@ -205,18 +207,18 @@ impl Allocator<'_> {
                 }
             }
         }
-        favourites
+        residents
     }
 
     /// Finds the moves that take an edge from the registers `from` to those of its label.
-    fn connect(&mut self, edge: usize, from: &Holders, to: &Holders) {
+    fn connect(&mut self, edge: usize, from: &Registers, to: &Registers) {
         let (label, args) = (
             self.code.edges[edge].label as usize,
             &self.code.edges[edge].args,
         );
         let info = &self.code.labels[label];
         let source = |class, var| {
-            register_of(from, class, var).map_or(Location::Home(var), Location::Register)
+            register_of(from, class, var).map_or(Location::Memory(var), Location::Register)
         };
         let mut moves = Vec::new();
         for (class, kind) in Class::ALL.into_iter().enumerate() {
@@ -224,7 +226,7 @@ impl Allocator<'_> {
                 let var = to[class][register as usize];
                 if var != from[class][register as usize]
                     && var != Var::NONE
-                    && self.lifetimes.start[var.index()] != info.position
+                    && self.ranges.start[var.index()] != info.position
                 {
                     moves.push(Move {
                         class: kind,
@@ -243,7 +245,7 @@ impl Allocator<'_> {
     }
 }
 
-fn register_of(holders: &Holders, class: usize, var: Var) -> Option<u8> {
+fn register_of(holders: &Registers, class: usize, var: Var) -> Option<u8> {
     let register = holders[class].iter().position(|&held| held == var);
     register.map(|register| register as u8)
 }

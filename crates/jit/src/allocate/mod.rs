@@ -6,24 +6,25 @@
 //! edges get the moves that make them agree.
 
 mod joins;
-mod lifetimes;
 mod moves;
 mod slots;
+mod uses;
 
 use crate::frame::Frame;
+use crate::live_ranges::LiveRanges;
 use crate::machine::{Action, Class, Code, Instruction, MAX_OPERANDS, Place, Var};
 use crate::target::Target;
-use lifetimes::{Lifetimes, NEVER};
+use uses::{NEVER, Uses};
 
 const NO_REGISTER: u8 = u8::MAX;
 /// An operand that is read again this soon is worth a spare register.
 const SOON: u32 = 48;
 
-/// Where a value is: in a register, or else at its home.
+/// Where a value is: in a register, or else in its slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Location {
     Register(u8),
-    Home(Var),
+    Memory(Var),
     /// The encoder's own register of the class.
     Scratch,
     /// A slot that no value owns, for when the encoder needs its own register too.
@@ -42,7 +43,7 @@ pub(crate) struct Move {
 pub(crate) struct Assignment {
     pub result: u8,
     operands: [u8; MAX_OPERANDS],
-    /// The operands to load from home first, a bit each.
+    /// The operands to load from memory first, a bit each.
     pub loads: u8,
 }
 
@@ -50,7 +51,7 @@ impl Assignment {
     #[inline]
     pub(crate) fn operand(&self, instruction: &Instruction, index: usize) -> Location {
         match self.operands[index] {
-            NO_REGISTER => Location::Home(instruction.operands[index]),
+            NO_REGISTER => Location::Memory(instruction.operands[index]),
             register => Location::Register(register),
         }
     }
@@ -65,23 +66,25 @@ pub(crate) struct Allocation {
     pub params: Vec<Vec<Location>>,
     /// Each value's place outside the registers. One that has one and is defined in a register
     /// must be stored at once.
-    pub homes: Vec<Option<Place>>,
+    pub slots: Vec<Option<Place>>,
     pub spare: Place,
 }
 
 /// Which value each register of each class holds.
-type Holders = [[Var; 32]; 3];
+type Registers = [[Var; 32]; 3];
 
 struct Allocator<'a> {
     code: &'a Code,
     target: &'a Target,
-    lifetimes: Lifetimes,
+    ranges: LiveRanges,
+    uses: Uses,
     position: u32,
-    holders: Holders,
+    holders: Registers,
     /// The registers of each class that hold nothing.
     free: [u32; 3],
     registers: Vec<u8>,
-    last_read: Vec<u32>,
+    /// The start of the latest loop that keeps each value in a register from one iteration to the next.
+    resident_in: Vec<u32>,
     is_spilled: Vec<bool>,
     /// The register in which each loop parameter arrives.
     arrives_in: Vec<u8>,
@@ -92,16 +95,18 @@ struct Allocator<'a> {
 
 pub(crate) fn allocate(code: &Code, target: &Target, frame: &mut Frame) -> Allocation {
     let vars = code.vars.len();
+    let ranges = LiveRanges::new(code);
     let mut allocator = Allocator {
         code,
         target,
-        lifetimes: Lifetimes::new(code),
+        uses: Uses::new(code, &ranges),
+        ranges,
         position: 0,
         holders: [[Var::NONE; 32]; 3],
         free: target.registers,
         registers: vec![NO_REGISTER; vars],
-        last_read: vec![0; vars],
-        is_spilled: vec![false; vars],
+        resident_in: vec![NEVER; vars],
+        is_spilled: code.vars.iter().map(|info| info.kept_in.is_some()).collect(),
         arrives_in: vec![NO_REGISTER; vars],
         loops: vec![(0, NEVER)],
         joins: joins::Joins::new(code),
@@ -109,9 +114,9 @@ pub(crate) fn allocate(code: &Code, target: &Target, frame: &mut Frame) -> Alloc
     let steps = (0..).zip(&code.instructions);
     let assignments = steps.map(|(position, instruction)| allocator.step(position, instruction));
     let assignments = assignments.collect();
-    let homes = slots::assign(
+    let slots = slots::assign(
         code,
-        &allocator.lifetimes,
+        &allocator.ranges,
         &allocator.is_spilled,
         target,
         frame,
@@ -120,7 +125,7 @@ pub(crate) fn allocate(code: &Code, target: &Target, frame: &mut Frame) -> Alloc
         assignments,
         edge_moves: allocator.joins.edge_moves,
         params: allocator.joins.params,
-        homes,
+        slots,
         spare: Place::Frame(frame.add_slot(target.lanes.width * 4)),
     }
 }
@@ -171,33 +176,37 @@ impl Allocator<'_> {
 
     #[inline]
     fn dies_here(&self, var: Var) -> bool {
-        self.lifetimes.end[var.index()] <= self.position
+        self.ranges.end[var.index()] <= self.position
     }
 
-    /// How little it costs to take a value's register: mostly, how far off its next read is.
+    /// How little it costs to take a value's register: mostly, how far off its next use is.
     #[inline]
-    fn dispensability(&self, var: Var) -> u64 {
+    fn eviction_score(&self, var: Var) -> u64 {
         let (index, (start, end)) = (var.index(), self.loops[self.loops.len() - 1]);
-        let next = self.lifetimes.next[index];
-        let read_at = match next <= end {
+        let next = self.uses.next[index];
+        let is_resident = self.resident_in[index] == start;
+        let used_at = match next <= end {
             true => u64::from(next),
-            false if self.last_read[index] >= start => u64::from(end) + 1,
-            false => u64::from(next.min(self.lifetimes.end[index])) + (1 << 24),
+            false if is_resident => u64::from(end) + 1,
+            false => u64::from(next.min(self.ranges.end[index])) + (1 << 24),
         };
-        // A value that is already at home needs no store, and can often be read from there.
+        // A value that is already in memory needs no store, and can often be read from there. But
+        // one that the loop keeps would have to be loaded again on the way back.
         let info = &self.code.vars[index];
         let factor = match info.fixed.is_some() || info.is_splat {
+            true if is_resident => 2,
             true => 8,
+            false if info.kept_in.is_some() => 8,
             false => 1 + u64::from(self.is_spilled[index]),
         };
-        (read_at - u64::from(self.position).min(read_at) + 1) * factor
+        (used_at - u64::from(self.position).min(used_at) + 1) * factor
     }
 
     /// The most dispensable value in a register outside `locked`.
     fn victim(&self, class: usize, locked: u32) -> Var {
         let candidates = members(self.target.registers[class] & !self.free[class] & !locked);
         let holders = candidates.map(|register| self.holders[class][register as usize]);
-        let victim = holders.max_by_key(|&var| self.dispensability(var));
+        let victim = holders.max_by_key(|&var| self.eviction_score(var));
         victim.expect("an instruction has fewer operands than a class has registers")
     }
 
@@ -226,8 +235,7 @@ impl Allocator<'_> {
         let operands = instruction.operands();
         let mut locked = [0u32; 3];
         for (index, &var) in operands.iter().enumerate() {
-            self.lifetimes.next[var.index()] = self.lifetimes.following[position as usize][index];
-            self.last_read[var.index()] = position;
+            self.uses.next[var.index()] = self.uses.following[position as usize][index];
             let register = self.registers[var.index()];
             locked[self.class(var)] |= 1u32.checked_shl(register.into()).unwrap_or(0);
         }
@@ -236,7 +244,8 @@ impl Allocator<'_> {
             if self.registers[var.index()] == NO_REGISTER {
                 let class = self.class(var);
                 let may_stay = constraints.memory >> index & 1 != 0;
-                if may_stay && from_memory < constraints.memory_limit && !self.is_worth_loading(var)
+                let is_repeated = operands[..index].contains(&var);
+                if may_stay && from_memory < constraints.memory_limit && !is_repeated && !self.is_worth_loading(var)
                 {
                     from_memory += 1;
                     continue;
@@ -293,21 +302,33 @@ impl Allocator<'_> {
         assignment
     }
 
-    /// Whether a vector that could be read from memory will soon be read again, and there is room.
+    /// Whether a vector that could be read from memory will soon be used again, and there is room.
     #[inline]
     fn is_worth_loading(&self, var: Var) -> bool {
-        let info = &self.code.vars[var.index()];
-        let is_soon = self.lifetimes.next[var.index()] <= self.position.saturating_add(SOON);
-        info.class == Class::Vector && is_soon && self.free[Class::Vector as usize].count_ones() > 3
+        const VECTOR: usize = Class::Vector as usize;
+        let loop_end = self.loops[self.loops.len() - 1].1;
+        let next = self.uses.next[var.index()];
+        if self.class(var) != VECTOR || next > self.position.saturating_add(SOON).min(loop_end) {
+            return false;
+        }
+        let idle = self.held(VECTOR).filter(|&held| self.is_idle(held)).count();
+        self.free[VECTOR].count_ones() + idle as u32 > 1
+    }
+
+    /// Whether a value is in memory too, and the current loop has no more use for its register.
+    fn is_idle(&self, var: Var) -> bool {
+        let (index, (start, end)) = (var.index(), self.loops[self.loops.len() - 1]);
+        let is_in_memory = self.is_spilled[index] || self.code.vars[index].fixed.is_some();
+        is_in_memory && self.uses.next[index] > end && self.resident_in[index] != start
     }
 
     #[inline]
     fn define(&mut self, var: Var, preferred: u32, locked: u32) -> u8 {
         let class = self.class(var);
-        let partner = self
+        let hint = self
             .arrives_in
-            .get(self.lifetimes.partner[var.index()].index());
-        let wanted = partner.and_then(|&register| 1u32.checked_shl(register.into()));
+            .get(self.uses.hints[var.index()].index());
+        let wanted = hint.and_then(|&register| 1u32.checked_shl(register.into()));
         let choices = if preferred != 0 {
             preferred
         } else {

@@ -32,7 +32,8 @@ pub(super) struct Decision {
 impl Choices<'_> {
     pub(super) fn decide(&mut self, node: &If) -> Decision {
         let is_bare_break = node.then.nodes.is_empty() && matches!(node.then.exit, Exit::Break(..));
-        let is_cold = self.is_fallback(&node.then) && !node.otherwise.nodes.is_empty();
+        let is_hint = |node: &Node| matches!(*node, Node::Inst(value) if self.function.insts[value].op == Op::Rare);
+        let is_cold = node.then.nodes.iter().any(is_hint);
         let layout = Layout {
             branches_to_then: is_bare_break || is_cold,
             is_cold,
@@ -41,16 +42,6 @@ impl Choices<'_> {
         self.tests(node.condition, !layout.branches_to_then, false, &mut tests);
         tests.iter().for_each(|test| self.ask(test.operands()));
         Decision { layout, tests }
-    }
-
-    /// Whether a region is the slow way to do a memory access that has a fast one.
-    fn is_fallback(&self, region: &Region) -> bool {
-        let is_slow = |value| matches!(self.function.insts[value].op, Op::Gather | Op::Scatter);
-        matches!(region.nodes.last(), Some(&Node::Inst(last)) if is_slow(last))
-            && region
-                .nodes
-                .iter()
-                .all(|node| matches!(node, Node::Inst(_)))
     }
 
     /// `is_per_vector` says that the tests will be repeated for each vector, which suits only "or".

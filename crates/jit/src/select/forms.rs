@@ -8,7 +8,7 @@ use shadelane_opt::{Inflows, Spread, Uniformity};
 pub(super) fn scalar_operands(op: Op) -> usize {
     match op {
         Op::LoadOne => 2,
-        Op::LoadRow | Op::StoreRow | Op::LoadWindow | Op::Prefetch => 1,
+        Op::LoadRow | Op::StoreRow | Op::StoreHalf | Op::LoadWindow | Op::Prefetch => 1,
         _ => 0,
     }
 }
@@ -43,7 +43,7 @@ pub(super) fn scalars(
         Node::If(node) => wanted.push(node.condition),
         Node::Inst(value) => {
             let inst = &function.insts[*value];
-            is_scalar[*value] = matches!(inst.op, Op::Any | Op::FirstLane | Op::Length);
+            is_scalar[*value] = matches!(inst.op, Op::Any | Op::FirstLane | Op::Length | Op::GangIndex);
             let count = match inst.op {
                 Op::Any => 1,
                 op => scalar_operands(op),

@@ -7,7 +7,7 @@ mod patterns;
 mod schedule;
 mod variables;
 
-use shadelane_ir::{Exit, If, Label, Node, Op, Region, Table, Value};
+use shadelane_ir::{Exit, If, Label, Node, Region, Table, Value};
 use shadelane_lanes::Lowered;
 
 use crate::frame::Frame;
@@ -22,9 +22,10 @@ pub(crate) fn select(kernel: &Lowered, target: &Target, frame: &mut Frame) -> Co
     let mut choices = Choices::new(kernel, target);
     let mut selector = Selector {
         decisions: std::mem::take(&mut choices.decisions),
-        scheduler: Scheduler::new(&choices, kernel.shape.vectors),
+        scheduler: Scheduler::new(&choices, &kernel.shape),
         out: Writer::new(&choices, kernel.shape.vectors, frame),
         choices: &choices,
+        is_cold: false,
         targets: Table::filled(Join::default(), function.label_count as usize),
     };
     let end = selector.join(&[]);
@@ -46,6 +47,8 @@ struct Selector<'a> {
     scheduler: Scheduler,
     out: Writer<'a>,
     targets: Table<Label, Join<'a>>,
+    /// Whether the current code is in an arm that is seldom taken.
+    is_cold: bool,
 }
 
 impl<'a> Selector<'a> {
@@ -73,6 +76,7 @@ impl<'a> Selector<'a> {
 
     fn bind(&mut self, join: Join) {
         self.info(join).position = self.position();
+        self.info(join).is_cold = self.is_cold;
         self.out.push(Action::Label, Var::NONE, &[], join.label);
         for &value in join.values {
             (0..self.out.copies(value)).for_each(|copy| self.out.convert(value, copy));
@@ -120,8 +124,7 @@ impl<'a> Selector<'a> {
         let mut run = Vec::new();
         for node in &region.nodes {
             if let Node::Inst(value) = *node {
-                let is_barrier = self.choices.function.insts[value].op == Op::Barrier;
-                if is_barrier || self.choices.patterns[value].is_some() {
+                if self.choices.patterns[value].is_some() {
                     run.push(value);
                 } else {
                     self.out.provide(value);
@@ -192,9 +195,11 @@ impl<'a> Selector<'a> {
         }
         self.region(near, end, true);
         if direct.is_none() {
-            self.info(to).is_cold = decision.layout.is_cold;
+            let was_cold = self.is_cold;
+            self.is_cold |= decision.layout.is_cold;
             self.bind(to);
             self.region(far, end, false);
+            self.is_cold = was_cold;
         }
         self.bind(end);
     }

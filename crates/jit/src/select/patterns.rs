@@ -171,13 +171,15 @@ impl<'a> Choices<'a> {
 
     fn choose(&mut self, value: Value) {
         let inst = &self.function.insts[value];
-        let is_given = matches!(inst.op, Op::LaneIndex | Op::Length | Op::Barrier);
+        let is_given = matches!(inst.op, Op::LaneIndex | Op::Length | Op::Rare);
         if is_given || self.known.has(value) || !(inst.op.has_effect() || self.is_read(value)) {
             return;
         }
         let pattern = match inst.op {
             op if op.names_memory() => self.memory(value, inst),
             Op::Fence => Pattern::wide(Action::Fence, &[]),
+            Op::Barrier => Pattern::wide(Action::Barrier, &[]),
+            Op::GangIndex => Pattern::wide(Action::GangIndex, &[]),
             Op::Poll => Pattern::wide(Action::Poll, &[]),
             _ if self.is_scalar[value] => self.scalar(inst),
             _ if inst.ty == Type::Bool => self.mask(value, inst),
@@ -248,9 +250,19 @@ impl<'a> Choices<'a> {
             Op::LoadOne => (Action::LoadOne(class), true),
             Op::LoadRow => (Action::LoadRow, true),
             Op::StoreRow => (Action::StoreRow, true),
+            Op::StoreHalf => {
+                let is_upper = self.function.constant(inst.operands[2]) == Some(1);
+                (Action::StoreHalf { is_upper }, false)
+            }
             Op::LoadWindow => (Action::LoadWindow, false),
             Op::Prefetch => (Action::Prefetch, false),
             Op::Gather => (Action::Gather, false),
+            Op::LoadPairs => {
+                return Pattern {
+                    imm: Some(inst.operands[1]),
+                    ..Pattern::wide(Action::LoadPairs, &inst.operands[..1])
+                };
+            }
             Op::Scatter => (Action::Scatter, false),
             Op::AtomicLanes if self.is_plain_addition(value, inst) => {
                 let [index, addend, _, mask] = inst.operands;
@@ -264,7 +276,7 @@ impl<'a> Choices<'a> {
             .args()
             .last()
             .and_then(|&last| self.function.constant(last));
-        pattern.count -= u8::from(may_drop_last && last == Some(u32::MAX));
+        pattern.count -= u8::from((may_drop_last && last == Some(u32::MAX)) || inst.op == Op::StoreHalf);
         for operand in &mut pattern.operands[..scalar_operands(inst.op)] {
             operand.1 = Form::Scalar;
         }
@@ -337,7 +349,10 @@ impl<'a> Choices<'a> {
             // The adders are idler than the multipliers.
             (Op::FMul, Some(0x4000_0000)) => Pattern::wide(Action::Vector(Op::FAdd), &[a, a]),
             (Op::FMin | Op::FMax, constant) => self.extremum(op, a, b, constant),
-            (Op::OneLane, _) => Pattern::wide(Action::Vector(Op::Permute), &[a, b]),
+            (Op::FLesser, _) => Pattern::wide(Action::Min, &[a, b]),
+            (Op::FGreater, _) => Pattern::wide(Action::Max, &[a, b]),
+            (Op::Unzip, _) => Pattern::wide(Action::Unzip, &[a, b]),
+            (Op::OneLane, _) => Pattern::wide(Action::OneLane, &[a, b]),
             (Op::Select, _) => self.selection(value, a, b, c),
             (Op::Shl | Op::SShr | Op::UShr, Some(1..32)) => Pattern {
                 imm: Some(b),
@@ -361,10 +376,11 @@ impl<'a> Choices<'a> {
     fn extremum(&mut self, op: Op, a: Value, b: Value, constant: Option<u32>) -> Pattern {
         // A plain comparison falls back on the constant, which is wrong only against the other zero.
         let (plain, wrong_zero) = match op {
-            Op::FMin => (Action::Lesser, 0),
-            _ => (Action::Greater, 1 << 31),
+            Op::FMin => (Action::Min, 0),
+            _ => (Action::Max, 1 << 31),
         };
-        if constant.is_some_and(|bits| bits != wrong_zero && !f32::from_bits(bits).is_nan()) {
+        let is_plain = constant.is_some_and(|bits| bits != wrong_zero && !f32::from_bits(bits).is_nan());
+        if is_plain && (self.target.has_plain_extrema || self.signals.may_signal(self.function, &self.inflows, a)) {
             return Pattern::wide(plain, &[a, b]);
         }
         let mut pattern = Pattern::wide(Action::Vector(op), &[a, b]);
@@ -383,8 +399,8 @@ impl<'a> Choices<'a> {
     fn selection(&self, value: Value, mask: Value, a: Value, b: Value) -> Pattern {
         let test = &self.function.insts[mask];
         match (test.op, [test.operands[0], test.operands[1]]) {
-            (Op::FLt, pair) if pair == [a, b] => return Pattern::wide(Action::Lesser, &[a, b]),
-            (Op::FLt, pair) if pair == [b, a] => return Pattern::wide(Action::Greater, &[a, b]),
+            (Op::FLt, pair) if pair == [a, b] => return Pattern::wide(Action::Min, &[a, b]),
+            (Op::FLt, pair) if pair == [b, a] => return Pattern::wide(Action::Max, &[a, b]),
             _ => {}
         }
         if self.function.constant(b) == Some(0) {

@@ -6,6 +6,7 @@
 //! end where few values, and above all few masks, are live.
 
 use shadelane_ir::{Op, Table, Type, Value};
+use shadelane_lanes::Shape;
 
 use super::patterns::Choices;
 
@@ -24,14 +25,18 @@ pub(super) struct Scheduler {
 }
 
 impl Scheduler {
-    pub(super) fn new(choices: &Choices, vectors: u32) -> Self {
+    pub(super) fn new(choices: &Choices, shape: &Shape) -> Self {
         Self {
             unread: choices
                 .readers
                 .iter()
                 .map(|forms| forms.iter().sum())
                 .collect(),
-            usual: WINDOW / vectors as usize,
+            usual: match shape.gangs {
+                1 => WINDOW / shape.vectors as usize,
+                // Strips do the same job, and can then end anywhere.
+                _ => 1,
+            },
             live: Vec::new(),
         }
     }
@@ -66,7 +71,7 @@ impl Scheduler {
             }
             while rest.len() > self.usual {
                 let live = &self.live[self.live.len() - rest.len()..];
-                let lens = self.usual * 2 / 5..=rest.len().min(2 * self.usual);
+                let lens = (self.usual * 2 / 5).max(1)..=rest.len().min(2 * self.usual);
                 // Twice the usual length is as bad as two more live values.
                 let harm = |&len: &usize| {
                     live[len - 1] * self.usual as i32 + 2 * len.saturating_sub(self.usual) as i32

@@ -67,6 +67,7 @@ impl<'a> Writer<'a> {
             class,
             is_splat: is_splat && class == Class::Vector,
             fixed,
+            kept_in: None,
         });
         Var(self.code.vars.len() as u32 - 1)
     }
@@ -125,13 +126,7 @@ impl<'a> Writer<'a> {
 
     #[inline]
     pub(super) fn push(&mut self, action: Action, result: Var, operands: &[Var], imm: u32) {
-        self.code.instructions.push(Instruction {
-            action,
-            count: operands.len() as u8,
-            result,
-            operands: std::array::from_fn(|i| operands.get(i).copied().unwrap_or(Var::NONE)),
-            imm,
-        });
+        (self.code.instructions).push(Instruction::new(action, result, operands, imm));
     }
 
     fn temporary(&mut self, class: Class, action: Action, operands: &[Var]) -> Var {
@@ -173,7 +168,8 @@ impl<'a> Writer<'a> {
             .imm
             .map_or(0, |imm| self.choices.known.bits(imm, copy));
         match pattern.action {
-            Action::Atomic(_) | Action::Poll => imm = inst.imm,
+            Action::Atomic(_) | Action::Poll | Action::Unzip => imm = inst.imm,
+            Action::OneLane => imm = inst.imm / self.vectors,
             _ if inst.op.names_memory() => {
                 let pointer = Place::Frame(self.entry(inst.memory()));
                 (operands[0], count) = (self.fixed(Class::Scalar, pointer), 1);
@@ -181,7 +177,7 @@ impl<'a> Writer<'a> {
             _ => {}
         }
         let source = match inst.op {
-            Op::OneLane => inst.imm,
+            Op::OneLane => inst.imm % self.vectors,
             _ => copy,
         };
         for &operand in pattern.operands() {

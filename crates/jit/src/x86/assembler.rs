@@ -11,11 +11,13 @@ pub(super) const RBX: u8 = 3;
 pub(super) const RSP: u8 = 4;
 /// Points into the constants.
 pub(super) const RBP: u8 = 5;
+/// Points into the current gang's frame, where a step has several.
 pub(super) const RSI: u8 = 6;
 pub(super) const RDI: u8 = 7;
 
-/// How far into their blocks the two base registers point, since short offsets are signed.
+/// How far into their blocks the base registers point, since short offsets are signed.
 pub(super) const FRAME_BIAS: i32 = 448;
+pub(super) const GANG_BIAS: i32 = 128;
 pub(super) const CONSTANT_BIAS: i32 = 512;
 
 /// The operand that may be in memory.
@@ -122,21 +124,27 @@ impl Condition {
 
 pub(crate) struct Assembler {
     pub(super) width: Width,
+    /// Whether the code may be wrong wherever it raises the flag for invalid operations.
+    pub(super) speculates: bool,
     code: Vec<u8>,
     constants: ConstantPool,
     labels: Vec<u32>,
     /// The end of each 32-bit jump offset, and its label.
     jumps: Vec<(u32, u32)>,
+    /// A register, and where the instruction ends that set the zero flag by its value.
+    pub(super) tested: Option<(u8, usize)>,
 }
 
 impl Assembler {
     pub(super) fn new(width: Width, labels: usize, instructions: usize) -> Self {
         Self {
             width,
+            speculates: false,
             code: Vec::with_capacity(instructions * 10 + 1024),
             constants: ConstantPool::default(),
             labels: vec![0; labels],
             jumps: Vec::new(),
+            tested: None,
         }
     }
 
@@ -156,8 +164,12 @@ impl Assembler {
         self.code.extend_from_slice(bytes);
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.code.len()
+    }
+
     /// The address of `len` constant words that repeat `pattern`.
-    pub(super) fn constant(&mut self, pattern: [u32; 4], len: u32) -> Address {
+    pub(super) fn constant(&mut self, pattern: &[u32], len: u32) -> Address {
         Address::at(
             RBP,
             self.constants.offset(pattern, len) as i32 - CONSTANT_BIAS,
@@ -170,6 +182,7 @@ impl Assembler {
     }
 
     pub(super) fn bind(&mut self, label: u32) {
+        self.tested = None;
         self.labels[label as usize] = self.code.len() as u32;
     }
 

@@ -3,26 +3,28 @@
 use shadelane_ir::Op;
 use shadelane_lanes::Machine;
 
-use super::assembler::{Address, Assembler, Condition, Gate, Opcode, RAX, RCX, RSP, Rm};
+use super::assembler::{Address, Assembler, Condition, Gate, Opcode, RAX, RCX, RSI, RSP, Rm};
 use super::scalar::Alu;
 use super::vector::*;
 use super::{SCALAR_REGISTERS, Vectors, shared_constraints};
 use crate::frame;
 use crate::machine::{Action, Class, Instruction, Place};
 use crate::target::{Constraints, Target};
+use crate::tuning;
 
 pub(crate) static TARGET: Target = Target {
     lanes: Machine {
         width: 8,
-        max_vectors: 8,
-        registers: 15,
-        permutes: true,
+        native: Some(&tuning::AVX2.lanes),
         has_exponent_ops: false,
-        whole_ops: &[],
+        whole_ops: &[Op::FMinNsz, Op::FMaxNsz, Op::FLesser, Op::FGreater],
     },
     registers: [0x7FFF, 0, SCALAR_REGISTERS],
+    gang_register: RSI,
+    tuning: &tuning::AVX2,
     has_mask_registers: false,
     has_broadcast_operands: false,
+    has_plain_extrema: true,
     needs_quiet_operands: false,
     adds_to_memory: true,
     constraints,
@@ -50,6 +52,8 @@ const VMASKMOVPS: Opcode = Opcode::new(0x66_0F38_2C);
 const VMASKMOVPS_STORE: Opcode = Opcode::new(0x66_0F38_2E);
 const VBLENDVPS: Opcode = Opcode::new(0x66_0F3A_4A);
 const VPBLENDD: Opcode = Opcode::new(0x66_0F3A_02);
+const VBROADCASTSD: Opcode = Opcode::new(0x66_0F38_19);
+const VSHUFPS: Opcode = Opcode::new(0x00_000F_C6);
 const VPANDN: Opcode = Opcode::new(0x66_000F_DF);
 const VPCMPEQD: Opcode = Opcode::new(0x66_000F_76);
 const VPCMPGTD: Opcode = Opcode::new(0x66_000F_66);
@@ -66,14 +70,20 @@ fn constraints(instruction: &Instruction) -> Constraints {
         Action::Vector(op) if op.commutes() || op.arity() == 1 => plain.memory(0b11),
         Action::Logic(Op::BNot) => plain,
         Action::Logic(_) | Action::Keep | Action::Compare { .. } => plain.memory(0b11),
-        Action::Vector(_) | Action::Lesser | Action::Greater => plain.memory(0b10),
-        Action::AndNot | Action::LoadWindow => plain.memory(0b10),
+        Action::Vector(_) | Action::Min | Action::Max => plain.memory(0b10),
+        Action::AndNot | Action::LoadWindow | Action::LoadPairs | Action::Unzip => plain.memory(0b10),
         Action::Fma { .. } => Constraints {
             memory_limit: 2,
             ..plain.memory(0b111).overwrites(0b111)
         },
         _ => shared_constraints(instruction).unwrap_or(plain),
     }
+}
+
+/// Whether an instruction has a shorter form for [speculation](crate::speculation).
+pub(crate) fn can_speculate(instruction: &Instruction) -> bool {
+    use Op::*;
+    matches!(instruction.action, Action::Vector(FMin | FMax | FMinNsz | FMaxNsz | FToS))
 }
 
 pub(crate) struct Avx2;
@@ -126,6 +136,9 @@ impl Ymm<'_> {
                 self.select(to, a, b, operands[2])
             }
             Action::Vector(op @ (Op::FMin | Op::FMax)) => self.extremum(op, to, a, b),
+            Action::Vector(Op::FMinNsz) => self.extremum_of_numbers(VMINPS, to, a, b),
+            Action::Vector(Op::FMaxNsz) => self.extremum_of_numbers(VMAXPS, to, a, b),
+            Action::Vector(Op::FToS) if self.0.speculates => self.unary(Op::FToSInRange, to, a),
             Action::Vector(Op::FToS) => self.float_to_signed(to, a),
             Action::Vector(Op::FToU) => self.float_to_unsigned(to, a),
             Action::Vector(Op::UToF) => self.unsigned_to_float(to, a),
@@ -137,6 +150,11 @@ impl Ymm<'_> {
             Action::Logic(_) => self.op(Op::Xor, to, a, ALL_ONES),
             Action::AndNot => self.apply(VPANDN, to, a, b),
             Action::Compare { op, negated } => self.compare(op, negated, to, a, b),
+            Action::Unzip => {
+                self.apply(VSHUFPS, to, a, b);
+                self.0.bytes(&[[0b10_00_10_00, 0b11_01_11_01][imm as usize]]);
+                Place::Register(to)
+            }
             Action::Broadcast => self.broadcast(to, a),
             Action::FlagToMask => {
                 self.0.load_scalar(RAX, a);
@@ -177,23 +195,38 @@ impl Ymm<'_> {
                 self.0.vex(VMOVD_IN, false, to, 0, Rm::Register(scalar));
                 self.0.vex(VBROADCASTSS, true, to, 0, Rm::Register(to));
             }
-            Place::Frame(offset) => self.0.load_vector(Gate::All, to, Place::Splat(offset)),
-            _ => self.0.load_vector(Gate::All, to, scalar),
+            _ => self.0.broadcast_word(Gate::All, to, scalar),
         }
         Place::Register(to)
     }
 
     /// The instruction gives `b` for a NaN and for two zeros, where `a` may be the right one.
     fn extremum(&mut self, op: Op, to: u8, a: Place, b: Place) -> Place {
-        let (opcode, negative_if_a_wins) = match op {
-            Op::FMin => (VMINPS, a),
-            _ => (VMAXPS, b),
+        let (opcode, negative_if_a_wins, join_signs) = match op {
+            Op::FMin => (VMINPS, a, Op::Or),
+            _ => (VMAXPS, b, Op::And),
         };
+        if self.0.speculates {
+            let swapped = self.apply(opcode, TEMPORARY, b, a);
+            let plain = self.apply(opcode, to, a, b);
+            return self.op(join_signs, to, plain, swapped);
+        }
         let is_tie = self.compare(Op::FEq, false, to, a, b);
         let b_is_nan = self.compare(Op::FNe, false, TEMPORARY, b, b);
         let takes_a = self.select(TEMPORARY, is_tie, negative_if_a_wins, b_is_nan);
         let plain = self.apply(opcode, to, a, b);
         self.select(to, takes_a, a, plain)
+    }
+
+    /// Puts `a` in the place of a `b` that is NaN. Only `b` may be in memory.
+    fn extremum_of_numbers(&mut self, opcode: Opcode, to: u8, a: Place, mut b: Place) -> Place {
+        if !self.0.speculates {
+            let loaded = if let Place::Register(_) = b { b } else { IN_TEMPORARY };
+            self.0.load_vector(Gate::All, loaded.register(), b);
+            let is_number = self.compare(Op::FEq, false, TEMPORARY, loaded, loaded);
+            b = self.select(TEMPORARY, is_number, b, a);
+        }
+        self.apply(opcode, to, a, b)
     }
 
     /// The instruction gives the lowest integer for NaN and for all that overflows.
@@ -312,6 +345,9 @@ impl Ymm<'_> {
                 let low = self.0.element(pointer, start, imm);
                 self.load_window(to, low, offsets);
             }
+            (Action::LoadPairs, &[pointer, indices]) => {
+                self.load_pairs(to, pointer.register(), indices, imm as i32);
+            }
             (Action::Gather, &[pointer, indices, mask]) => {
                 let words = Address::at(pointer.register(), 0).indexed(indices.register());
                 self.0.load_vector(Gate::All, TEMPORARY, mask);
@@ -319,6 +355,32 @@ impl Ymm<'_> {
                 (self.0).vex(VPGATHERDD, true, to, TEMPORARY, Rm::Memory(words));
             }
             _ => self.0.plain_instruction(action, to, operands, imm),
+        }
+    }
+
+    /// Four plain loads, which AMD's CPUs do in a third of a gather's time.
+    fn load_pairs(&mut self, to: u8, pointer: u8, mut indices: Place, half: i32) {
+        if let Place::Register(_) | Place::Constant(_) = indices {
+            let register = if let Place::Register(register) = indices { register } else { TEMPORARY };
+            self.0.load_vector(Gate::All, register, indices);
+            indices = Place::Frame(frame::LANES[0]);
+            Avx2::store(self.0, Class::Vector, indices, register);
+        }
+        let Rm::Memory(first) = self.0.word(indices) else {
+            unreachable!("the indices are in memory");
+        };
+        // `vshufps` works within each 128 bits.
+        for (place, lane) in [0, 1, 4, 5].into_iter().enumerate() {
+            let index = Address::at(first.base, first.offset + 4 * (lane + 2 * half));
+            self.0.legacy(false, &[0x8B], RAX, Rm::Memory(index));
+            let pair = Rm::Memory(Address::at(pointer, 0).indexed(RAX));
+            if place == 0 {
+                self.0.vex(VBROADCASTSD, true, to, 0, pair);
+                continue;
+            }
+            self.0.vex(VBROADCASTSD, true, TEMPORARY, 0, pair);
+            self.apply(VPBLENDD, to, Place::Register(to), IN_TEMPORARY);
+            self.0.bytes(&[0b11 << (2 * place)]);
         }
     }
 

@@ -3,24 +3,26 @@
 use shadelane_ir::Op;
 use shadelane_lanes::Machine;
 
-use super::assembler::{Address, Assembler, Gate, Opcode, RAX, RSP, Rm};
+use super::assembler::{Address, Assembler, Gate, Opcode, RAX, RSI, RSP, Rm};
 use super::vector::*;
 use super::{SCALAR_REGISTERS, Vectors, shared_constraints};
 use crate::machine::{Action, Class, Instruction, Place};
 use crate::target::{Constraints, Target};
+use crate::tuning;
 
 pub(crate) static TARGET: Target = Target {
     lanes: Machine {
         width: 16,
-        max_vectors: 8,
-        registers: 31,
-        permutes: true,
+        native: Some(&tuning::AVX512.lanes),
         has_exponent_ops: true,
         whole_ops: &[],
     },
     registers: [0x7FFF_FFFF, 0b0111_1110, SCALAR_REGISTERS],
+    gang_register: RSI,
+    tuning: &tuning::AVX512,
     has_mask_registers: true,
     has_broadcast_operands: true,
+    has_plain_extrema: true,
     needs_quiet_operands: true,
     adds_to_memory: true,
     constraints,
@@ -48,6 +50,8 @@ const VRANGEPS: Opcode = Opcode::new(0x66_0F3A_50);
 const VGETMANTPS: Opcode = Opcode::new(0x66_0F3A_26);
 const VCVTTPS2UDQ: Opcode = Opcode::new(0x00_000F_78);
 const VPERMT2D: Opcode = Opcode::new(0x66_0F38_7E);
+const VPERMI2D: Opcode = Opcode::new(0x66_0F38_76);
+const VPGATHERDQ: Opcode = VPGATHERDD.wide();
 const KMOVW: Opcode = Opcode::new(0x00_000F_90);
 const KMOVW_STORE: Opcode = Opcode::new(0x00_000F_91);
 const KMOVW_IN: Opcode = Opcode::new(0x00_000F_92);
@@ -72,6 +76,8 @@ fn constraints(instruction: &Instruction) -> Constraints {
     };
     match instruction.action {
         Action::Vector(Op::UMulHigh | Op::FToS) | Action::Gather => plain.overwrites(0),
+        Action::LoadPairs => plain.overwrites(0),
+        Action::Unzip => plain.memory(0b10).overwrites(0),
         Action::Vector(Op::FNeg | Op::FAbs | Op::FToU | Op::Shl | Op::SShr | Op::UShr) => plain,
         Action::Vector(Op::Select) | Action::Keep => plain.memory(0b10),
         Action::Vector(op) if op.arity() == 1 => plain.memory(0b1),
@@ -85,7 +91,7 @@ fn constraints(instruction: &Instruction) -> Constraints {
             memory_limit: 2,
             ..plain.memory(0b111).overwrites(0b111)
         },
-        Action::Lesser | Action::Greater => plain.memory(0b10),
+        Action::Min | Action::Max => plain.memory(0b10),
         Action::Compare { .. } => plain.memory(0b11),
         Action::Shift(_) => plain.memory(0b1),
         Action::LoadWindow => plain.memory(0b10).overwrites(0),
@@ -175,8 +181,7 @@ impl Vectors for Avx512 {
                 Place::Register(a) => {
                     asm.evex(VPBROADCASTD_SCALAR, Gate::All, to, 0, Rm::Register(a))
                 }
-                Place::Frame(offset) => asm.load_vector(Gate::All, to, Place::Splat(offset)),
-                _ => asm.load_vector(Gate::All, to, a),
+                _ => asm.broadcast_word(Gate::All, to, a),
             },
             Action::FlagToMask => {
                 asm.load_scalar(RAX, a);
@@ -219,6 +224,8 @@ impl Vectors for Avx512 {
                     Rm::Memory(Address::at(a.register(), 0).indexed(operands[1].register()));
                 asm.on_words(VPGATHERDD, Gate::Merge(GATE), to, 0, words);
             }
+            Action::LoadPairs => asm.gather_pairs(to, a.register(), operands[1].register(), imm),
+            Action::Unzip => asm.unzip(to, a, operands[1], imm),
             _ => asm.plain_instruction(action, to, operands, imm),
         }
     }
@@ -265,6 +272,25 @@ impl Assembler {
         let even = self.word(Place::Constant(0x5555));
         self.vex(KMOVW, false, GATE, 0, even);
         self.odd_lanes(Gate::Merge(GATE), to, Place::Register(TEMPORARY));
+    }
+
+    fn gather_pairs(&mut self, to: u8, pointer: u8, mut indices: u8, half: u32) {
+        if half == 1 {
+            self.evex(VEXTRACTF64X4, Gate::All, indices, 0, Rm::Register(TEMPORARY));
+            self.bytes(&[1]);
+            indices = TEMPORARY;
+        }
+        self.masks(KXNORW, GATE, 0, 0);
+        self.load_vector(Gate::All, to, Place::Constant(0));
+        let pairs = Rm::Memory(Address::at(pointer, 0).indexed(indices));
+        self.on_words(VPGATHERDQ, Gate::Merge(GATE), to, 0, pairs);
+    }
+
+    fn unzip(&mut self, to: u8, a: Place, b: Place, word: u32) {
+        let picks: [u32; 16] = std::array::from_fn(|lane| 2 * lane as u32 + word);
+        let picks = Rm::Memory(self.constant(&picks, 16));
+        self.evex(VMOVUPS, Gate::All, to, 0, picks);
+        self.three(VPERMI2D, Gate::All, to, a, b);
     }
 
     fn masks(&mut self, opcode: Opcode, to: u8, a: u8, b: u8) {

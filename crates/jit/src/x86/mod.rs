@@ -16,8 +16,10 @@ mod vector;
 
 use std::marker::PhantomData;
 
-use assembler::{Address, Assembler, Condition, Opcode, Rm};
-use assembler::{CONSTANT_BIAS, FRAME_BIAS, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP};
+use shadelane_ir::Op;
+
+use assembler::{Address, Assembler, Condition, Rm};
+use assembler::{CONSTANT_BIAS, FRAME_BIAS, GANG_BIAS, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP};
 use scalar::Alu;
 use vector::Width;
 
@@ -74,6 +76,7 @@ fn shared_constraints(instruction: &Instruction) -> Option<Constraints> {
         }
         Action::LoadOne(_) => unlimited.memory(0b110),
         Action::LoadRow | Action::StoreRow | Action::Prefetch => plain.memory(0b10),
+        Action::StoreHalf { .. } => plain.memory(0b10),
         Action::FirstLane | Action::Broadcast | Action::FlagToMask => plain.memory(0b1),
         Action::Scatter | Action::ScatterAdd | Action::Atomic(_) => plain,
         Action::Jump | Action::Poll | Action::Fence => plain,
@@ -104,6 +107,8 @@ impl<V: Vectors> X86<V> {
             RBP,
             Rm::Memory(Address::at(RSI, CONSTANT_BIAS)),
         );
+        let gangs = Rm::Memory(Address::frame(frame::GANGS));
+        asm.alu_constant(true, Alu::Add, gangs, GANG_BIAS);
         Self {
             host: asm.new_label(),
             exit: asm.new_label(),
@@ -113,11 +118,23 @@ impl<V: Vectors> X86<V> {
         }
     }
 
+    pub(crate) fn speculating(mut self) -> Self {
+        self.asm.speculates = true;
+        self
+    }
+
     /// Sets the flags for a test, and gives the condition under which it passes.
     fn test(&mut self, test: Test, operands: &[Place]) -> Condition {
         match test {
             Test::Compare { op, negated } => {
-                self.asm.compare(operands[0], operands[1]);
+                let is_known = matches!(
+                    (op, operands),
+                    (Op::IEq, &[Place::Register(a), Place::Constant(0)])
+                        if self.asm.tested == Some((a, self.asm.len()))
+                );
+                if !is_known {
+                    self.asm.compare(operands[0], operands[1]);
+                }
                 scalar::condition(op).negated_if(negated)
             }
             Test::Any { negated } => {
@@ -144,20 +161,17 @@ impl<V: Vectors> X86<V> {
 
     /// Stores lane by lane, which is faster than the scatter instruction wherever few are active.
     fn scatter(&mut self, opcode: u8, operands: &[Place]) {
-        const TZCNT: [u8; 2] = [0x0F, 0xBC];
-        const BLSR: Opcode = Opcode::new(0x00_0F38_F3);
         let (again, done) = (self.asm.new_label(), self.asm.new_label());
         self.spread_out(&operands[1..3], operands[3], done);
         let lane = |vector: usize| Rm::Memory(Address::frame(frame::LANES[vector]).indexed(RCX));
         let word = Address::at(operands[0].register(), 0).indexed(RCX);
         let asm = &mut self.asm;
         asm.bind(again);
-        asm.bytes(&[0xF3]);
-        asm.legacy(false, &TZCNT, RCX, Rm::Register(RAX));
+        asm.trailing_zeros(RCX, RAX);
         asm.legacy(false, &[0x8B], RDX, lane(1));
         asm.legacy(false, &[0x8B], RCX, lane(0));
         asm.legacy(false, &[opcode], RDX, Rm::Memory(word));
-        asm.vex(BLSR, false, 1, RAX, Rm::Register(RAX));
+        asm.clear_lowest_bit(RAX, RAX);
         asm.jump_if(Condition::NOT_EQUAL, again);
         asm.bind(done);
     }
@@ -273,6 +287,8 @@ impl<V: Vectors> Encoder for X86<V> {
                 let word = self.asm.element(operands[0], operands[1], imm);
                 self.asm.legacy(false, &[0x0F, 0x18], 1, Rm::Memory(word));
             }
+            Action::EnterGang => self.asm.enter_gang(result, operands[0].register(), imm),
+            Action::ClearLowestBit => self.asm.clear_lowest_bit(result, operands[0].register()),
             Action::Scatter => self.scatter(MOV_TO_MEMORY, operands),
             Action::ScatterAdd => self.scatter(ADD_TO_MEMORY, operands),
             Action::Atomic(op) => self.atomic(frame::atomic_request(op, imm), result, operands),

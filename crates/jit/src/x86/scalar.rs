@@ -2,7 +2,7 @@
 
 use shadelane_ir::Op;
 
-use super::assembler::{Address, Assembler, Condition, Opcode, RAX, RCX, Rm};
+use super::assembler::{Address, Assembler, Condition, GANG_BIAS, Opcode, RAX, RCX, RSI, Rm};
 use crate::frame;
 use crate::machine::Place;
 use crate::target::Constraints;
@@ -47,7 +47,8 @@ impl Assembler {
         match place {
             Place::Register(register) => Rm::Register(register),
             Place::Frame(offset) | Place::Splat(offset) => Rm::Memory(Address::frame(offset)),
-            Place::Constant(bits) => Rm::Memory(self.constant([bits; 4], 1)),
+            Place::Gang(offset) => Rm::Memory(Address::at(RSI, offset as i32 - GANG_BIAS)),
+            Place::Constant(bits) => Rm::Memory(self.constant(&[bits], 1)),
         }
     }
 
@@ -153,8 +154,9 @@ impl Assembler {
             self.legacy(false, &[0xC1], number, Rm::Register(to));
             self.bytes(&[count as u8]);
         } else {
-            self.load_scalar(RCX, count);
-            self.vex(Opcode::new(opcode), false, to, RCX, Rm::Register(a));
+            let register = if let Place::Register(own) = count { own } else { RCX };
+            self.load_scalar(register, count);
+            self.vex(Opcode::new(opcode), false, to, register, Rm::Register(a));
         }
     }
 
@@ -176,6 +178,25 @@ impl Assembler {
         };
         self.alu(Alu::Cmp, to, operand);
         self.move_if(keeps.negated_if(true), to, operand);
+    }
+
+    /// Points at the frame of the first gang of `set`, and puts its index in `to`.
+    pub(super) fn enter_gang(&mut self, to: u8, set: u8, frame_size: u32) {
+        self.trailing_zeros(to, set);
+        self.legacy(true, &[0x69], RSI, Rm::Register(to));
+        self.bytes(&frame_size.to_le_bytes());
+        self.legacy(true, &[0x03], RSI, Rm::Memory(Address::frame(frame::GANGS)));
+    }
+
+    pub(super) fn trailing_zeros(&mut self, to: u8, from: u8) {
+        self.bytes(&[0xF3]);
+        self.legacy(false, &[0x0F, 0xBC], to, Rm::Register(from));
+    }
+
+    /// Sets the zero flag if no bit is left.
+    pub(super) fn clear_lowest_bit(&mut self, to: u8, from: u8) {
+        self.vex(Opcode::new(0x00_0F38_F3), false, 1, to, Rm::Register(from));
+        self.tested = Some((to, self.len()));
     }
 
     /// The address of word `start + step` from `pointer`, where `start` is signed. It uses `rax`.

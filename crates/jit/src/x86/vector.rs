@@ -21,6 +21,8 @@ const VROUNDPS: Opcode = Opcode::new(0x66_0F3A_08);
 const VPMULUDQ: Opcode = Opcode::new(0x66_000F_F4).wide();
 const VPSHUFD: Opcode = Opcode::new(0x66_000F_70);
 const VPSHUFB: Opcode = Opcode::new(0x66_0F38_00);
+const VEXTRACTF128: Opcode = Opcode::new(0x66_0F3A_19);
+pub(super) const VEXTRACTF64X4: Opcode = Opcode::new(0x66_0F3A_1B).wide();
 const VPSHIFTD: Opcode = Opcode::new(0x66_000F_72);
 
 /// The size of a vector register.
@@ -100,7 +102,7 @@ impl Assembler {
     #[inline]
     fn lanes(&mut self, place: Place) -> Rm {
         if let (Width::Ymm, Place::Constant(bits)) = (self.width, place) {
-            return Rm::Memory(self.constant([bits; 4], self.width.lanes()));
+            return Rm::Memory(self.constant(&[bits], self.width.lanes()));
         }
         match (place, self.word(place)) {
             (Place::Splat(_) | Place::Constant(_), Rm::Memory(word)) => Rm::Broadcast(word),
@@ -114,12 +116,15 @@ impl Assembler {
             (Gate::All, Place::Constant(0)) => {
                 self.on_vectors(opcode(Op::Xor), gate, to, to, Rm::Register(to));
             }
-            (_, Place::Splat(_) | Place::Constant(_)) => {
-                let word = self.word(from);
-                self.on_words(VBROADCASTSS, gate, to, 0, word);
-            }
+            (_, Place::Splat(_) | Place::Constant(_)) => self.broadcast_word(gate, to, from),
             _ => self.two(VMOVUPS, gate, to, from),
         }
+    }
+
+    /// Copies a word in memory to every lane.
+    pub(super) fn broadcast_word(&mut self, gate: Gate, to: u8, from: Place) {
+        let word = self.word(from);
+        self.on_words(VBROADCASTSS, gate, to, 0, word);
     }
 
     #[inline]
@@ -169,18 +174,27 @@ impl Assembler {
                 self.load_vector(all, to, operands[2]);
                 self.three(opcode, Gate::Merge(mask.register()), to, a, b);
             }
-            Action::Lesser => self.three(VMINPS, all, to, a, operands[1]),
-            Action::Greater => self.three(VMAXPS, all, to, a, operands[1]),
+            Action::Min => self.three(VMINPS, all, to, a, operands[1]),
+            Action::Max => self.three(VMAXPS, all, to, a, operands[1]),
             Action::Shift(op) => self.shift_lanes(op, to, a, imm as u8),
             Action::Byte => {
                 let picks = [0, 4, 8, 12].map(|lane| 0x8080_8000 | (lane + imm / 8));
-                let picks = Rm::Memory(self.constant(picks, self.width.lanes()));
+                let picks = Rm::Memory(self.constant(&picks, self.width.lanes()));
                 self.on_vectors(VPSHUFB, all, to, a.register(), picks);
             }
             Action::FirstLane => match a.register() {
                 low @ ..16 => self.vex(VMOVD_OUT, false, low, 0, Rm::Register(to)),
                 high => self.evex_sized(VMOVD_OUT, all, [high, 0], Rm::Register(to), (0, 2)),
             },
+            Action::StoreHalf { is_upper } => {
+                let (half, value) = (Rm::Memory(self.element(a, operands[1], imm)), operands[2].register());
+                match (self.width, is_upper) {
+                    (Width::Ymm, false) => return self.vex(VMOVUPS_STORE, false, value, 0, half),
+                    (Width::Ymm, true) => self.vex(VEXTRACTF128, true, value, 0, half),
+                    (Width::Zmm, _) => self.evex_sized(VEXTRACTF64X4, all, [value, 0], half, (2, 5)),
+                }
+                self.bytes(&[is_upper.into()]);
+            }
             Action::LoadOne(_) => {
                 let word = Rm::Memory(self.checked_element(operands, imm));
                 self.on_words(VBROADCASTSS, all, to, 0, word);

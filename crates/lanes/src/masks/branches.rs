@@ -1,14 +1,21 @@
 //! An `if`: a real branch, or both arms and a select.
 
-use shadelane_ir::{Exit, If, Op, Region, Value};
+use shadelane_ir::{Exit, If, Op, Region, SELDOM, Value};
 
 use super::{ACTIVE, Masker, Open};
 
 impl<'a> Masker<'a, '_> {
     pub(super) fn uniform_if(&mut self, node: &'a If) -> Vec<Value> {
         let before = self.state.clone();
-        self.out.begin_if(self.values[node.condition]);
+        let (test, was_rare) = (&self.function.insts[node.condition], self.out.is_rare);
+        if (test.op, test.imm) == (Op::AnyNearby, SELDOM) {
+            self.out.begin_rare_if(self.values[node.condition]);
+            self.out.is_rare = true;
+        } else {
+            self.out.begin_if(self.values[node.condition]);
+        }
         let yielded = self.region(&node.then, &node.results, false);
+        self.out.is_rare = was_rare;
         let carried = self.pack(yielded, &node.results);
         self.out.begin_else(&carried);
         self.state = before;

@@ -20,11 +20,13 @@ impl Masker<'_, '_> {
             return true;
         }
         let (memory, index) = (load.memory(), self.values[load.operands[0]]);
-        if !self.kernel.memories[memory].is_bound() || !self.out.may_have_records(index) {
+        if self.kernel.memories[memory].is_variable() {
             return false;
         }
         let members = records::members(self.function, value, &nodes[1..]);
-        let words = (self.out).load_records(memory, index, &members, self.state[ACTIVE]);
+        let Some(words) = (self.out).load_members(memory, index, &members, self.state[ACTIVE]) else {
+            return false;
+        };
         let loads: Vec<Value> = members.into_iter().flatten().collect();
         self.bind(&loads, &words);
         self.preloaded.extend(&loads[1..]);

@@ -22,7 +22,7 @@ use crate::prologue::{Origin, Prologue};
 use crate::writer::Writer;
 use breaks::Target;
 
-/// Code that costs this much is worth a branch around it.
+/// Code that costs this much is worth a branch around it, where a step is one gang.
 const WORTH_SKIPPING: u32 = 14;
 
 /// The place in the state of the lanes that are running the current code.
@@ -91,6 +91,13 @@ pub(crate) fn write_body(
     let mut masker = Masker::new(out, plan, values, &spreads, start);
     masker.discards = masker.out.shape.quads && plan.kernel.has_inst(|inst| inst.op == Op::Discard);
     masker.step = masker.out.begin_block();
+    if let (2.., Some(step)) = (masker.out.shape.gangs, masker.out.step) {
+        // A gang that is wholly outside the job sits the step out.
+        masker.out.begin_if(step.is_partial);
+        let is_idle = masker.out.none(start.active);
+        masker.out.break_if(is_idle, masker.step, &[]);
+        masker.out.end_if(&[]);
+    }
     masker.bind(&function.params, ids);
     masker.region(&function.body, &[], false);
     out.end_block(&[]);
@@ -181,7 +188,9 @@ impl<'a, 'w> Masker<'a, 'w> {
     }
 
     fn is_worth_skipping(&self, nodes: &[Node]) -> bool {
-        self.cost_up_to(nodes, WORTH_SKIPPING) >= WORTH_SKIPPING
+        let weights = self.out.shape.machine.native.filter(|_| self.out.shape.gangs > 1);
+        let enough = weights.map_or(WORTH_SKIPPING, |weights| weights.skip_cost);
+        self.cost_up_to(nodes, enough) >= enough
     }
 
     fn cost_up_to(&self, nodes: &[Node], limit: u32) -> u32 {
@@ -305,6 +314,7 @@ impl<'a, 'w> Masker<'a, 'w> {
                 let active = Some(active).filter(|&mask| mask != self.whole);
                 out.derivative(inst.op, inst.operands[0], active)
             }
+            Op::AnyNearby => out.op(Op::Any, inst.args()),
             Op::Discard => {
                 let kept = out.not(active);
                 self.state[LIVE] = out.and(self.state[LIVE], kept);

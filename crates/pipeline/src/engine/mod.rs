@@ -50,9 +50,7 @@ pub struct Program {
 pub fn compile(kernel: Module, simd: Simd, passes: &mut Passes) -> Result<Program, Error> {
     let machine = shadelane_lanes::Machine {
         width: batch_width(&kernel),
-        max_vectors: 1,
-        registers: 0,
-        permutes: false,
+        native: None,
         has_exponent_ops: false,
         whole_ops: arithmetic::WHOLE_OPS,
     };

@@ -43,6 +43,7 @@ impl Code {
         select Select(condition, a, b);
         both BAnd(a, b);
         not BNot(a);
+        any_nearby AnyNearby(a);
         fadd FAdd(a, b);
         fsub FSub(a, b);
         fmul FMul(a, b);
@@ -67,6 +68,7 @@ impl Code {
         shl Shl(a, count);
         sshr SShr(a, count);
         ushr UShr(a, count);
+        umin UMin(a, b);
         ieq IEq(a, b);
         ult ULt(a, b);
         float_of SToF(a);
@@ -159,16 +161,5 @@ impl Code {
         self.builder().begin_if(condition);
         then();
         self.builder().end_if(&[]);
-    }
-
-    /// `first`, mixed with `second`. That is computed only where `weight` is not 0.
-    pub fn mix_lazily(
-        &self,
-        first: &[Value],
-        weight: Value,
-        second: impl FnOnce() -> Vec<Value>,
-    ) -> Vec<Value> {
-        let mixed = || self.mix(first, &second(), weight);
-        self.choose(self.fne(weight, 0.0), mixed, || first.to_vec())
     }
 }

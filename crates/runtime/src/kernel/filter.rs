@@ -4,12 +4,12 @@
 //! depends on one coordinate can be hoisted, and neighbouring pixels load neighbouring words.
 
 use shadelane_ir::interface::ScalarKind;
-use shadelane_ir::{MemoryId, Value};
+use shadelane_ir::{MemoryId, Op, SELDOM, Value};
 
 use super::code::Code;
 use super::pixel::Codec;
 use crate::texture::{TextureShape, descriptor};
-use crate::{Filter, Wrap};
+use crate::{Filter, Format, Wrap};
 
 /// A bound texture, as a kernel sees it.
 #[derive(Clone, Copy)]
@@ -48,6 +48,15 @@ pub struct Tap {
     pub index: Value,
     /// False where the border takes its place.
     pub is_inside: Option<Value>,
+    pub follows: Option<Follows>,
+}
+
+/// Says that a tap is mostly the one after another, so that both can be loaded at once.
+#[derive(Clone, Copy)]
+pub struct Follows {
+    index: Value,
+    /// Where it is not, as at the seam of a picture that repeats.
+    except: Option<Value>,
 }
 
 /// The taps along one axis.
@@ -56,6 +65,8 @@ pub struct Axis {
     pub first: Tap,
     /// A linear filter's second tap, and its weight.
     pub second: Option<(Tap, Value)>,
+    /// Whether samples tend to fall on texels' centres, so that the weight is worth a test for 0.
+    pub is_often_centred: bool,
 }
 
 /// A texel's x, y and layer. Those that the texture lacks are `None`.
@@ -63,6 +74,8 @@ pub struct Axis {
 pub struct Place {
     pub at: [Option<Value>; 3],
     pub is_inside: Option<Value>,
+    /// What its x follows.
+    pub follows: Option<Follows>,
 }
 
 /// Writes the code that reads one texture.
@@ -133,16 +146,17 @@ impl<'c> Reader<'c> {
                 (Tie::Upper, Wrap::Clamp) => place,
                 (Tie::Upper, _) => c.floor(place),
             };
-            return Axis {
-                first: self.wrap(wrap, index, side),
-                second: None,
-            };
+            return Axis::nearest(self.wrap(wrap, index, side));
         }
 
+        let is_often_centred = matches!(place, Coordinate::Texels(_));
         let place = self.in_texels(place, side, -0.5);
         if wrap == Wrap::Clamp {
             // On the last texel the weight is 0, so the second tap needs no clamp.
-            return self.unwrapped(c.clamp(place, 0.0, c.fsub(side, 1.0)));
+            return Axis {
+                is_often_centred,
+                ..self.unwrapped(c.clamp(place, 0.0, c.fsub(side, 1.0)))
+            };
         }
         let index = c.floor(place);
         // An infinite coordinate would give a weight of NaN.
@@ -151,13 +165,15 @@ impl<'c> Reader<'c> {
         let second = match wrap {
             Wrap::Repeat => {
                 let next = c.iadd(first.index, 1);
-                inside(c.select(c.ieq(next, level.size[axis]), 0, next))
+                let wraps = c.ieq(next, level.size[axis]);
+                inside(c.select(wraps, 0, next)).following(first.index, Some(wraps))
             }
             _ => self.wrap(wrap, c.fadd(index, 1.0), side),
         };
         Axis {
             first,
             second: Some((second, weight)),
+            is_often_centred,
         }
     }
 
@@ -168,7 +184,8 @@ impl<'c> Reader<'c> {
         let index = c.int_of(whole);
         Axis {
             first: inside(index),
-            second: Some((inside(c.iadd(index, 1)), c.fsub(place, whole))),
+            second: Some((inside(c.iadd(index, 1)).following(index, None), c.fsub(place, whole))),
+            is_often_centred: false,
         }
     }
 
@@ -208,10 +225,11 @@ impl<'c> Reader<'c> {
         Tap {
             index: c.int_of(clamped),
             is_inside: (wrap == Wrap::Decal).then(|| c.feq(clamped, index)),
+            follows: None,
         }
     }
 
-    /// Filters what `read` gives at each tap. A tap whose weight is 0 is not read.
+    /// Filters what `read` gives at each tap. A tap whose weight is 0 has no part in it.
     pub fn blend(
         &self,
         axes: &[Axis],
@@ -233,9 +251,32 @@ impl<'c> Reader<'c> {
         let at = |tap| self.blend_from(inner, place.with(self.code, inner.len(), tap), read);
         let first = at(axis.first);
         match axis.second {
-            Some((second, weight)) => self.code.mix_lazily(&first, weight, || at(second)),
+            Some((second, weight)) if self.has_finite_texels() && !axis.is_often_centred => {
+                self.code.mix(&first, &at(second), weight)
+            }
+            Some((second, weight)) => self.mix_lazily(&first, weight, || at(second)),
             None => first,
         }
+    }
+
+    /// Whether a weight of 0 is enough to leave a texel out, since none is an infinity or a NaN.
+    fn has_finite_texels(&self) -> bool {
+        self.codec.format == Format::Rgba8
+    }
+
+    /// `first`, mixed with `second`. That is computed only near where `weight` is not 0.
+    pub fn mix_lazily(
+        &self,
+        first: &[Value],
+        weight: Value,
+        second: impl FnOnce() -> Vec<Value>,
+    ) -> Vec<Value> {
+        let c = self.code;
+        let mut is_needed = c.fne(weight, 0.0);
+        if self.has_finite_texels() {
+            is_needed = c.any_nearby(is_needed);
+        }
+        c.choose(is_needed, || c.mix(first, &second(), weight), || first.to_vec())
     }
 
     /// The first word of a texel.
@@ -253,8 +294,22 @@ impl<'c> Reader<'c> {
 
     /// The raw channels of a texel, or of the border.
     pub fn texel(&self, level: &MipLevel, place: Place) -> Vec<Value> {
-        let index = self.index(level, place.at);
-        let mut words = self.codec.load(self.source.texels, index);
+        let load = || self.codec.load(self.source.texels, self.index(level, place.at));
+        let mut words = match place.follows.filter(|_| self.has_finite_texels()) {
+            None => load(),
+            Some(Follows { index, except }) => {
+                let (c, [_, y, layer]) = (self.code, place.at);
+                let previous = self.index(level, [Some(index), y, layer]);
+                let next = c.load(self.source.texels, c.iadd(previous, 1));
+                match except {
+                    Some(except) => {
+                        let is_near_seam = c.builder().op_with(Op::AnyNearby, SELDOM, &[except]);
+                        c.choose(is_near_seam, load, || vec![next])
+                    }
+                    None => vec![next],
+                }
+            }
+        };
         if let Some(is_inside) = place.is_inside {
             for (word, border) in words.iter_mut().zip(descriptor::BORDER..) {
                 *word = self.code.select(is_inside, *word, self.describe(border));
@@ -269,11 +324,15 @@ impl Place {
         Self {
             at: [None, None, layer],
             is_inside: None,
+            follows: None,
         }
     }
 
     pub fn with(mut self, code: &Code, axis: usize, tap: Tap) -> Self {
         self.at[axis] = Some(tap.index);
+        if axis == 0 {
+            self.follows = tap.follows;
+        }
         self.is_inside = match (self.is_inside, tap.is_inside) {
             (Some(a), Some(b)) => Some(code.both(a, b)),
             (a, b) => a.or(b),
@@ -282,9 +341,27 @@ impl Place {
     }
 }
 
+impl Axis {
+    pub fn nearest(first: Tap) -> Self {
+        Self {
+            first,
+            second: None,
+            is_often_centred: false,
+        }
+    }
+}
+
+impl Tap {
+    fn following(self, index: Value, except: Option<Value>) -> Self {
+        let follows = Some(Follows { index, except });
+        Self { follows, ..self }
+    }
+}
+
 pub fn inside(index: Value) -> Tap {
     Tap {
         index,
         is_inside: None,
+        follows: None,
     }
 }

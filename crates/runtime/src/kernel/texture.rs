@@ -100,7 +100,7 @@ impl<'c> Access<'c> {
     /// The level that an integer operand names.
     fn named_level(&self) -> MipLevel {
         match self.operands.level {
-            &[number] if self.reader.source.shape.has_levels => self.level(number),
+            &[number] if self.reader.source.shape.level_bound > 0 => self.level(number),
             _ => self.reader.base_level(),
         }
     }
@@ -213,10 +213,16 @@ impl<'c> Access<'c> {
         };
         let (across, down) = steps.split_at(operands.coordinates.len());
         let longest = c.fmax(squared_length(across), squared_length(down));
-        let doubled = c.op(Op::Log2, &[longest]);
-        match self.op.level {
-            Level::Bias => c.fma(doubled, 0.5, operands.level[0]),
-            _ => c.fmul(doubled, 0.5),
+        let doubled = || c.op(Op::Log2, &[longest]);
+        match (self.op.level, self.op.action) {
+            (Level::Bias, _) => c.fma(doubled(), 0.5, operands.level[0]),
+            (_, TextureAction::QueryLevel) => c.fmul(doubled(), 0.5),
+            // A sample treats all that is not above 0 alike.
+            _ => {
+                let is_minified = c.any_nearby(c.flt(1.0, longest));
+                let detail = || vec![c.fmul(doubled(), 0.5)];
+                c.choose(is_minified, detail, || vec![c.constant(0.0)])[0]
+            }
         }
     }
 
@@ -267,13 +273,14 @@ impl<'c> Access<'c> {
         let (c, sampler) = (self.reader.code, self.reader.source.shape.sampler);
         let at = |number| self.filter(site, &self.level(number), sampler.minify);
         let chosen = self.chosen_level(detail, between);
-        let number = c.int_of(chosen);
+        // The bound lets the levels' starts be looked up with no test.
+        let number = c.umin(c.int_of(chosen), self.reader.source.shape.level_bound);
         let first = at(number);
         match between {
             Filter::Nearest => first,
             Filter::Linear => {
                 let weight = c.fsub(chosen, c.floor(chosen));
-                c.mix_lazily(&first, weight, || at(c.iadd(number, 1)))
+                self.reader.mix_lazily(&first, weight, || at(c.iadd(number, 1)))
             }
         }
     }
@@ -294,10 +301,9 @@ impl<'c> Access<'c> {
         let (c, reader) = (self.reader.code, &self.reader);
         let side = c.float_of(level.size[0]);
         match filter {
-            Filter::Nearest => Axis {
-                first: reader.wrap(Wrap::Clamp, reader.in_texels(place, side, 0.0), side),
-                second: None,
-            },
+            Filter::Nearest => {
+                Axis::nearest(reader.wrap(Wrap::Clamp, reader.in_texels(place, side, 0.0), side))
+            }
             Filter::Linear => {
                 let place = reader.in_texels(place, side, -0.5);
                 reader.unwrapped(c.clamp(place, -0.5, c.fsub(side, 0.5)))
@@ -322,6 +328,7 @@ impl<'c> Access<'c> {
             };
             let layer = cube.map_or(at[2], |cube| c.iadd(cube, at[2]));
             place.at = [at[0], at[1], layer].map(Some);
+            place.follows = None;
         }
         let raw = self.reader.texel(level, place);
         let Some(reference) = self.operands.reference else {

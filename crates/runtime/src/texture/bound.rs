@@ -20,7 +20,8 @@ pub(crate) mod descriptor {
     pub const BORDER: u32 = 7;
     /// For each level, the word of the texel at the origin.
     pub const STARTS: u32 = 11;
-    pub const LEN: u32 = STARTS + super::MAX_SIDE.ilog2() + 1;
+    /// There is room for more levels than there can be, so that the widest vectors can read them.
+    pub const LEN: u32 = STARTS + 33;
 }
 
 /// All that a kernel's code knows of a texture.
@@ -28,7 +29,8 @@ pub(crate) mod descriptor {
 pub(crate) struct TextureShape {
     pub format: Format,
     pub sampler: Sampler,
-    pub has_levels: bool,
+    /// No less than its last level. All but the longest textures with mipmaps have the same.
+    pub level_bound: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -115,13 +117,17 @@ impl<'a> BoundTexture<'a> {
             );
         }
 
-        let has_levels = texture.levels > 1;
-        texture.sampler.mipmap = texture.sampler.mipmap.filter(|_| has_levels);
+        let level_bound = match texture.levels {
+            ..=1 => 0,
+            2..=16 => 15,
+            _ => MAX_SIDE.ilog2(),
+        };
+        texture.sampler.mipmap = texture.sampler.mipmap.filter(|_| level_bound > 0);
         Ok(Self {
             shape: TextureShape {
                 format: layout.format,
                 sampler: texture.sampler,
-                has_levels,
+                level_bound,
             },
             descriptor: words,
             texels: texture.texels,

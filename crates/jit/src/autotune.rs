@@ -1,0 +1,261 @@
+//! Times a kernel's other shapes on real work, and keeps the fastest.
+//!
+//! Every shape gives the same bits, and no model tells their speed on an unknown CPU. So a kernel
+//! starts in its likeliest shape, and earns a small share of the time that it runs for. That pays
+//! to compile one challenger after another, and to run it beside the champion on jobs that have
+//! just been done. A short job never earns a second compile.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
+use shadelane_ir::{Module, Region};
+use shadelane_lanes::{Optimized, Shape};
+use shadelane_opt::Passes;
+
+use crate::speculation::has_aliases;
+use crate::{Error, Executable, Isa, Program, compile_in_shape};
+
+/// The search may take one part in this many of the time that the kernel has run.
+const SHARE: u64 = 32;
+/// The least job that shows what a shape can do: a whole step of any shape fits in it.
+const TRIAL_SIZE: [u32; 2] = [128, 32];
+const TRIAL_AREA: usize = (TRIAL_SIZE[0] * TRIAL_SIZE[1]) as usize;
+/// A job that takes longer is tried in part. One that takes less is tried more than once.
+const TRIAL_TIME: Duration = Duration::from_micros(200);
+const TRIALS: usize = 8;
+/// A challenger must take less than this share of the champion's time.
+const WINS_BELOW: f64 = 0.98;
+/// It is given up if its first two trials are both over this.
+const HOPELESS: f64 = 1.15;
+/// A kernel that is nested deeper is not compiled again, since a worker's stack may be small.
+const MAX_NESTING: u32 = 32;
+
+/// A kernel that looks for its fastest shape as it runs.
+pub struct Tuned {
+    champion: RwLock<Arc<Executable>>,
+    is_searching: AtomicBool,
+    /// The nanoseconds that the kernel has run for.
+    run_time: AtomicU64,
+    search: Mutex<Option<Search>>,
+}
+
+struct Search {
+    kernel: Optimized,
+    isa: Isa,
+    /// The shapes not yet tried, the likeliest last.
+    untried: Vec<Shape>,
+    first: Shape,
+    challenger: Option<Executable>,
+    /// The champion's and the challenger's seconds in each trial.
+    trials: Vec<[f64; 2]>,
+    compile_time: Duration,
+    spent: Duration,
+}
+
+/// A kernel that is compiled in its likeliest shape, and not yet loaded.
+pub struct Untuned {
+    program: Program,
+    search: Option<Search>,
+}
+
+/// Like [`compile`](crate::compile), but keeps what it takes to try other shapes.
+pub fn compile_for_tuning(kernel: Module, isa: Isa) -> Result<Untuned, Error> {
+    let passes = &mut Passes::default();
+    let kernel = Optimized::new(kernel, isa.machine(), passes)?;
+    let mut untried = kernel.shapes();
+    untried.reverse();
+    let (first, start) = (untried.pop().expect("there is a shape"), Instant::now());
+    let program = compile_in_shape(&kernel, first, isa, passes)?;
+    let can_search = !untried.is_empty()
+        && kernel.is_repeatable()
+        && !is_deeper(&kernel.module().entry().body, MAX_NESTING);
+    let search = can_search.then(|| Search {
+        kernel,
+        isa,
+        untried,
+        first,
+        challenger: None,
+        trials: Vec::new(),
+        compile_time: start.elapsed(),
+        spent: Duration::ZERO,
+    });
+    Ok(Untuned { program, search })
+}
+
+fn is_deeper(region: &Region, depth: u32) -> bool {
+    let mut inner = region.nodes.iter().flat_map(|node| node.regions());
+    inner.any(|inner| depth == 0 || is_deeper(inner, depth - 1))
+}
+
+impl Untuned {
+    /// Fails as [`Program::load`] does.
+    pub fn load(self) -> io::Result<Tuned> {
+        Ok(Tuned {
+            champion: RwLock::new(Arc::new(self.program.load()?)),
+            is_searching: AtomicBool::new(self.search.is_some()),
+            run_time: AtomicU64::new(0),
+            search: Mutex::new(self.search),
+        })
+    }
+}
+
+impl Tuned {
+    fn champion(&self) -> Arc<Executable> {
+        Arc::clone(&self.champion.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Takes the search one step on, if it can afford to and no other thread is at it.
+    fn search(&self, trial: &Trial) -> Result<(), Stopped> {
+        let earned = self.run_time.fetch_add(trial.took.as_nanos() as u64, Relaxed) / SHARE;
+        let Ok(mut guard) = self.search.try_lock() else {
+            return Ok(());
+        };
+        let Some(search) = guard.as_mut() else {
+            return Ok(());
+        };
+        let price = match search.challenger {
+            None => search.compile_time,
+            Some(_) => Duration::ZERO,
+        };
+        if search.spent + price > Duration::from_nanos(earned) {
+            return Ok(());
+        }
+        let start = Instant::now();
+        if let Some(winner) = search.step(&self.champion(), trial)? {
+            *self.champion.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(winner);
+        }
+        search.spent += start.elapsed();
+        if search.challenger.is_none() && search.untried.is_empty() {
+            self.is_searching.store(false, Relaxed);
+            *guard = None;
+        }
+        Ok(())
+    }
+}
+
+impl Kernel for Tuned {
+    fn run(&self, job: &Job, bindings: &[Words<'_>], watch: &Watch<'_>) -> Result<(), Stopped> {
+        let champion = self.champion();
+        let is_telling = job.x.len().saturating_mul(job.y.len()) >= TRIAL_AREA;
+        if !(is_telling && self.is_searching.load(Relaxed)) {
+            return champion.run(job, bindings, watch);
+        }
+        let start = Instant::now();
+        champion.run(job, bindings, watch)?;
+        if has_aliases(&champion.program().storage, bindings) {
+            return Ok(());
+        }
+        self.search(&Trial {
+            job,
+            bindings,
+            watch,
+            took: start.elapsed(),
+        })
+    }
+
+    fn grain(&self) -> [u32; 2] {
+        self.champion().grain()
+    }
+}
+
+/// A job that has been done, and so may be done again.
+struct Trial<'a> {
+    job: &'a Job,
+    bindings: &'a [Words<'a>],
+    watch: &'a Watch<'a>,
+    took: Duration,
+}
+
+impl Trial<'_> {
+    /// The best seconds of each kernel. `number` picks the part of a long job.
+    fn time(&self, kernels: [&Executable; 2], number: usize) -> Result<[f64; 2], Stopped> {
+        let mut job = self.job.clone();
+        if self.took > TRIAL_TIME {
+            let height = job.y.len().min(TRIAL_SIZE[1] as usize);
+            let width = (TRIAL_AREA / height).next_multiple_of(TRIAL_SIZE[0] as usize);
+            job.x.start += (number * 5 % (job.x.len() / width).max(1) * width) as u32;
+            job.x.end = job.x.end.min(job.x.start + width as u32);
+            job.y.end = job.y.start + height as u32;
+            job.z.end = job.z.start + 1;
+        }
+        let (start, mut best) = (Instant::now(), [f64::INFINITY; 2]);
+        for _ in 0..3 {
+            for side in [1, 0] {
+                let start = Instant::now();
+                kernels[side].run(&job, self.bindings, self.watch)?;
+                best[side] = best[side].min(start.elapsed().as_secs_f64());
+            }
+            if start.elapsed() > 2 * TRIAL_TIME {
+                break;
+            }
+        }
+        Ok(best)
+    }
+}
+
+impl Search {
+    /// Compiles the next challenger, or gives it one trial. Gives it back if it has won.
+    fn step(&mut self, champion: &Executable, trial: &Trial) -> Result<Option<Executable>, Stopped> {
+        let Some(challenger) = &self.challenger else {
+            self.challenger = self.untried.pop().and_then(|shape| self.compile(shape, champion));
+            return Ok(None);
+        };
+        self.trials.push(trial.time([champion, challenger], self.trials.len())?);
+        let Some(has_won) = verdict(&mut self.trials) else {
+            return Ok(None);
+        };
+        self.trials.clear();
+        Ok(self.challenger.take().filter(|_| has_won))
+    }
+
+    /// Layouts are tried first, and the other counts of vectors then take the best one.
+    fn compile(&self, mut shape: Shape, champion: &Executable) -> Option<Executable> {
+        if (shape.gangs, shape.vectors) != (self.first.gangs, self.first.vectors) {
+            shape = shape.laid_out_like(&champion.program().shape);
+        }
+        let program = compile_in_shape(&self.kernel, shape, self.isa, &mut Passes::default());
+        Some(program.ok()?.load().ok()?.sharing_backoff(champion))
+    }
+}
+
+/// Whether the challenger has won, once that is known. Its best and worst trials do not count, since
+/// another process may have taken the CPU during either.
+fn verdict(trials: &mut [[f64; 2]]) -> Option<bool> {
+    let ratio = |&[champion, challenger]: &[f64; 2]| challenger / champion;
+    if trials.len() >= 2 && trials.iter().all(|trial| ratio(trial) > HOPELESS) {
+        return Some(false);
+    }
+    if trials.len() < TRIALS {
+        return None;
+    }
+    trials.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    let total = |side: usize| trials[1..TRIALS - 1].iter().map(|trial| trial[side]).sum();
+    Some(ratio(&[total(0), total(1)]) < WINS_BELOW)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_challenger_wins_on_its_total_without_the_extremes() {
+        let mut trials = [[1.0, 0.9]; TRIALS];
+        assert_eq!(verdict(&mut trials[1..]), None);
+        trials[3] = [1.0, 50.0];
+        assert_eq!(verdict(&mut trials), Some(true));
+
+        let mut trials = [[1.0, 1.0]; TRIALS];
+        trials[0] = [50.0, 1.0];
+        assert_eq!(verdict(&mut trials), Some(false));
+    }
+
+    #[test]
+    fn a_far_slower_challenger_is_given_up_early() {
+        assert_eq!(verdict(&mut [[1.0, 1.5]]), None);
+        assert_eq!(verdict(&mut [[1.0, 1.5], [1.0, 1.0]]), None);
+        assert_eq!(verdict(&mut [[1.0, 1.5], [2.0, 2.6]]), Some(false));
+    }
+}
