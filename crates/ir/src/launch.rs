@@ -96,7 +96,8 @@ impl Words<'_> {
         if op == AtomicOp::Add {
             return word.fetch_add(value, Ordering::SeqCst);
         }
-        let update = |old| Some(op.apply(old, value, expected));
+        // Most minima and maxima change nothing, and then need no lock.
+        let update = |old| Some(op.apply(old, value, expected)).filter(|&new| new != old);
         let (Ok(old) | Err(old)) = word.fetch_update(Ordering::SeqCst, Ordering::SeqCst, update);
         old
     }

@@ -201,9 +201,9 @@ ops! {
     /// `FMin` with no signed zeros: of two zeros, it gives the second.
     FMinNsz "fmin_nsz" (a: f32, b: f32) -> f32 [COMPOSITE];
     FMaxNsz "fmax_nsz" (a: f32, b: f32) -> f32 [COMPOSITE];
-    /// `a` if it is less than `b`, and otherwise `b`.
-    FLesser "flesser" (a: f32, b: f32) -> f32 [COMPOSITE];
-    FGreater "fgreater" (a: f32, b: f32) -> f32 [COMPOSITE];
+    /// `a` if it is less than `b`, and otherwise `b`, as x86's `minps` gives.
+    PseudoMin "pmin" (a: f32, b: f32) -> f32 [COMPOSITE];
+    PseudoMax "pmax" (a: f32, b: f32) -> f32 [COMPOSITE];
     Fract "fract" (a: f32) -> f32 [COMPOSITE | ARITHMETIC];
     InverseSqrt "inversesqrt" (a: f32) -> f32 [COMPOSITE | ARITHMETIC];
     Sin "sin" (a: f32) -> f32 [COMPOSITE | ARITHMETIC];

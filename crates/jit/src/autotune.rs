@@ -7,7 +7,7 @@
 
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
@@ -18,8 +18,10 @@ use shadelane_opt::Passes;
 use crate::speculation::has_aliases;
 use crate::{Error, Executable, Isa, Program, compile_in_shape};
 
-/// The search may take one part in this many of the time that the kernel has run.
-const SHARE: u64 = 32;
+/// The search may take one part in so many of the time that the kernel runs: at first, and once it
+/// draws the same pixels again, as an animation does.
+const FIRST_SHARE: u64 = 256;
+const LATER_SHARE: u64 = 8;
 /// The least job that shows what a shape can do: a whole step of any shape fits in it.
 const TRIAL_SIZE: [u32; 2] = [128, 32];
 const TRIAL_AREA: usize = (TRIAL_SIZE[0] * TRIAL_SIZE[1]) as usize;
@@ -37,8 +39,11 @@ const MAX_NESTING: u32 = 32;
 pub struct Tuned {
     champion: RwLock<Arc<Executable>>,
     is_searching: AtomicBool,
-    /// The nanoseconds that the kernel has run for.
-    run_time: AtomicU64,
+    /// Where the first job started, and whether a later one has come back there.
+    origin: OnceLock<[u32; 3]>,
+    has_returned: AtomicBool,
+    /// The nanoseconds that the search has earned.
+    earned: AtomicU64,
     search: Mutex<Option<Search>>,
 }
 
@@ -62,10 +67,14 @@ pub struct Untuned {
 }
 
 /// Like [`compile`](crate::compile), but keeps what it takes to try other shapes.
-pub fn compile_for_tuning(kernel: Module, isa: Isa) -> Result<Untuned, Error> {
+///
+/// The first `skipped` shapes go to the end of the list, so that tests can reach each.
+pub fn compile_for_tuning(kernel: Module, isa: Isa, skipped: usize) -> Result<Untuned, Error> {
     let passes = &mut Passes::default();
     let kernel = Optimized::new(kernel, isa.machine(), passes)?;
     let mut untried = kernel.shapes();
+    let skipped = skipped % untried.len();
+    untried.rotate_left(skipped);
     untried.reverse();
     let (first, start) = (untried.pop().expect("there is a shape"), Instant::now());
     let program = compile_in_shape(&kernel, first, isa, passes)?;
@@ -96,7 +105,9 @@ impl Untuned {
         Ok(Tuned {
             champion: RwLock::new(Arc::new(self.program.load()?)),
             is_searching: AtomicBool::new(self.search.is_some()),
-            run_time: AtomicU64::new(0),
+            origin: OnceLock::new(),
+            has_returned: AtomicBool::new(false),
+            earned: AtomicU64::new(0),
             search: Mutex::new(self.search),
         })
     }
@@ -107,9 +118,30 @@ impl Tuned {
         Arc::clone(&self.champion.read().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// Adds a job's share to what the search has earned, and gives the total.
+    fn earn(&self, trial: &Trial) -> Duration {
+        let Job { x, y, z } = trial.job;
+        if self.origin.set([x.start, y.start, z.start]).is_err()
+            && let Some(origin) = self.origin.get()
+            && [x, y, z]
+                .iter()
+                .zip(origin)
+                .all(|(range, at)| range.contains(at))
+        {
+            self.has_returned.store(true, Relaxed);
+        }
+        let share = if self.has_returned.load(Relaxed) {
+            LATER_SHARE
+        } else {
+            FIRST_SHARE
+        };
+        let part = trial.took.as_nanos() as u64 / share;
+        Duration::from_nanos(self.earned.fetch_add(part, Relaxed) + part)
+    }
+
     /// Takes the search one step on, if it can afford to and no other thread is at it.
     fn search(&self, trial: &Trial) -> Result<(), Stopped> {
-        let earned = self.run_time.fetch_add(trial.took.as_nanos() as u64, Relaxed) / SHARE;
+        let earned = self.earn(trial);
         let Ok(mut guard) = self.search.try_lock() else {
             return Ok(());
         };
@@ -120,12 +152,15 @@ impl Tuned {
             None => search.compile_time,
             Some(_) => Duration::ZERO,
         };
-        if search.spent + price > Duration::from_nanos(earned) {
+        if search.spent + price > earned {
             return Ok(());
         }
         let start = Instant::now();
         if let Some(winner) = search.step(&self.champion(), trial)? {
-            *self.champion.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(winner);
+            *self
+                .champion
+                .write()
+                .unwrap_or_else(PoisonError::into_inner) = Arc::new(winner);
         }
         search.spent += start.elapsed();
         if search.challenger.is_none() && search.untried.is_empty() {
@@ -198,12 +233,20 @@ impl Trial<'_> {
 
 impl Search {
     /// Compiles the next challenger, or gives it one trial. Gives it back if it has won.
-    fn step(&mut self, champion: &Executable, trial: &Trial) -> Result<Option<Executable>, Stopped> {
+    fn step(
+        &mut self,
+        champion: &Executable,
+        trial: &Trial,
+    ) -> Result<Option<Executable>, Stopped> {
         let Some(challenger) = &self.challenger else {
-            self.challenger = self.untried.pop().and_then(|shape| self.compile(shape, champion));
+            self.challenger = self
+                .untried
+                .pop()
+                .and_then(|shape| self.compile(shape, champion));
             return Ok(None);
         };
-        self.trials.push(trial.time([champion, challenger], self.trials.len())?);
+        self.trials
+            .push(trial.time([champion, challenger], self.trials.len())?);
         let Some(has_won) = verdict(&mut self.trials) else {
             return Ok(None);
         };

@@ -211,11 +211,14 @@ pub(crate) struct ConstantPool {
 impl ConstantPool {
     /// The byte offset of `len` words, a power of two, that repeat `pattern`.
     pub(crate) fn offset(&mut self, pattern: &[u32], len: u32) -> u32 {
-        *self.offsets.entry((pattern.into(), len)).or_insert_with(|| {
-            let start = self.words.len().next_multiple_of(len as usize);
-            self.words.resize(start, 0);
-            self.words.extend(pattern.iter().cycle().take(len as usize));
-            start as u32 * 4
-        })
+        *self
+            .offsets
+            .entry((pattern.into(), len))
+            .or_insert_with(|| {
+                let start = self.words.len().next_multiple_of(len as usize);
+                self.words.resize(start, 0);
+                self.words.extend(pattern.iter().cycle().take(len as usize));
+                start as u32 * 4
+            })
     }
 }

@@ -59,7 +59,10 @@ pub fn compile_in_shape(
     passes: &mut Passes,
 ) -> Result<Program, Error> {
     let target = isa.target();
-    assert_eq!(shape.width, target.lanes.width, "the shape is for another target");
+    assert_eq!(
+        shape.width, target.lanes.width,
+        "the shape is for another target"
+    );
     let lowered = kernel.lower(shape, passes)?;
     let mut frame = frame::Frame::new(&lowered);
     let mut code = select::select(&lowered, target, &mut frame);
@@ -103,7 +106,12 @@ impl Program {
     /// The assembly, as text.
     pub fn listing(&self) -> String {
         let [columns, rows] = self.shape.grain();
-        let Shape { gangs, vectors, width, .. } = self.shape;
+        let Shape {
+            gangs,
+            vectors,
+            width,
+            ..
+        } = self.shape;
         let heading = format!(
             "; {}: {gangs} x {vectors} x {width} lanes a step, over {columns} x {rows} invocations; {} bytes\n",
             self.isa.name(),

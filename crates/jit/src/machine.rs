@@ -86,9 +86,9 @@ pub(crate) enum Action {
         negates_addend: bool,
     },
     /// `a, b`: `if a < b { a } else { b }`.
-    Min,
+    PseudoMin,
     /// `a, b`: `if a > b { a } else { b }`.
-    Max,
+    PseudoMax,
     /// `a`: a shift by the immediate, which is from 1 to 31.
     Shift(Op),
     /// `a`: the eight bits of each lane from the immediate up, which is 8 or 16.
@@ -100,7 +100,7 @@ pub(crate) enum Action {
     },
     /// `BAnd`, `BOr`, `BXor`, `BNot` or `Select` on masks.
     Logic(Op),
-    /// `a, b`: `!a & b` on masks.
+    /// `a, b`: `!a & b` on masks. With no mask registers, `b` may be any vector.
     AndNot,
 
     /// An IR op on scalars that is not a comparison or `BNot`, with its operands.
@@ -138,8 +138,8 @@ pub(crate) enum Action {
     Unzip,
     /// `pointer, indices, value, mask`.
     Scatter,
-    /// `pointer, indices, value, mask`: adds to words that only this thread can see.
-    ScatterAdd,
+    /// `pointer, indices, value, mask`: updates words that only this thread can see.
+    ScatterUpdate(AtomicOp),
     /// `indices, value, expected, mask`, on the memory that the immediate names. The host does it.
     Atomic(AtomicOp),
     Fence,
@@ -177,8 +177,13 @@ impl Action {
     /// Whether its first operand is the address of a memory.
     pub(crate) fn takes_pointer(self) -> bool {
         use Action::*;
-        matches!(self, LoadOne(_) | LoadRow | Prefetch | LoadWindow | LoadPairs | Gather)
-            || matches!(self, StoreRow | StoreHalf { .. } | Scatter | ScatterAdd)
+        matches!(
+            self,
+            LoadOne(_) | LoadRow | Prefetch | LoadWindow | LoadPairs | Gather
+        ) || matches!(
+            self,
+            StoreRow | StoreHalf { .. } | Scatter | ScatterUpdate(_)
+        )
     }
 }
 

@@ -55,7 +55,10 @@ impl Form {
             bytes.extend_from_slice(part);
             bytes.len() - part.len()
         };
-        let constants = assembly.constants.iter().flat_map(|word| word.to_le_bytes());
+        let constants = assembly
+            .constants
+            .iter()
+            .flat_map(|word| word.to_le_bytes());
         Self {
             code: append(&assembly.code),
             constants: append(&Vec::from_iter(constants)),

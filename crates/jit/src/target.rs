@@ -67,7 +67,11 @@ impl Isa {
     }
 
     /// The code's form for [speculation](crate::speculation), if that is any shorter.
-    pub(crate) fn assemble_speculative(self, code: &Code, allocation: &Allocation) -> Option<Assembly> {
+    pub(crate) fn assemble_speculative(
+        self,
+        code: &Code,
+        allocation: &Allocation,
+    ) -> Option<Assembly> {
         let gains = self == Isa::Avx2 && code.instructions.iter().any(x86::avx2::can_speculate);
         let encoder = || x86::X86::<x86::avx2::Avx2>::new(code).speculating();
         gains.then(|| emit(code, allocation, encoder()))
@@ -94,12 +98,12 @@ pub(crate) struct Target {
     pub has_mask_registers: bool,
     /// Whether one word in memory can stand for a whole vector operand.
     pub has_broadcast_operands: bool,
-    /// Whether [`Action::Min`](crate::machine::Action::Min) and its twin are one instruction each.
+    /// Whether [`Action::PseudoMin`](crate::machine::Action::PseudoMin) and its twin are one instruction each.
     pub has_plain_extrema: bool,
     /// Whether `FMin` and `FMax` are only right once signalling NaNs are made quiet.
     pub needs_quiet_operands: bool,
-    /// Whether the encoder has [`crate::machine::Action::ScatterAdd`].
-    pub adds_to_memory: bool,
+    /// Whether the encoder has [`crate::machine::Action::ScatterUpdate`].
+    pub updates_memory: bool,
     pub constraints: fn(&Instruction) -> Constraints,
 }
 

@@ -52,7 +52,12 @@ pub(crate) struct Cells {
 
 impl Cells {
     /// A table has `width` entries, and needs at least two along each key.
-    pub(crate) fn find(kernel: &Module, uniformity: &Uniformity, axes: &[Axes], width: u32) -> Self {
+    pub(crate) fn find(
+        kernel: &Module,
+        uniformity: &Uniformity,
+        axes: &[Axes],
+        width: u32,
+    ) -> Self {
         let function = kernel.entry();
         let mut search = Search {
             kernel,

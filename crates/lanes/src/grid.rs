@@ -8,7 +8,7 @@ use shadelane_opt::{Emitter, region_cost};
 
 use crate::Shape;
 use crate::masks::{self, Plan, Start};
-use crate::tally::Tally;
+use crate::privatize::Privatized;
 use crate::writer::{Step, Writer};
 
 /// One coordinate of a lane's invocation.
@@ -23,7 +23,7 @@ pub(crate) fn write_job(
     plan: Plan,
     memories: &Table<MemoryId, Memory>,
     job: MemoryId,
-    tallies: Vec<Tally>,
+    privatized: Vec<Privatized>,
     shape: &Shape,
 ) -> Function {
     let entry = plan.kernel.entry();
@@ -33,8 +33,8 @@ pub(crate) fn write_job(
     let work = cost.saturating_mul(shape.group_vectors / shape.gangs) / 4 + cleared + 8;
     let emitter = Emitter::new(&entry.name, memories, cost as usize + 128, true);
     let mut out = Writer::new(emitter, *shape);
-    out.tallies = tallies;
-    out.clear_tallies();
+    out.privatized = privatized;
+    out.clear_partials();
     let ranges = [0, 2, 4].map(|first| {
         [first, first + 1].map(|index| {
             let args = [out.word(index), out.word(u32::MAX)];
@@ -65,7 +65,7 @@ pub(crate) fn write_job(
             });
         });
     });
-    out.add_tallies();
+    out.merge_partials();
     out.into_emitter().finish(&[])
 }
 

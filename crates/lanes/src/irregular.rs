@@ -55,7 +55,10 @@ impl Writer<'_> {
             let (start, zero) = (self.word(base + offset), self.word(0));
             let index = self.by(Op::IAdd, index, offset);
             let is_in_range = self.is_in_range(memory, index);
-            let word = match (is_padded && len <= window, self.bound(rest) < self.shape.width) {
+            let word = match (
+                is_padded && len <= window,
+                self.bound(rest) < self.shape.width,
+            ) {
                 (true, _) if len <= self.shape.width => self.permute_row(memory, zero, index),
                 (true, _) => self.op_with(Op::LoadWindow, memory.0, &[zero, index]),
                 (_, true) => self.permute_row(memory, start, rest),
@@ -96,7 +99,10 @@ impl Writer<'_> {
         let is_far = self.op(Op::ULe, &[size, place]);
         let mut misses = self.op(Op::Any, &[is_far]);
         let table = &self.memories()[memory];
-        let fits = self.bound(index).checked_add(reach).is_some_and(|last| last < table.len);
+        let fits = self
+            .bound(index)
+            .checked_add(reach)
+            .is_some_and(|last| last < table.len);
         if table.is_bound() || !fits {
             let overhangs = self.overhangs(memory, start, window + reach);
             misses = self.or(misses, overhangs);
@@ -154,7 +160,9 @@ impl Writer<'_> {
             for pair in run.chunks(2) {
                 match *pair {
                     [first, _] => words.extend(self.load_pair(memory, index, first)),
-                    [last] if run.len() > 1 => words.push(self.load_pair(memory, index, last - 1)[1]),
+                    [last] if run.len() > 1 => {
+                        words.push(self.load_pair(memory, index, last - 1)[1])
+                    }
                     _ => words.push(gather(self, pair[0])),
                 }
             }

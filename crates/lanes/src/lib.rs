@@ -18,6 +18,7 @@ mod logarithms;
 mod machine;
 mod masks;
 mod memory;
+mod privatize;
 mod profile;
 mod prologue;
 mod quads;
@@ -26,7 +27,6 @@ mod repeatable;
 mod shape;
 mod storage;
 mod strided;
-mod tally;
 mod variables;
 mod writer;
 
@@ -34,15 +34,15 @@ use std::fmt;
 
 use shadelane_ir::launch::Job;
 use shadelane_ir::{Input, Memory, MemoryId, Module, Op, Space};
-use shadelane_opt::{Options, Passes, Spread, TooLarge, Uniformity};
+use shadelane_opt::{Divergence, Options, Passes, TooLarge, Uniformity};
 use shadelane_opt::{defer_exits, optimize, relax_extrema, remove_dead_code, sink};
 
 pub use atomics::Atomics;
 use cells::Cells;
+pub use machine::{Machine, Weights};
 use masks::Plan;
 use profile::Profile;
 use prologue::Prologue;
-pub use machine::{Machine, Weights};
 pub use shape::{Layout, Shape};
 pub use storage::{MAX_SCRATCH_WORDS, Storage, check_scratch};
 
@@ -117,7 +117,8 @@ impl Optimized {
         }
         optimize(&mut module, &options, passes).map_err(Error::TooLarge)?;
         let mut uniformity = uniformity_of(&module);
-        let defer = |module: &mut Module| defer_exits(&mut module.functions[module.entry], &uniformity);
+        let defer =
+            |module: &mut Module| defer_exits(&mut module.functions[module.entry], &uniformity);
         if !module.needs_groups() && passes.run("late exits", &mut module, defer) {
             optimize(&mut module, &options.rolled(), passes).map_err(Error::TooLarge)?;
             uniformity = uniformity_of(&module);
@@ -126,6 +127,7 @@ impl Optimized {
             let relax = |module: &mut Module| relax_extrema(&mut module.functions[module.entry]);
             passes.run("signed zeros", &mut module, relax);
         }
+        passes.record("optimised", &module);
         Ok(Self {
             is_repeatable: machine.native.is_some() && repeatable::is_repeatable(&module),
             profile: Profile::new(&module, &uniformity, machine),
@@ -159,7 +161,7 @@ impl Optimized {
         let kernel = &self.module;
         let mut memories = storage::widen_variables(kernel, &shape)?;
         let job = memories.push(Memory::new("job", Space::Uniform, 6));
-        let tallies = tally::find(kernel, &mut memories);
+        let privatized = privatize::find(kernel, &mut memories);
         let prologue = match shape.group {
             Some(_) => Prologue::default(),
             None => Prologue::find(kernel, &mut memories),
@@ -174,28 +176,37 @@ impl Optimized {
             prologue: &prologue,
         };
         let mut module = Module {
-            functions: vec![grid::write_job(plan, &memories, job, tallies, &shape)].into(),
+            functions: vec![grid::write_job(plan, &memories, job, privatized, &shape)].into(),
             memories,
             stage: kernel.stage,
             ..Module::default()
         };
         passes.run("masks", &mut module, |_| ());
-        let remove_dead = |module: &mut Module| remove_dead_code(&mut module.functions[module.entry]);
+        let remove_dead =
+            |module: &mut Module| remove_dead_code(&mut module.functions[module.entry]);
         passes.run("dead code", &mut module, remove_dead);
         if shape.group_vectors > shape.vectors * shape.gangs {
-            passes.run("barriers", &mut module, |module| groups::split(module, &shape))?;
+            passes.run("barriers", &mut module, |module| {
+                groups::split(module, &shape)
+            })?;
             passes.run("dead code", &mut module, remove_dead);
         }
-        passes.run("sink", &mut module, |module| sink(&mut module.functions[module.entry]));
+        passes.run("sink", &mut module, |module| {
+            sink(&mut module.functions[module.entry])
+        });
         Ok(Lowered { module, shape, job })
     }
 }
 
 /// What is the same for a step, as far as can be told before its shape is chosen.
 fn uniformity_of(kernel: &Module) -> Uniformity {
-    let spreads = kernel.inputs.iter().map(|input| match input {
-        Input::GroupId(_) => Spread::Uniform,
-        _ => Spread::Varying,
+    let divergences = kernel.inputs.iter().map(|input| match input {
+        Input::GroupId(_) => Divergence::Uniform,
+        _ => Divergence::Varying,
     });
-    Uniformity::new(kernel.entry(), &kernel.memories, &Vec::from_iter(spreads))
+    Uniformity::new(
+        kernel.entry(),
+        &kernel.memories,
+        &Vec::from_iter(divergences),
+    )
 }

@@ -49,7 +49,10 @@ impl Arithmetic for Writer<'_> {
         let fraction = self.by(Op::And, above, (1 << MANTISSA_BITS) - 1);
         let mantissa = self.by(Op::IAdd, fraction, LEAST);
         let exponent = self.by(Op::SShr, above, MANTISSA_BITS);
-        let (exponent, lowest) = (self.op(Op::SToF, &[exponent]), self.float(f32::NEG_INFINITY));
+        let (exponent, lowest) = (
+            self.op(Op::SToF, &[exponent]),
+            self.float(f32::NEG_INFINITY),
+        );
         let exponent = self.select(is_zero, lowest, exponent);
         self.end_if(&[mantissa, exponent]).try_into().ok()
     }

@@ -21,12 +21,14 @@ pub struct Machine {
 pub struct Weights {
     /// The vector registers that there are to allocate.
     pub registers: u32,
-    /// The gangs in a step that has several.
-    pub gangs: u32,
     /// A kernel with less code than this has a copy for each vector, in place of gangs.
     pub unrolled_size: u32,
-    /// Gangs of a kernel with less code than this have two vectors.
-    pub paired_size: u32,
+    /// The gangs, and the vectors of each, that a kernel starts with: if it has less code than
+    /// `large_size` or no divergence, and otherwise. The last are only tried.
+    pub counts: [[u32; 2]; 3],
+    pub large_size: u32,
+    /// Vectors lie side by side if this many thousandths of the work follow from y alone.
+    pub row_share: u32,
     /// A counted loop is unrolled if all its iterations together cost at most this.
     pub unroll_cost: u32,
     /// Divergent code that costs this much is worth a branch around it.

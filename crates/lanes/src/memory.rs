@@ -113,7 +113,7 @@ impl Writer<'_> {
         let mask = self.and(active, is_in_range);
         if inst.op == Op::Atomic {
             self.flush_stores();
-            let mask = self.tally(inst, mask);
+            let mask = self.apply_privately(inst, mask);
             let old = self.emit(Inst {
                 op: Op::AtomicLanes,
                 operands: [index, value, expected, mask],
@@ -122,6 +122,7 @@ impl Writer<'_> {
             let zero = self.word(0);
             return self.select(mask, old, zero);
         }
+        self.merge_before(inst, mask);
         let store = |this: &mut Self, op, place, mask| {
             this.flush_stores();
             this.op_with(op, memory.0, &[place, value, mask]);

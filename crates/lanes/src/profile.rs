@@ -85,9 +85,13 @@ impl Profile {
         gain > work.varying_loads * GATHER_PENALTY + work.all / 16.0 + unshared
     }
 
-    /// Whether more work follows from y alone than from x alone, where it cannot be hoisted.
-    pub(crate) fn favours_rows(&self) -> bool {
-        self.work.per_row >= self.work.per_column
+    /// Whether enough work follows from y alone, which a row shares even within loops.
+    pub(crate) fn favours_rows(&self, weights: &Weights) -> bool {
+        self.work.per_row * 1000.0 > self.work.all * weights.row_share as f32
+    }
+
+    pub(crate) fn diverges(&self) -> bool {
+        self.work.divergent > 0.0
     }
 
     /// The size of one vector's code.
@@ -125,7 +129,9 @@ impl Profile {
         let waiting = weight(weights.waiting) / (demand.parallelism * vectors).max(0.01);
         let crowding = (demand.registers * vectors / weights.registers as f32).min(4.0);
         let spilling = weight(weights.spilling) * (crowding - 0.8).max(0.0);
-        let disagreeing = (weight(weights.diverging) * work.divergent + weight(weights.gathering) * work.varying_loads) / work.all.max(1.0);
+        let disagreeing = (weight(weights.diverging) * work.divergent
+            + weight(weights.gathering) * work.varying_loads)
+            / work.all.max(1.0);
         let tabulating = 2.0 * work.per_cell / work.all.max(1.0);
         waiting + spilling + disagreeing * vectors + tabulating / vectors
     }

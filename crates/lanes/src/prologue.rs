@@ -21,7 +21,7 @@ const MIN_SAVING: u32 = 12;
 pub(crate) struct Prologue<'a> {
     /// What runs before the first step, in order.
     pub nodes: Vec<&'a Node>,
-    pub tables: Vec<PassTable<'a>>,
+    pub tables: Vec<IterationTable<'a>>,
     /// Empty if there is no prologue.
     origins: Table<Value, Origin>,
 }
@@ -35,7 +35,7 @@ pub(crate) enum Origin {
     Table(usize, u32),
 }
 
-pub(crate) struct PassTable<'a> {
+pub(crate) struct IterationTable<'a> {
     pub node: &'a Loop,
     pub memory: MemoryId,
     pub rows: u32,
@@ -275,8 +275,8 @@ impl<'a> Search<'a, '_> {
         for (&value, column) in columns.iter().zip(0..) {
             self.found.origins[value] = Origin::Table(self.found.tables.len(), column);
         }
-        let memory = Memory::new("passes", Space::Shared, rows * width);
-        self.found.tables.push(PassTable {
+        let memory = Memory::new("iterations", Space::Shared, rows * width);
+        self.found.tables.push(IterationTable {
             node,
             memory: self.memories.push(memory),
             rows,

@@ -16,6 +16,11 @@ use shadelane_ir::{Input, Module, Op};
 use crate::machine::{Machine, Weights};
 use crate::profile::Profile;
 
+/// The most rows in a step.
+const MAX_HEIGHT: u32 = 32;
+/// Fewer gangs do not pay for the loops over them.
+const MIN_GANGS: u32 = 4;
+
 /// The invocations that one iteration of a lowered kernel runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape {
@@ -52,18 +57,24 @@ pub enum Layout {
 
 impl Shape {
     /// `vectors` and `gangs` are powers of two. A work group that runs as a whole has one gang.
-    pub(crate) fn new(kernel: &Module, machine: &Machine, layout: Layout, [gangs, vectors]: [u32; 2]) -> Self {
+    pub(crate) fn new(
+        kernel: &Module,
+        machine: &Machine,
+        layout: Layout,
+        [gangs, vectors]: [u32; 2],
+    ) -> Self {
         let (width, quads) = (machine.width, kernel.needs_quads());
+        let columns = match layout {
+            Layout::Tiles => larger_root(width),
+            _ if quads => width / 2,
+            _ => width,
+        };
         let shape = Self {
             width,
             vectors,
             gangs,
-            columns: match layout {
-                Layout::Tiles => larger_root(width),
-                _ if quads => width / 2,
-                _ => width,
-            },
-            across: if layout == Layout::Row { gangs * vectors } else { 1 },
+            columns,
+            across: across(layout == Layout::Row, gangs * vectors, width / columns),
             group_vectors: gangs * vectors,
             group: None,
             quads,
@@ -80,15 +91,20 @@ impl Shape {
     pub(crate) fn candidates(kernel: &Module, profile: &Profile, machine: &Machine) -> Vec<Self> {
         let shape = |layout, counts| Self::new(kernel, machine, layout, counts);
         let is_planar = is_two_dimensional(kernel);
-        let layouts = match (is_planar, profile.favours_tiles()) {
-            (false, _) => &[Layout::Row][..],
-            (true, true) => &[Layout::Tiles, Layout::Column, Layout::Row],
-            (true, false) if profile.favours_rows() => &[Layout::Row, Layout::Column, Layout::Tiles],
-            (true, false) => &[Layout::Column, Layout::Row, Layout::Tiles],
-        };
         let Some(weights) = machine.native else {
-            let layout = if layouts[0] == Layout::Tiles { Layout::Tiles } else { Layout::Row };
-            return vec![shape(layout, [1, 1])];
+            let is_tiled = is_planar && profile.favours_tiles();
+            return vec![shape(
+                if is_tiled { Layout::Tiles } else { Layout::Row },
+                [1, 1],
+            )];
+        };
+        // A tile of more than two rows takes masked stores.
+        let is_tiled = profile.favours_tiles() && machine.width / larger_root(machine.width) <= 2;
+        let layouts = match () {
+            () if !is_planar => &[Layout::Row][..],
+            () if is_tiled => &[Layout::Tiles, Layout::Row, Layout::Column],
+            () if profile.favours_rows(weights) => &[Layout::Row, Layout::Column, Layout::Tiles],
+            () => &[Layout::Column, Layout::Row, Layout::Tiles],
         };
         let unrolled = [1, profile.best_vectors(weights)];
         if kernel.needs_groups() {
@@ -108,7 +124,7 @@ impl Shape {
     pub fn laid_out_like(self, other: &Self) -> Self {
         Self {
             columns: other.columns,
-            across: if other.is_column() { 1 } else { self.group_vectors },
+            across: across(!other.is_column(), self.group_vectors, other.rows()),
             ..self
         }
     }
@@ -175,17 +191,29 @@ impl Shape {
     }
 }
 
+/// How many of a step's vectors, which have this many rows each, lie side by side.
+fn across(is_row: bool, vectors: u32, rows: u32) -> u32 {
+    if is_row {
+        vectors
+    } else {
+        (vectors * rows).div_ceil(MAX_HEIGHT)
+    }
+}
+
 /// The counts of gangs and vectors that are worth timing, the likeliest first.
 fn ranked_counts(profile: &Profile, weights: &Weights, unrolled: [u32; 2]) -> Vec<[u32; 2]> {
     let most = profile.most_vectors();
-    let mut counts = [[weights.gangs.min(most), 1], [weights.gangs.min(most / 2), 2], unrolled];
-    if profile.size() < weights.unrolled_size.into() {
-        counts.reverse();
-    } else if profile.size() < weights.paired_size.into() {
+    let mut counts = weights
+        .counts
+        .map(|[gangs, vectors]| [gangs.min(most / vectors), vectors])
+        .to_vec();
+    if profile.size() >= weights.large_size.into() && profile.diverges() {
         counts.swap(0, 1);
     }
-    let is_sound = |&counts: &[u32; 2]| counts[0] >= 4 || counts == unrolled;
-    counts.into_iter().filter(is_sound).collect()
+    counts.retain(|&[gangs, _]| gangs >= MIN_GANGS);
+    let is_small = profile.size() < weights.unrolled_size.into();
+    counts.insert(if is_small { 0 } else { counts.len().min(2) }, unrolled);
+    counts
 }
 
 /// The square root of a power of two, rounded up to one.

@@ -3,11 +3,11 @@
 use std::ops::{Deref, DerefMut};
 
 use shadelane_ir::{MemoryId, Op, Table, Value, math};
-use shadelane_opt::{Emitter, Spread};
+use shadelane_opt::{Divergence, Emitter};
 
 use crate::Shape;
+use crate::privatize::Privatized;
 use crate::strided::PendingStores;
-use crate::tally::Tally;
 
 /// How much of the current step is within the job.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub(crate) struct Step {
 pub(crate) struct Writer<'a> {
     emitter: Emitter<'a>,
     pub shape: Shape,
-    spreads: Table<Value, Spread>,
+    divergences: Table<Value, Divergence>,
     pub lane: Value,
     /// The lane's place within its vector's tile.
     pub column: Value,
@@ -33,7 +33,7 @@ pub(crate) struct Writer<'a> {
     pub step: Option<Step>,
     /// Whether the current code is seldom run, so that its size matters more than its speed.
     pub is_rare: bool,
-    pub tallies: Vec<Tally>,
+    pub privatized: Vec<Privatized>,
     pub pending: Option<PendingStores>,
 }
 
@@ -55,11 +55,11 @@ impl<'a> Writer<'a> {
             lane,
             emitter,
             shape,
-            spreads: Table::default(),
+            divergences: Table::default(),
             last_window: None,
             step: None,
             is_rare: false,
-            tallies: Vec::new(),
+            privatized: Vec::new(),
             pending: None,
         }
     }
@@ -69,23 +69,24 @@ impl<'a> Writer<'a> {
     }
 
     /// A construct's results and parameters vary until [`Writer::narrow`] says otherwise.
-    pub(crate) fn spread(&mut self, value: Value) -> Spread {
-        for index in self.spreads.len()..=value.index() {
+    pub(crate) fn divergence(&mut self, value: Value) -> Divergence {
+        for index in self.divergences.len()..=value.index() {
             let inst = self.emitter.definition(Value::from(index));
-            let spread = Spread::of(inst, self.emitter.memories(), |arg| self.spreads[arg]);
-            self.spreads.push(spread);
+            let divergence =
+                Divergence::of(inst, self.emitter.memories(), |arg| self.divergences[arg]);
+            self.divergences.push(divergence);
         }
-        self.spreads[value]
+        self.divergences[value]
     }
 
     /// Records that a new result or parameter differs no more widely than this.
-    pub(crate) fn narrow(&mut self, value: Value, spread: Spread) {
-        self.spreads[value] = self.spread(value).min(spread);
+    pub(crate) fn narrow(&mut self, value: Value, divergence: Divergence) {
+        self.divergences[value] = self.divergence(value).min(divergence);
     }
 
     /// Whether `value` is the same in each lane of a vector.
     pub(crate) fn is_scalar(&mut self, value: Value) -> bool {
-        self.spread(value) < Spread::Varying
+        self.divergence(value) < Divergence::Varying
     }
 
     /// Writes an op in simpler ones, unless the machine has it.
@@ -171,7 +172,7 @@ impl<'a> Writer<'a> {
         body: impl FnOnce(&mut Self, Value),
     ) {
         let (label, counter) = self.begin_loop(&[start]);
-        self.narrow(counter[0], Spread::Uniform);
+        self.narrow(counter[0], Divergence::Uniform);
         if let (Some(0), Some(end @ 1..)) = (self.known(start), self.known(end)) {
             self.assume_at_most(counter[0], (end - 1) / step * step);
         }

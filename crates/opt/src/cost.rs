@@ -8,7 +8,7 @@ pub fn op_cost(op: Op) -> u32 {
     match op {
         Const | Param | FNeg | BNot => 0,
         Fract | FloatBits | FToS | FToU | UMulHigh | Load | Store | Ddx | Ddy => 2,
-        FMinNsz | FMaxNsz | FLesser | FGreater => 1,
+        FMinNsz | FMaxNsz | PseudoMin | PseudoMax => 1,
         FDiv | Sqrt => 4,
         InverseSqrt | SMulHigh | HalfToF | LeadingZeros => 8,
         Sin | Cos | Exp | Exp2 | Log | Log2 | CountOnes | FToHalf => 13,

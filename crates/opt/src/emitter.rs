@@ -207,7 +207,7 @@ impl<'a> Emitter<'a> {
             }
             entry => entry.insert_entry(next),
         };
-        self.place(self.home(&inst), inst)
+        self.place(self.invariant_depth(&inst), inst)
     }
 
     /// [`Inst::is_movable`], with this function's memories.
@@ -217,7 +217,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The depth just outside the loops that change none of the operands.
-    fn home(&self, inst: &Inst) -> usize {
+    fn invariant_depth(&self, inst: &Inst) -> usize {
         let here = self.builder.depth();
         if !self.hoists {
             return here;

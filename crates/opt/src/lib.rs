@@ -38,7 +38,7 @@ pub use rewrite::{Lowering, rewrite};
 pub use signed_zeros::relax_extrema;
 pub use sink::sink;
 pub use trips::trip_count;
-pub use uniformity::{Spread, Uniformity};
+pub use uniformity::{Divergence, Uniformity};
 
 use shadelane_ir::{Module, Node};
 

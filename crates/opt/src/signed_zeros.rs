@@ -11,7 +11,7 @@ use shadelane_ir::{Function, Inst, Node, Op, Table, Value};
 use crate::Inflows;
 use crate::float_classes::Classes;
 
-/// Rewrites `FMin` and `FMax` as `FMinNsz` and `FMaxNsz`, or as `FLesser` and `FGreater`.
+/// Rewrites `FMin` and `FMax` as `FMinNsz` and `FMaxNsz`, or as `PseudoMin` and `PseudoMax`.
 pub fn relax_extrema(function: &mut Function) {
     let mut extrema = Vec::new();
     function.walk_insts(|value, inst| {
@@ -44,9 +44,9 @@ pub fn relax_extrema(function: &mut Function) {
         relaxed.operands[..2].copy_from_slice(&order);
         relaxed.op = match (inst.op, classes[order[1]].nan) {
             (Op::FMin, true) => Op::FMinNsz,
-            (Op::FMin, false) => Op::FLesser,
+            (Op::FMin, false) => Op::PseudoMin,
             (_, true) => Op::FMaxNsz,
-            (_, false) => Op::FGreater,
+            (_, false) => Op::PseudoMax,
         };
     }
 }
@@ -114,7 +114,9 @@ fn signs(function: &Function, inst: &Inst, classes: &Table<Value, Classes>) -> [
         Pow if constant.is_some_and(|power| power > 0.0) => [Passed; 3],
         Pow => [Observed, Ignored, Ignored],
         Select | FAdd | FSub | FMul | Fma | FNeg | FMin | FMax | Sqrt => [Passed; 3],
-        Floor | Ceil | Trunc | RoundEven | Sin | Tan | Asin | Atan | Tanh | Ddx | Ddy => [Passed; 3],
+        Floor | Ceil | Trunc | RoundEven | Sin | Tan | Asin | Atan | Tanh | Ddx | Ddy => {
+            [Passed; 3]
+        }
         _ => [Observed; 3],
     }
 }

@@ -4,15 +4,15 @@ use shadelane_ir::{Exit, Function, Inst, Label, Memory, MemoryId, Node, Op, Regi
 
 /// How widely a value differs among the active invocations that step together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Spread {
+pub enum Divergence {
     Uniform,
     /// The same within a vector, but not across the vectors that step together.
     PerVector,
     Varying,
 }
 
-impl Spread {
-    /// The spread of an instruction, given those of its operands.
+impl Divergence {
+    /// The divergence of an instruction, given those of its operands.
     pub fn of(
         inst: &Inst,
         memories: &Table<MemoryId, Memory>,
@@ -20,39 +20,43 @@ impl Spread {
     ) -> Self {
         let widest = || inst.args().iter().map(|&value| arg(value)).max();
         match inst.op {
-            Op::Any | Op::AnyNearby | Op::OneLane => Spread::Uniform,
-            Op::VectorIndex => Spread::PerVector,
-            Op::FirstLane => arg(inst.operands[0]).min(Spread::PerVector),
-            Op::Load if memories[inst.memory()].is_variable() => Spread::Varying,
-            Op::LoadPairs | Op::StoreHalf => Spread::Varying,
-            Op::LaneIndex | Op::LoadRow | Op::StoreRow | Op::Ddx | Op::Ddy => Spread::Varying,
-            Op::Atomic | Op::AtomicLanes | Op::Param => Spread::Varying,
-            _ => widest().unwrap_or(Spread::Uniform),
+            Op::Any | Op::AnyNearby | Op::OneLane => Divergence::Uniform,
+            Op::VectorIndex => Divergence::PerVector,
+            Op::FirstLane => arg(inst.operands[0]).min(Divergence::PerVector),
+            Op::Load if memories[inst.memory()].is_variable() => Divergence::Varying,
+            Op::LoadPairs | Op::StoreHalf => Divergence::Varying,
+            Op::LaneIndex | Op::LoadRow | Op::StoreRow | Op::Ddx | Op::Ddy => Divergence::Varying,
+            Op::Atomic | Op::AtomicLanes | Op::Param => Divergence::Varying,
+            _ => widest().unwrap_or(Divergence::Uniform),
         }
     }
 }
 
-/// The spread of each value of a function, and the labels that invocations reach apart.
+/// The divergence of each value of a function, and the labels that invocations reach apart.
 pub struct Uniformity {
-    spreads: Table<Value, Spread>,
+    divergences: Table<Value, Divergence>,
     divergent: Table<Label, bool>,
 }
 
 impl Uniformity {
-    /// `params` are the spreads of the function's parameters. Any call's results vary.
-    pub fn new(function: &Function, memories: &Table<MemoryId, Memory>, params: &[Spread]) -> Self {
+    /// `params` are the divergences of the function's parameters. Any call's results vary.
+    pub fn new(
+        function: &Function,
+        memories: &Table<MemoryId, Memory>,
+        params: &[Divergence],
+    ) -> Self {
         let mut analysis = Analysis {
             function,
             memories,
             found: Uniformity {
-                spreads: Table::filled(Spread::Uniform, function.insts.len()),
+                divergences: Table::filled(Divergence::Uniform, function.insts.len()),
                 divergent: Table::filled(false, function.label_count as usize),
             },
             open: Vec::new(),
             divergent_labels: 0,
         };
-        for (&param, &spread) in function.params.iter().zip(params) {
-            analysis.found.spreads[param] = spread;
+        for (&param, &divergence) in function.params.iter().zip(params) {
+            analysis.found.divergences[param] = divergence;
         }
         // A label that turns out divergent makes the breaks that cross it so, even earlier ones.
         loop {
@@ -65,13 +69,13 @@ impl Uniformity {
     }
 
     #[inline]
-    pub fn spread(&self, value: Value) -> Spread {
-        self.spreads[value]
+    pub fn divergence(&self, value: Value) -> Divergence {
+        self.divergences[value]
     }
 
     #[inline]
     pub fn is_uniform(&self, value: Value) -> bool {
-        self.spreads[value] == Spread::Uniform
+        self.divergences[value] == Divergence::Uniform
     }
 
     /// Whether some invocations may break out of this block or loop while others stay.
@@ -97,20 +101,20 @@ struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    /// Widens each of `to` to its source's spread. Says whether any changed.
+    /// Widens each of `to` to its source's divergence. Says whether any changed.
     fn flow(&mut self, from: &[Value], to: &[Value]) -> bool {
         let mut changed = false;
         for (&from, &to) in from.iter().zip(to) {
-            let spreads = &mut self.found.spreads;
-            changed |= spreads[from] > spreads[to];
-            spreads[to] = spreads[to].max(spreads[from]);
+            let divergences = &mut self.found.divergences;
+            changed |= divergences[from] > divergences[to];
+            divergences[to] = divergences[to].max(divergences[from]);
         }
         changed
     }
 
     fn vary(&mut self, values: &[Value]) {
         for &value in values {
-            self.found.spreads[value] = Spread::Varying;
+            self.found.divergences[value] = Divergence::Varying;
         }
     }
 
@@ -147,8 +151,9 @@ impl<'a> Analysis<'a> {
         match node {
             Node::Inst(value) => {
                 let inst = &self.function.insts[*value];
-                let spread = Spread::of(inst, self.memories, |arg| self.found.spreads[arg]);
-                self.found.spreads[*value] = spread;
+                let divergence =
+                    Divergence::of(inst, self.memories, |arg| self.found.divergences[arg]);
+                self.found.divergences[*value] = divergence;
                 return;
             }
             Node::Call(call) => return self.vary(&call.results),

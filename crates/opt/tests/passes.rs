@@ -4,7 +4,7 @@ use shadelane_ir::launch::Watch;
 use shadelane_ir::reference::invoke;
 use shadelane_ir::text::parse;
 use shadelane_ir::{Module, Node, Op};
-use shadelane_opt::{Options, Passes, Spread, TooLarge, Uniformity, optimize, settle, sink};
+use shadelane_opt::{Divergence, Options, Passes, TooLarge, Uniformity, optimize, settle, sink};
 
 const EDGES: [f32; 8] = [0.0, -0.0, 1.0, 2.5, -7.25, 1e-40, f32::INFINITY, f32::NAN];
 
@@ -191,11 +191,11 @@ fn a_counter_is_uniform_inside_a_divergent_loop_and_varies_after() {
     let Node::Loop(node) = &module.entry().body.nodes[0] else {
         panic!("the body is a loop");
     };
-    for (spread, diverges) in [(Spread::Varying, true), (Spread::Uniform, false)] {
-        let found = Uniformity::new(module.entry(), &module.memories, &[spread; 2]);
+    for (divergence, diverges) in [(Divergence::Varying, true), (Divergence::Uniform, false)] {
+        let found = Uniformity::new(module.entry(), &module.memories, &[divergence; 2]);
         assert!(found.is_uniform(node.params[0]));
         assert_eq!(found.is_divergent(node.label), diverges);
-        assert_eq!(found.spread(node.results[0]), spread);
+        assert_eq!(found.divergence(node.results[0]), divergence);
     }
 }
 

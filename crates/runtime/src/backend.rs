@@ -69,11 +69,15 @@ impl Backend {
         }
     }
 
-    pub(crate) fn compile(self, kernel: Module) -> Result<Box<dyn Kernel>, Error> {
+    pub(crate) fn compile(
+        self,
+        kernel: Module,
+        first_shape: usize,
+    ) -> Result<Box<dyn Kernel>, Error> {
         match self {
-            Backend::Auto => self.resolve().compile(kernel),
+            Backend::Auto => self.resolve().compile(kernel, first_shape),
             Backend::Jit(isa) => {
-                let program = shadelane_jit::compile_for_tuning(kernel, isa);
+                let program = shadelane_jit::compile_for_tuning(kernel, isa, first_shape);
                 let loaded = program.map_err(Error::backend)?.load();
                 if loaded.is_err() && isa.is_available() {
                     JIT_IS_REFUSED.store(true, Ordering::Relaxed);

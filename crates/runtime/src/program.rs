@@ -21,6 +21,7 @@ pub struct Program {
     pub(crate) id: u64,
     module: Module,
     pub(crate) usage: Usage,
+    first_shape: usize,
     /// The most recently used comes first.
     cache: Mutex<Vec<Cached>>,
 }
@@ -52,7 +53,17 @@ impl Program {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             usage: Usage::of(&module),
             module,
+            first_shape: 0,
             cache: Mutex::default(),
+        }
+    }
+
+    /// Makes the JIT start each kernel in the shape of this rank, counted round its list. Any of
+    /// them may win when they are timed, so tests must reach them all.
+    pub fn starting_in_shape(self, rank: usize) -> Self {
+        Self {
+            first_shape: rank,
+            ..self
         }
     }
 
@@ -87,7 +98,7 @@ impl Program {
         } else {
             let module = with_default_float_mode(|| kernel::build(launch));
             let local_size = module.local_size();
-            let code = with_default_float_mode(|| backend.compile(module))?;
+            let code = with_default_float_mode(|| backend.compile(module, self.first_shape))?;
             let cached = Cached {
                 backend,
                 shapes: launch.shapes.to_vec(),

@@ -72,7 +72,10 @@ impl Compiled {
         let [mut x, mut y] = self.kernel.grain();
         let [width, height] = BLOCK;
         if job.y.len() >= height as usize && volume >= u64::from(width * height) {
-            (x, y) = (least_common_multiple(x, width), least_common_multiple(y, height));
+            (x, y) = (
+                least_common_multiple(x, width),
+                least_common_multiple(y, height),
+            );
         }
         [0, 1, 2].map(|axis| least_common_multiple([x, y, 1][axis], self.local_size[axis]))
     }

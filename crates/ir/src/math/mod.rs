@@ -53,7 +53,7 @@ pub fn expand<A: Arithmetic>(arithmetic: &mut A, op: Op, args: &[A::Value]) -> O
             let b = m.select(is_nan, a, b);
             m.first_if_less(op == Op::FMinNsz, a, b)
         }
-        Op::FLesser | Op::FGreater => m.first_if_less(op == Op::FLesser, a, b),
+        Op::PseudoMin | Op::PseudoMax => m.first_if_less(op == Op::PseudoMin, a, b),
         Op::Fract => {
             let whole = m.unary(Op::Floor, a);
             m.binary(Op::FSub, a, whole)

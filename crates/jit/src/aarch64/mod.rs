@@ -37,7 +37,7 @@ pub(crate) static TARGET: Target = Target {
     has_broadcast_operands: false,
     has_plain_extrema: false,
     needs_quiet_operands: true,
-    adds_to_memory: false,
+    updates_memory: false,
     constraints,
 };
 

@@ -140,9 +140,9 @@ impl Assembler {
                 self.three(if negates_product { FMLS } else { FMLA }, sum, a, b);
                 self.load_vector(to, Place::Register(sum));
             }
-            Action::Min | Action::Max => {
+            Action::PseudoMin | Action::PseudoMax => {
                 let mask = if [a, b].contains(&to) { TEMPORARY } else { to };
-                let (high, low) = if action == Action::Max {
+                let (high, low) = if action == Action::PseudoMax {
                     (a, b)
                 } else {
                     (b, a)

@@ -1,7 +1,7 @@
 //! Decides what is in the registers at each label, and how each edge gets it there.
 
 use super::moves::sequence;
-use super::{Allocator, Registers, Location, Move, NO_REGISTER, members};
+use super::{Allocator, Location, Move, NO_REGISTER, Registers, members};
 use crate::machine::{Action, Class, Code, LabelInfo, Place, Var};
 
 /// Registers that a loop keeps back for operands that it must load.

@@ -106,7 +106,11 @@ pub(crate) fn allocate(code: &Code, target: &Target, frame: &mut Frame) -> Alloc
         free: target.registers,
         registers: vec![NO_REGISTER; vars],
         resident_in: vec![NEVER; vars],
-        is_spilled: code.vars.iter().map(|info| info.kept_in.is_some()).collect(),
+        is_spilled: code
+            .vars
+            .iter()
+            .map(|info| info.kept_in.is_some())
+            .collect(),
         arrives_in: vec![NO_REGISTER; vars],
         loops: vec![(0, NEVER)],
         joins: joins::Joins::new(code),
@@ -245,7 +249,10 @@ impl Allocator<'_> {
                 let class = self.class(var);
                 let may_stay = constraints.memory >> index & 1 != 0;
                 let is_repeated = operands[..index].contains(&var);
-                if may_stay && from_memory < constraints.memory_limit && !is_repeated && !self.is_worth_loading(var)
+                if may_stay
+                    && from_memory < constraints.memory_limit
+                    && !is_repeated
+                    && !self.is_worth_loading(var)
                 {
                     from_memory += 1;
                     continue;
@@ -325,9 +332,7 @@ impl Allocator<'_> {
     #[inline]
     fn define(&mut self, var: Var, preferred: u32, locked: u32) -> u8 {
         let class = self.class(var);
-        let hint = self
-            .arrives_in
-            .get(self.uses.hints[var.index()].index());
+        let hint = self.arrives_in.get(self.uses.hints[var.index()].index());
         let wanted = hint.and_then(|&register| 1u32.checked_shl(register.into()));
         let choices = if preferred != 0 {
             preferred

@@ -27,7 +27,9 @@ impl Divergence {
             pending_labels: Vec::new(),
         };
         for (position, instruction) in code.instructions.iter().enumerate() {
-            if let Action::GangIndex | Action::Atomic(_) | Action::ScatterAdd = instruction.action {
+            if let Action::GangIndex | Action::Atomic(_) | Action::ScatterUpdate(_) =
+                instruction.action
+            {
                 search.mark_instruction(position);
             }
         }
@@ -82,7 +84,8 @@ impl Uses {
         };
         for (position, instruction) in (0..).zip(&code.instructions) {
             if instruction.action != Action::OneLane {
-                (instruction.operands().iter()).for_each(|&var| add(var, Use::Operand { position }));
+                (instruction.operands().iter())
+                    .for_each(|&var| add(var, Use::Operand { position }));
             }
         }
         for (arg, param) in code.edges.iter().flat_map(|edge| code.flows(edge)) {

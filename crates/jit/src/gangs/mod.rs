@@ -42,7 +42,13 @@ use strips::Limits;
 pub(crate) fn fission(code: Code, shape: &Shape, target: &Target, frame: &mut Frame) -> Code {
     let divergence = Divergence::new(&code);
     let ranges = LiveRanges::new(&code);
-    let roles = strips::cut(&code, &divergence, &ranges, Limits::new(target.tuning, shape.vectors), frame);
+    let roles = strips::cut(
+        &code,
+        &divergence,
+        &ranges,
+        Limits::new(target.tuning, shape.vectors),
+        frame,
+    );
     let (slots, size) = slots::assign(&code, &divergence, &ranges, &roles, target);
     frame.add_gangs(shape.gangs, size);
     write::write(code, &divergence, &roles, &slots, frame)

@@ -45,7 +45,9 @@ pub(super) fn assign(
         }
     }
     for (instruction, role) in code.instructions.iter().zip(roles) {
-        let edge = code.edge_of(instruction).filter(|_| matches!(role, Role::InStrip(_)));
+        let edge = code
+            .edge_of(instruction)
+            .filter(|_| matches!(role, Role::InStrip(_)));
         let args = edge.iter().flat_map(|edge| &edge.args);
         for &var in instruction.operands().iter().chain(args) {
             if divergence.varies(var) && !is_at_hand(var, *role) {

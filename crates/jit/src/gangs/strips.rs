@@ -17,7 +17,7 @@ const ISSUE_WIDTH: u32 = 3;
 /// What a strip's loop costs, in saved values.
 const LOOP_COST: u32 = 2;
 /// Fewer instructions than this are not worth a loop of their own.
-const SHORTEST: usize = 8;
+const SHORTEST: usize = 14;
 /// The most uniform instructions of a small construct, which every gang then repeats.
 const MAX_REPEATED: u32 = 12;
 
@@ -191,7 +191,8 @@ impl Cutter<'_> {
             }
         }
         let defined = self.code.definitions(instruction).iter();
-        live + (defined.filter(|&&var| self.divergence.varies(var) && !is_last_use(var))).count() as u32
+        live + (defined.filter(|&&var| self.divergence.varies(var) && !is_last_use(var))).count()
+            as u32
     }
 
     fn best_end(&self, len: u32) -> usize {

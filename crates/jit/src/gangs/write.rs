@@ -276,7 +276,12 @@ impl Writer<'_> {
         });
         let rest = self.scalar(Action::ClearLowestBit, &[remaining]);
         let next = [rest].into_iter().chain(voted).collect();
-        self.transfer(Action::Branch(IS_EQUAL.negated()), &[rest, self.zero], header, next);
+        self.transfer(
+            Action::Branch(IS_EQUAL.negated()),
+            &[rest, self.zero],
+            header,
+            next,
+        );
         self.strip.number += 1;
         self.strip.gang = None;
         voted

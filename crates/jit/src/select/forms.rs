@@ -2,7 +2,7 @@
 //! how it differs between the vectors of a step, and whether it can be a signalling NaN.
 
 use shadelane_ir::{Function, Node, Op, Table, Value};
-use shadelane_opt::{Inflows, Spread, Uniformity};
+use shadelane_opt::{Divergence, Inflows, Uniformity};
 
 /// The operands of an op that must be scalars, as a count from the first.
 pub(super) fn scalar_operands(op: Op) -> usize {
@@ -43,7 +43,10 @@ pub(super) fn scalars(
         Node::If(node) => wanted.push(node.condition),
         Node::Inst(value) => {
             let inst = &function.insts[*value];
-            is_scalar[*value] = matches!(inst.op, Op::Any | Op::FirstLane | Op::Length | Op::GangIndex);
+            is_scalar[*value] = matches!(
+                inst.op,
+                Op::Any | Op::FirstLane | Op::Length | Op::GangIndex
+            );
             let count = match inst.op {
                 Op::Any => 1,
                 op => scalar_operands(op),
@@ -54,7 +57,8 @@ pub(super) fn scalars(
     });
     while let Some(value) = wanted.pop() {
         let inst = &function.insts[value];
-        let is_possible = has_scalar_form(inst.op) && uniformity.spread(value) < Spread::Varying;
+        let is_possible =
+            has_scalar_form(inst.op) && uniformity.divergence(value) < Divergence::Varying;
         if is_possible && !std::mem::replace(&mut is_scalar[value], true) {
             wanted.extend(inst.args());
             wanted.extend(inflows.of(value));

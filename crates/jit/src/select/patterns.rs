@@ -7,7 +7,7 @@ use shadelane_ir::{
     AtomicOp, Function, Inst, Memory, MemoryId, Node, Op, Region, Table, Type, Value,
 };
 use shadelane_lanes::Lowered;
-use shadelane_opt::{Inflows, Spread, Uniformity};
+use shadelane_opt::{Divergence, Inflows, Uniformity};
 
 use super::branches::Decision;
 use super::forms::{self, Known, Signals, is_integer_comparison, scalar_operands};
@@ -214,7 +214,8 @@ impl<'a> Choices<'a> {
 
     /// The form in which `Any` reads its operand.
     pub(super) fn any_operand(&self, mask: Value) -> Operand {
-        let is_flag = self.is_scalar[mask] && self.uniformity.spread(mask) < Spread::Varying;
+        let is_flag =
+            self.is_scalar[mask] && self.uniformity.divergence(mask) < Divergence::Varying;
         Operand(mask, if is_flag { Form::Scalar } else { Form::Wide })
     }
 
@@ -233,9 +234,9 @@ impl<'a> Choices<'a> {
     }
 
     /// Whether an atomic op needs neither a lock nor its result, and so no call to the host.
-    fn is_plain_addition(&self, value: Value, inst: &Inst) -> bool {
-        self.target.adds_to_memory
-            && inst.atomic == AtomicOp::Add
+    fn is_plain_update(&self, value: Value, inst: &Inst) -> bool {
+        self.target.updates_memory
+            && !matches!(inst.atomic, AtomicOp::Swap | AtomicOp::CompareSwap)
             && !self.is_read(value)
             && !self.memories[inst.memory()].is_bound()
     }
@@ -264,9 +265,9 @@ impl<'a> Choices<'a> {
                 };
             }
             Op::Scatter => (Action::Scatter, false),
-            Op::AtomicLanes if self.is_plain_addition(value, inst) => {
-                let [index, addend, _, mask] = inst.operands;
-                return Pattern::wide(Action::ScatterAdd, &[index, addend, mask]);
+            Op::AtomicLanes if self.is_plain_update(value, inst) => {
+                let [index, operand, _, mask] = inst.operands;
+                return Pattern::wide(Action::ScatterUpdate(inst.atomic), &[index, operand, mask]);
             }
             Op::AtomicLanes => (Action::Atomic(inst.atomic), false),
             op => unreachable!("`{}` is not in lane form", op.name()),
@@ -276,7 +277,8 @@ impl<'a> Choices<'a> {
             .args()
             .last()
             .and_then(|&last| self.function.constant(last));
-        pattern.count -= u8::from((may_drop_last && last == Some(u32::MAX)) || inst.op == Op::StoreHalf);
+        pattern.count -=
+            u8::from((may_drop_last && last == Some(u32::MAX)) || inst.op == Op::StoreHalf);
         for operand in &mut pattern.operands[..scalar_operands(inst.op)] {
             operand.1 = Form::Scalar;
         }
@@ -349,8 +351,8 @@ impl<'a> Choices<'a> {
             // The adders are idler than the multipliers.
             (Op::FMul, Some(0x4000_0000)) => Pattern::wide(Action::Vector(Op::FAdd), &[a, a]),
             (Op::FMin | Op::FMax, constant) => self.extremum(op, a, b, constant),
-            (Op::FLesser, _) => Pattern::wide(Action::Min, &[a, b]),
-            (Op::FGreater, _) => Pattern::wide(Action::Max, &[a, b]),
+            (Op::PseudoMin, _) => Pattern::wide(Action::PseudoMin, &[a, b]),
+            (Op::PseudoMax, _) => Pattern::wide(Action::PseudoMax, &[a, b]),
             (Op::Unzip, _) => Pattern::wide(Action::Unzip, &[a, b]),
             (Op::OneLane, _) => Pattern::wide(Action::OneLane, &[a, b]),
             (Op::Select, _) => self.selection(value, a, b, c),
@@ -376,11 +378,15 @@ impl<'a> Choices<'a> {
     fn extremum(&mut self, op: Op, a: Value, b: Value, constant: Option<u32>) -> Pattern {
         // A plain comparison falls back on the constant, which is wrong only against the other zero.
         let (plain, wrong_zero) = match op {
-            Op::FMin => (Action::Min, 0),
-            _ => (Action::Max, 1 << 31),
+            Op::FMin => (Action::PseudoMin, 0),
+            _ => (Action::PseudoMax, 1 << 31),
         };
-        let is_plain = constant.is_some_and(|bits| bits != wrong_zero && !f32::from_bits(bits).is_nan());
-        if is_plain && (self.target.has_plain_extrema || self.signals.may_signal(self.function, &self.inflows, a)) {
+        let is_plain =
+            constant.is_some_and(|bits| bits != wrong_zero && !f32::from_bits(bits).is_nan());
+        if is_plain
+            && (self.target.has_plain_extrema
+                || self.signals.may_signal(self.function, &self.inflows, a))
+        {
             return Pattern::wide(plain, &[a, b]);
         }
         let mut pattern = Pattern::wide(Action::Vector(op), &[a, b]);
@@ -399,12 +405,15 @@ impl<'a> Choices<'a> {
     fn selection(&self, value: Value, mask: Value, a: Value, b: Value) -> Pattern {
         let test = &self.function.insts[mask];
         match (test.op, [test.operands[0], test.operands[1]]) {
-            (Op::FLt, pair) if pair == [a, b] => return Pattern::wide(Action::Min, &[a, b]),
-            (Op::FLt, pair) if pair == [b, a] => return Pattern::wide(Action::Max, &[a, b]),
+            (Op::FLt, pair) if pair == [a, b] => return Pattern::wide(Action::PseudoMin, &[a, b]),
+            (Op::FLt, pair) if pair == [b, a] => return Pattern::wide(Action::PseudoMax, &[a, b]),
             _ => {}
         }
         if self.function.constant(b) == Some(0) {
             return Pattern::wide(Action::Keep, &[mask, a]);
+        }
+        if self.function.constant(a) == Some(0) && !self.target.has_mask_registers {
+            return Pattern::wide(Action::AndNot, &[mask, b]);
         }
         match self.absorb_into(value, a) {
             Some(fma)

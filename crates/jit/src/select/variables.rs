@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shadelane_ir::{MemoryId, Op, Table, Type, Value};
-use shadelane_opt::Spread;
+use shadelane_opt::Divergence;
 
 use super::patterns::{Choices, Form, Operand, Pattern};
 use crate::frame::{self, Frame};
@@ -111,7 +111,7 @@ impl<'a> Writer<'a> {
 
     fn first_var(&mut self, operand: Operand) -> Var {
         let (Operand(value, form), first) = (operand, Var(self.code.vars.len() as u32));
-        let is_splat = self.choices.uniformity.spread(value) < Spread::Varying;
+        let is_splat = self.choices.uniformity.divergence(value) < Divergence::Varying;
         for _ in 0..self.copies(value) {
             self.new_var(self.class(operand), is_splat, None);
         }
@@ -155,7 +155,7 @@ impl<'a> Writer<'a> {
         };
         let result = match inst.ty {
             Type::Void => Var::NONE,
-            _ if pattern.action == Action::ScatterAdd => Var::NONE,
+            _ if matches!(pattern.action, Action::ScatterUpdate(_)) => Var::NONE,
             _ => self.define(value, copy),
         };
         if let Action::Flag(Test::Any { negated }) = pattern.action {

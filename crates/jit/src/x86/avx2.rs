@@ -17,7 +17,7 @@ pub(crate) static TARGET: Target = Target {
         width: 8,
         native: Some(&tuning::AVX2.lanes),
         has_exponent_ops: false,
-        whole_ops: &[Op::FMinNsz, Op::FMaxNsz, Op::FLesser, Op::FGreater],
+        whole_ops: &[Op::FMinNsz, Op::FMaxNsz, Op::PseudoMin, Op::PseudoMax],
     },
     registers: [0x7FFF, 0, SCALAR_REGISTERS],
     gang_register: RSI,
@@ -26,7 +26,7 @@ pub(crate) static TARGET: Target = Target {
     has_broadcast_operands: false,
     has_plain_extrema: true,
     needs_quiet_operands: false,
-    adds_to_memory: true,
+    updates_memory: true,
     constraints,
 };
 
@@ -70,8 +70,10 @@ fn constraints(instruction: &Instruction) -> Constraints {
         Action::Vector(op) if op.commutes() || op.arity() == 1 => plain.memory(0b11),
         Action::Logic(Op::BNot) => plain,
         Action::Logic(_) | Action::Keep | Action::Compare { .. } => plain.memory(0b11),
-        Action::Vector(_) | Action::Min | Action::Max => plain.memory(0b10),
-        Action::AndNot | Action::LoadWindow | Action::LoadPairs | Action::Unzip => plain.memory(0b10),
+        Action::Vector(_) | Action::PseudoMin | Action::PseudoMax => plain.memory(0b10),
+        Action::AndNot | Action::LoadWindow | Action::LoadPairs | Action::Unzip => {
+            plain.memory(0b10)
+        }
         Action::Fma { .. } => Constraints {
             memory_limit: 2,
             ..plain.memory(0b111).overwrites(0b111)
@@ -83,7 +85,10 @@ fn constraints(instruction: &Instruction) -> Constraints {
 /// Whether an instruction has a shorter form for [speculation](crate::speculation).
 pub(crate) fn can_speculate(instruction: &Instruction) -> bool {
     use Op::*;
-    matches!(instruction.action, Action::Vector(FMin | FMax | FMinNsz | FMaxNsz | FToS))
+    matches!(
+        instruction.action,
+        Action::Vector(FMin | FMax | FMinNsz | FMaxNsz | FToS)
+    )
 }
 
 pub(crate) struct Avx2;
@@ -152,7 +157,8 @@ impl Ymm<'_> {
             Action::Compare { op, negated } => self.compare(op, negated, to, a, b),
             Action::Unzip => {
                 self.apply(VSHUFPS, to, a, b);
-                self.0.bytes(&[[0b10_00_10_00, 0b11_01_11_01][imm as usize]]);
+                self.0
+                    .bytes(&[[0b10_00_10_00, 0b11_01_11_01][imm as usize]]);
                 Place::Register(to)
             }
             Action::Broadcast => self.broadcast(to, a),
@@ -221,7 +227,11 @@ impl Ymm<'_> {
     /// Puts `a` in the place of a `b` that is NaN. Only `b` may be in memory.
     fn extremum_of_numbers(&mut self, opcode: Opcode, to: u8, a: Place, mut b: Place) -> Place {
         if !self.0.speculates {
-            let loaded = if let Place::Register(_) = b { b } else { IN_TEMPORARY };
+            let loaded = if let Place::Register(_) = b {
+                b
+            } else {
+                IN_TEMPORARY
+            };
             self.0.load_vector(Gate::All, loaded.register(), b);
             let is_number = self.compare(Op::FEq, false, TEMPORARY, loaded, loaded);
             b = self.select(TEMPORARY, is_number, b, a);
@@ -361,7 +371,11 @@ impl Ymm<'_> {
     /// Four plain loads, which AMD's CPUs do in a third of a gather's time.
     fn load_pairs(&mut self, to: u8, pointer: u8, mut indices: Place, half: i32) {
         if let Place::Register(_) | Place::Constant(_) = indices {
-            let register = if let Place::Register(register) = indices { register } else { TEMPORARY };
+            let register = if let Place::Register(register) = indices {
+                register
+            } else {
+                TEMPORARY
+            };
             self.0.load_vector(Gate::All, register, indices);
             indices = Place::Frame(frame::LANES[0]);
             Avx2::store(self.0, Class::Vector, indices, register);

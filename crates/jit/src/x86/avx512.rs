@@ -24,7 +24,7 @@ pub(crate) static TARGET: Target = Target {
     has_broadcast_operands: true,
     has_plain_extrema: true,
     needs_quiet_operands: true,
-    adds_to_memory: true,
+    updates_memory: true,
     constraints,
 };
 
@@ -91,7 +91,7 @@ fn constraints(instruction: &Instruction) -> Constraints {
             memory_limit: 2,
             ..plain.memory(0b111).overwrites(0b111)
         },
-        Action::Min | Action::Max => plain.memory(0b10),
+        Action::PseudoMin | Action::PseudoMax => plain.memory(0b10),
         Action::Compare { .. } => plain.memory(0b11),
         Action::Shift(_) => plain.memory(0b1),
         Action::LoadWindow => plain.memory(0b10).overwrites(0),
@@ -276,7 +276,13 @@ impl Assembler {
 
     fn gather_pairs(&mut self, to: u8, pointer: u8, mut indices: u8, half: u32) {
         if half == 1 {
-            self.evex(VEXTRACTF64X4, Gate::All, indices, 0, Rm::Register(TEMPORARY));
+            self.evex(
+                VEXTRACTF64X4,
+                Gate::All,
+                indices,
+                0,
+                Rm::Register(TEMPORARY),
+            );
             self.bytes(&[1]);
             indices = TEMPORARY;
         }

@@ -16,7 +16,7 @@ mod vector;
 
 use std::marker::PhantomData;
 
-use shadelane_ir::Op;
+use shadelane_ir::{AtomicOp, Op};
 
 use assembler::{Address, Assembler, Condition, Rm};
 use assembler::{CONSTANT_BIAS, FRAME_BIAS, GANG_BIAS, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP};
@@ -35,8 +35,6 @@ const CALLEE_SAVED: [u8; 6] = [RBX, RBP, 12, 13, 14, 15];
 const CALLER_SAVED: [u8; 6] = [RSI, RDI, 8, 9, 10, 11];
 
 const VZEROUPPER: [u8; 3] = [0xC5, 0xF8, 0x77];
-const MOV_TO_MEMORY: u8 = 0x89;
-const ADD_TO_MEMORY: u8 = 0x01;
 const RET: [u8; 1] = [0xC3];
 
 /// One vector instruction set.
@@ -78,7 +76,7 @@ fn shared_constraints(instruction: &Instruction) -> Option<Constraints> {
         Action::LoadRow | Action::StoreRow | Action::Prefetch => plain.memory(0b10),
         Action::StoreHalf { .. } => plain.memory(0b10),
         Action::FirstLane | Action::Broadcast | Action::FlagToMask => plain.memory(0b1),
-        Action::Scatter | Action::ScatterAdd | Action::Atomic(_) => plain,
+        Action::Scatter | Action::ScatterUpdate(_) | Action::Atomic(_) => plain,
         Action::Jump | Action::Poll | Action::Fence => plain,
         _ => return None,
     })
@@ -159,8 +157,8 @@ impl<V: Vectors> X86<V> {
         }
     }
 
-    /// Stores lane by lane, which is faster than the scatter instruction wherever few are active.
-    fn scatter(&mut self, opcode: u8, operands: &[Place]) {
+    /// Updates lane by lane, which is faster than the scatter instruction wherever few are active.
+    fn scatter(&mut self, op: AtomicOp, operands: &[Place]) {
         let (again, done) = (self.asm.new_label(), self.asm.new_label());
         self.spread_out(&operands[1..3], operands[3], done);
         let lane = |vector: usize| Rm::Memory(Address::frame(frame::LANES[vector]).indexed(RCX));
@@ -170,7 +168,7 @@ impl<V: Vectors> X86<V> {
         asm.trailing_zeros(RCX, RAX);
         asm.legacy(false, &[0x8B], RDX, lane(1));
         asm.legacy(false, &[0x8B], RCX, lane(0));
-        asm.legacy(false, &[opcode], RDX, Rm::Memory(word));
+        asm.update_word(op, Rm::Memory(word), RDX);
         asm.clear_lowest_bit(RAX, RAX);
         asm.jump_if(Condition::NOT_EQUAL, again);
         asm.bind(done);
@@ -289,8 +287,8 @@ impl<V: Vectors> Encoder for X86<V> {
             }
             Action::EnterGang => self.asm.enter_gang(result, operands[0].register(), imm),
             Action::ClearLowestBit => self.asm.clear_lowest_bit(result, operands[0].register()),
-            Action::Scatter => self.scatter(MOV_TO_MEMORY, operands),
-            Action::ScatterAdd => self.scatter(ADD_TO_MEMORY, operands),
+            Action::Scatter => self.scatter(AtomicOp::Swap, operands),
+            Action::ScatterUpdate(op) => self.scatter(op, operands),
             Action::Atomic(op) => self.atomic(frame::atomic_request(op, imm), result, operands),
             // x86 keeps loads and stores in the order that shaders can ask for.
             Action::Fence => {}

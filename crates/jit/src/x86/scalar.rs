@@ -1,6 +1,6 @@
 //! Integer instructions on general registers. A word's upper 32 bits are always 0.
 
-use shadelane_ir::Op;
+use shadelane_ir::{AtomicOp, Op};
 
 use super::assembler::{Address, Assembler, Condition, GANG_BIAS, Opcode, RAX, RCX, RSI, Rm};
 use crate::frame;
@@ -154,7 +154,11 @@ impl Assembler {
             self.legacy(false, &[0xC1], number, Rm::Register(to));
             self.bytes(&[count as u8]);
         } else {
-            let register = if let Place::Register(own) = count { own } else { RCX };
+            let register = if let Place::Register(own) = count {
+                own
+            } else {
+                RCX
+            };
             self.load_scalar(register, count);
             self.vex(Opcode::new(opcode), false, to, register, Rm::Register(a));
         }
@@ -178,6 +182,34 @@ impl Assembler {
         };
         self.alu(Alu::Cmp, to, operand);
         self.move_if(keeps.negated_if(true), to, operand);
+    }
+
+    /// Applies an atomic op with no lock. It may change the register of the operand.
+    pub(super) fn update_word(&mut self, op: AtomicOp, word: Rm, operand: u8) {
+        let keeps_word = match op {
+            AtomicOp::Add | AtomicOp::And | AtomicOp::Or | AtomicOp::Xor => {
+                let alu = match op {
+                    AtomicOp::Add => Alu::Add,
+                    AtomicOp::And => Alu::And,
+                    AtomicOp::Or => Alu::Or,
+                    _ => Alu::Xor,
+                };
+                return self.legacy(false, &[(alu as u8) << 3 | 1], operand, word);
+            }
+            AtomicOp::SMin | AtomicOp::SMax => {
+                Some(Condition::LESS.negated_if(op == AtomicOp::SMin))
+            }
+            AtomicOp::UMin | AtomicOp::UMax => {
+                Some(Condition::BELOW.negated_if(op == AtomicOp::UMin))
+            }
+            AtomicOp::Swap => None,
+            AtomicOp::CompareSwap => unreachable!("the host compares and swaps"),
+        };
+        if let Some(condition) = keeps_word {
+            self.legacy(false, &[(Alu::Cmp as u8) << 3 | 3], operand, word);
+            self.legacy(false, &[0x0F, 0x40 | condition.0], operand, word);
+        }
+        self.legacy(false, &[0x89], operand, word);
     }
 
     /// Points at the frame of the first gang of `set`, and puts its index in `to`.

@@ -174,8 +174,8 @@ impl Assembler {
                 self.load_vector(all, to, operands[2]);
                 self.three(opcode, Gate::Merge(mask.register()), to, a, b);
             }
-            Action::Min => self.three(VMINPS, all, to, a, operands[1]),
-            Action::Max => self.three(VMAXPS, all, to, a, operands[1]),
+            Action::PseudoMin => self.three(VMINPS, all, to, a, operands[1]),
+            Action::PseudoMax => self.three(VMAXPS, all, to, a, operands[1]),
             Action::Shift(op) => self.shift_lanes(op, to, a, imm as u8),
             Action::Byte => {
                 let picks = [0, 4, 8, 12].map(|lane| 0x8080_8000 | (lane + imm / 8));
@@ -187,11 +187,16 @@ impl Assembler {
                 high => self.evex_sized(VMOVD_OUT, all, [high, 0], Rm::Register(to), (0, 2)),
             },
             Action::StoreHalf { is_upper } => {
-                let (half, value) = (Rm::Memory(self.element(a, operands[1], imm)), operands[2].register());
+                let (half, value) = (
+                    Rm::Memory(self.element(a, operands[1], imm)),
+                    operands[2].register(),
+                );
                 match (self.width, is_upper) {
                     (Width::Ymm, false) => return self.vex(VMOVUPS_STORE, false, value, 0, half),
                     (Width::Ymm, true) => self.vex(VEXTRACTF128, true, value, 0, half),
-                    (Width::Zmm, _) => self.evex_sized(VEXTRACTF64X4, all, [value, 0], half, (2, 5)),
+                    (Width::Zmm, _) => {
+                        self.evex_sized(VEXTRACTF64X4, all, [value, 0], half, (2, 5))
+                    }
                 }
                 self.bytes(&[is_upper.into()]);
             }

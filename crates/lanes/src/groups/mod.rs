@@ -10,12 +10,12 @@ mod plan;
 use shadelane_ir::{
     Exit, Function, Label, Memory, MemoryId, Module, Node, Op, Region, Space, Table, Type, Value,
 };
-use shadelane_opt::{Emitter, Spread, Uniformity};
+use shadelane_opt::{Divergence, Emitter, Uniformity};
 
 use crate::storage::check_scratch;
 use crate::writer::Writer;
 use crate::{Error, Shape};
-use plan::{Home, Plan};
+use plan::{Placement, Plan};
 
 pub(crate) fn split(module: &mut Module, shape: &Shape) -> Result<(), Error> {
     let function = std::mem::take(&mut module.functions[module.entry]);
@@ -74,7 +74,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn save(&self, out: &mut Writer, old: Value, mut new: Value) {
-        if let Home::Saved(row) = self.plan.homes[old] {
+        if let Placement::Saved(row) = self.plan.placements[old] {
             if self.function.insts[old].ty == Type::Bool {
                 new = out.mask_to_word(new);
             }
@@ -85,17 +85,17 @@ impl<'a> Splitter<'a> {
 
     fn read(&mut self, out: &mut Writer, value: Value) -> Value {
         let (inst, (copy, stretch)) = (&self.function.insts[value], self.values[value]);
-        let row = match self.plan.homes[value] {
+        let row = match self.plan.placements[value] {
             _ if inst.op == Op::Const => return out.constant(inst.ty, inst.imm),
-            Home::Group => return copy,
-            Home::Recomputed => return self.copy_inst(out, value),
-            Home::Saved(row) if stretch != self.stretch => row,
-            Home::Saved(_) | Home::Stretch => return copy,
+            Placement::Group => return copy,
+            Placement::Recomputed => return self.copy_inst(out, value),
+            Placement::Saved(row) if stretch != self.stretch => row,
+            Placement::Saved(_) | Placement::Stretch => return copy,
         };
-        let (op, vector, extent) = match self.uniformity.spread(value) {
-            Spread::Uniform => (Op::LoadOne, out.word(0), out.word(u32::MAX)),
-            Spread::PerVector => (Op::LoadOne, out.vector, out.word(u32::MAX)),
-            Spread::Varying => (Op::LoadRow, out.vector, out.bool(true)),
+        let (op, vector, extent) = match self.uniformity.divergence(value) {
+            Divergence::Uniform => (Op::LoadOne, out.word(0), out.word(u32::MAX)),
+            Divergence::PerVector => (Op::LoadOne, out.vector, out.word(u32::MAX)),
+            Divergence::Varying => (Op::LoadRow, out.vector, out.bool(true)),
         };
         let start = self.saved_start(out, row, vector);
         let word = out.op_with(op, self.saved.0, &[start, extent]);
@@ -128,7 +128,7 @@ impl<'a> Splitter<'a> {
 
     /// Those of `values` that the whole group shares.
     fn shared(&self, values: &[Value]) -> Vec<Value> {
-        let is_shared = |value: &Value| self.plan.homes[*value] == Home::Group;
+        let is_shared = |value: &Value| self.plan.placements[*value] == Placement::Group;
         values.iter().copied().filter(is_shared).collect()
     }
 
@@ -138,7 +138,7 @@ impl<'a> Splitter<'a> {
         let flows = from
             .iter()
             .zip(to)
-            .filter(|(_, to)| plan.homes[**to] == Home::Group);
+            .filter(|(_, to)| plan.placements[**to] == Placement::Group);
         flows.map(|(&from, _)| self.read(out, from)).collect()
     }
 
@@ -152,10 +152,10 @@ impl<'a> Splitter<'a> {
         let mut stretch = Vec::new();
         for node in &region.nodes {
             match node {
-                Node::Inst(value) if self.plan.homes[*value] == Home::Group => {
+                Node::Inst(value) if self.plan.placements[*value] == Placement::Group => {
                     self.values[*value].0 = self.copy_inst(out, *value);
                 }
-                Node::Inst(value) if self.plan.homes[*value] == Home::Recomputed => {}
+                Node::Inst(value) if self.plan.placements[*value] == Placement::Recomputed => {}
                 _ if !self.plan.is_shared(self.function, node) => stretch.push(node),
                 _ => self.shared_node(out, &std::mem::take(&mut stretch), node),
             }
@@ -176,7 +176,7 @@ impl<'a> Splitter<'a> {
             _ => (&[], &[]),
         };
         let args = match node {
-            Node::If(node) if self.plan.homes[node.condition] != Home::Group => {
+            Node::If(node) if self.plan.placements[node.condition] != Placement::Group => {
                 // Lanes may only stay out of a branch if every vector of the group does.
                 let test = &self.function.insts[node.condition];
                 let is_negated = test.op == Op::BNot;
@@ -211,7 +211,7 @@ impl<'a> Splitter<'a> {
         let initial = [out.word(0), out.bool(false)];
         let plan = self.plan;
         let is_saved =
-            |&(from, to): &(&Value, &Value)| plan.homes[*to] != Home::Group && from != to;
+            |&(from, to): &(&Value, &Value)| plan.placements[*to] != Placement::Group && from != to;
         let (from, to): (Vec<Value>, Vec<Value>) =
             flow.0.iter().zip(flow.1).filter(is_saved).unzip();
         if nodes.is_empty() && from.is_empty() && test.is_none() {

@@ -8,7 +8,7 @@ const MAX_RECOMPUTED: u32 = 12;
 
 /// How a value gets to the code that reads it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Home {
+pub(super) enum Placement {
     /// It is computed once for the whole group.
     Group,
     /// It is a short function of the lane and vector, computed wherever it is read.
@@ -20,7 +20,7 @@ pub(super) enum Home {
 }
 
 pub(super) struct Plan {
-    pub homes: Table<Value, Home>,
+    pub placements: Table<Value, Placement>,
     pub row_count: u32,
     shared_labels: Table<Label, bool>,
 }
@@ -42,16 +42,16 @@ struct Planner<'a> {
 impl Plan {
     pub(super) fn new(function: &Function, memories: &Table<MemoryId, Memory>) -> Self {
         let len = function.insts.len();
-        let homes = function.insts.iter().map(|inst| match inst.op {
-            Op::Const => Home::Group,
-            _ => Home::Stretch,
+        let placements = function.insts.iter().map(|inst| match inst.op {
+            Op::Const => Placement::Group,
+            _ => Placement::Stretch,
         });
         let mut planner = Planner {
             function,
             memories,
             inflows: Inflows::new(function),
             plan: Plan {
-                homes: homes.collect(),
+                placements: placements.collect(),
                 row_count: 0,
                 shared_labels: Table::filled(false, function.label_count as usize),
             },
@@ -108,7 +108,7 @@ impl Planner<'_> {
             }
             joins
                 .iter()
-                .for_each(|&join| self.plan.homes[join] = Home::Group);
+                .for_each(|&join| self.plan.placements[join] = Placement::Group);
             self.joins.extend(joins);
             node.regions().for_each(|inner| self.find_shared(inner));
         }
@@ -117,32 +117,35 @@ impl Planner<'_> {
     fn classify(&mut self, region: &Region) {
         for node in &region.nodes {
             match *node {
-                Node::Inst(value) => self.plan.homes[value] = self.home(value),
+                Node::Inst(value) => self.plan.placements[value] = self.placement(value),
                 _ if self.is_shared(node) => node.regions().for_each(|inner| self.classify(inner)),
                 _ => {}
             }
         }
     }
 
-    fn home(&mut self, value: Value) -> Home {
+    fn placement(&mut self, value: Value) -> Placement {
         let inst = &self.function.insts[value];
         let is_fixed = match inst.op {
             Op::Poll => true,
             Op::LoadOne => self.memories[inst.memory()].is_read_only(),
             op => op.is_pure(),
         };
-        let homes = || inst.args().iter().map(|&arg| self.plan.homes[arg]);
-        if !is_fixed || homes().any(|home| !matches!(home, Home::Group | Home::Recomputed)) {
-            return Home::Stretch;
+        let placements = || inst.args().iter().map(|&arg| self.plan.placements[arg]);
+        if !is_fixed
+            || placements()
+                .any(|placement| !matches!(placement, Placement::Group | Placement::Recomputed))
+        {
+            return Placement::Stretch;
         }
         let is_index = matches!(inst.op, Op::LaneIndex | Op::VectorIndex);
-        if !is_index && homes().all(|home| home == Home::Group) {
-            return Home::Group;
+        if !is_index && placements().all(|placement| placement == Placement::Group) {
+            return Placement::Group;
         }
         self.effort[value] = 1 + inst.args().iter().map(|&arg| self.effort[arg]).sum::<u32>();
         match self.effort[value] {
-            ..=MAX_RECOMPUTED => Home::Recomputed,
-            _ => Home::Stretch,
+            ..=MAX_RECOMPUTED => Placement::Recomputed,
+            _ => Placement::Stretch,
         }
     }
 
@@ -154,8 +157,8 @@ impl Planner<'_> {
             let differs = self
                 .inflows
                 .of(join)
-                .any(|v| self.plan.homes[v] != Home::Group);
-            if differs && self.plan.homes[join] == Home::Group {
+                .any(|v| self.plan.placements[v] != Placement::Group);
+            if differs && self.plan.placements[join] == Placement::Group {
                 self.save(join);
             }
         }
@@ -163,14 +166,16 @@ impl Planner<'_> {
     }
 
     fn save(&mut self, value: Value) {
-        self.plan.homes[value] = Home::Saved(self.plan.row_count);
+        self.plan.placements[value] = Placement::Saved(self.plan.row_count);
         self.plan.row_count += 1;
     }
 
     fn read(&mut self, values: &[Value]) {
         for &value in values {
             let defined_in = self.stretches[value];
-            if self.plan.homes[value] == Home::Stretch && ![0, self.stretch].contains(&defined_in) {
+            if self.plan.placements[value] == Placement::Stretch
+                && ![0, self.stretch].contains(&defined_in)
+            {
                 self.save(value);
             }
         }

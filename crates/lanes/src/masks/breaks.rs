@@ -9,7 +9,7 @@ use super::{ACTIVE, LIVE, Masker, Open};
 
 /// A block or loop of the kernel that is being written.
 #[derive(Clone)]
-pub(super) struct Target<'a> {
+pub(super) struct BreakTarget<'a> {
     label: Label,
     written_as: Label,
     results: &'a [Value],
@@ -25,8 +25,8 @@ impl<'a> Masker<'a, '_> {
         let mut parks = false;
         let target = self.open.iter().rev().find_map(|open| {
             parks |= match open {
-                Open::Target(target) if target.label == label => return Some(target.clone()),
-                Open::Target(inner) => !inner.parked.is_empty(),
+                Open::BreakTarget(target) if target.label == label => return Some(target.clone()),
+                Open::BreakTarget(inner) => !inner.parked.is_empty(),
                 Open::DivergentIf => true,
             };
             None
@@ -50,7 +50,7 @@ impl<'a> Masker<'a, '_> {
     /// A target's results, if the lanes of `mask` arrive with `args`.
     fn results_with(
         &mut self,
-        target: &Target,
+        target: &BreakTarget,
         args: Option<Vec<Value>>,
         mask: Value,
     ) -> Vec<Value> {
@@ -67,7 +67,7 @@ impl<'a> Masker<'a, '_> {
     }
 
     /// What a real branch to the end of `target` carries. With no `args`, no lane is active.
-    fn carried_out(&mut self, target: &Target, args: Option<Vec<Value>>) -> Vec<Value> {
+    fn carried_out(&mut self, target: &BreakTarget, args: Option<Vec<Value>>) -> Vec<Value> {
         let active = if args.is_some() {
             self.state[ACTIVE]
         } else {
@@ -84,7 +84,7 @@ impl<'a> Masker<'a, '_> {
     }
 
     pub(super) fn leave_loop_if_idle(&mut self) {
-        let Some(Open::Target(target)) = self.open.last() else {
+        let Some(Open::BreakTarget(target)) = self.open.last() else {
             unreachable!("a loop's body is directly inside it");
         };
         let target = target.clone();
@@ -99,11 +99,11 @@ impl<'a> Masker<'a, '_> {
         label: Label,
         body: &Region,
         results: &'a [Value],
-    ) -> (Target<'a>, Vec<usize>) {
+    ) -> (BreakTarget<'a>, Vec<usize>) {
         let mut escapes: Vec<usize> = Vec::new();
         body.walk_exits(&mut |exit| {
             let outer = self.open.iter().find_map(|open| match (open, exit) {
-                (Open::Target(outer), Exit::Break(to, _)) if outer.label == *to => Some(outer),
+                (Open::BreakTarget(outer), Exit::Break(to, _)) if outer.label == *to => Some(outer),
                 _ => None,
             });
             if let Some(outer) = outer.filter(|outer| !escapes.contains(&outer.parked.start)) {
@@ -116,7 +116,7 @@ impl<'a> Masker<'a, '_> {
             self.state.push(nobody);
             self.state.extend(blanks);
         }
-        let target = Target {
+        let target = BreakTarget {
             label,
             written_as: Label(0),
             results,
@@ -129,7 +129,7 @@ impl<'a> Masker<'a, '_> {
     pub(super) fn block(&mut self, node: &'a Block) -> Vec<Value> {
         let (mut target, _) = self.enter(node.label, &node.body, &node.results);
         target.written_as = self.out.begin_block();
-        self.open.push(Open::Target(target.clone()));
+        self.open.push(Open::BreakTarget(target.clone()));
         let yielded = self.region(&node.body, &node.results, false);
         self.open.pop();
         let carried = self.carried_out(&target, yielded);
@@ -159,9 +159,9 @@ impl<'a> Masker<'a, '_> {
             self.state[place] = param;
         }
         self.bind(&node.params, &params[changing.len()..]);
-        let next_row = table.map(|table| self.begin_pass(table, params[params.len() - 1]));
+        let next_row = table.map(|table| self.begin_iteration(table, params[params.len() - 1]));
         target.written_as = label;
-        self.open.push(Open::Target(target.clone()));
+        self.open.push(Open::BreakTarget(target.clone()));
         let cost = region_cost(self.function, &node.body);
         self.out.op_with(Op::Poll, cost + 4, &[]);
         let next = self.region(&node.body, &node.params, true);

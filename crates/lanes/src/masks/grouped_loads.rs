@@ -24,7 +24,8 @@ impl Masker<'_, '_> {
             return false;
         }
         let members = records::members(self.function, value, &nodes[1..]);
-        let Some(words) = (self.out).load_members(memory, index, &members, self.state[ACTIVE]) else {
+        let Some(words) = (self.out).load_members(memory, index, &members, self.state[ACTIVE])
+        else {
             return false;
         };
         let loads: Vec<Value> = members.into_iter().flatten().collect();

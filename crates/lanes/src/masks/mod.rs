@@ -15,12 +15,12 @@ mod lookups;
 mod tables;
 
 use shadelane_ir::{Exit, Function, Label, Module, Node, Op, Region, Table, Value};
-use shadelane_opt::{Spread, Uniformity, op_cost};
+use shadelane_opt::{Divergence, Uniformity, op_cost};
 
 use crate::cells::{Cells, Role};
 use crate::prologue::{Origin, Prologue};
 use crate::writer::Writer;
-use breaks::Target;
+use breaks::BreakTarget;
 
 /// Code that costs this much is worth a branch around it, where a step is one gang.
 const WORTH_SKIPPING: u32 = 14;
@@ -70,9 +70,9 @@ pub(crate) fn write_prologue(out: &mut Writer, plan: Plan) -> Table<Value, Value
         cells: &Cells::default(),
         prologue: &Prologue::default(),
     };
-    let spreads = vec![Spread::Varying; function.params.len()];
+    let divergences = vec![Divergence::Varying; function.params.len()];
     let start = Start::all(out.bool(true));
-    let mut masker = Masker::new(out, plain, values, &spreads, start);
+    let mut masker = Masker::new(out, plain, values, &divergences, start);
     (plan.prologue.nodes.iter()).for_each(|node| masker.node(node));
     (plan.prologue.tables.iter()).for_each(|table| masker.fill(table));
     masker.values
@@ -87,8 +87,8 @@ pub(crate) fn write_body(
     start: Start,
 ) {
     let function = plan.kernel.entry();
-    let spreads: Vec<_> = ids.iter().map(|&id| out.spread(id)).collect();
-    let mut masker = Masker::new(out, plan, values, &spreads, start);
+    let divergences: Vec<_> = ids.iter().map(|&id| out.divergence(id)).collect();
+    let mut masker = Masker::new(out, plan, values, &divergences, start);
     masker.discards = masker.out.shape.quads && plan.kernel.has_inst(|inst| inst.op == Op::Discard);
     masker.step = masker.out.begin_block();
     if let (2.., Some(step)) = (masker.out.shape.gangs, masker.out.step) {
@@ -105,7 +105,7 @@ pub(crate) fn write_body(
 
 enum Open<'a> {
     DivergentIf,
-    Target(Target<'a>),
+    BreakTarget(BreakTarget<'a>),
 }
 
 struct Masker<'a, 'w> {
@@ -135,7 +135,7 @@ impl<'a, 'w> Masker<'a, 'w> {
         out: &'a mut Writer<'w>,
         plan: Plan<'a>,
         values: Table<Value, Value>,
-        spreads: &[Spread],
+        divergences: &[Divergence],
         start: Start,
     ) -> Self {
         let function = plan.kernel.entry();
@@ -144,7 +144,7 @@ impl<'a, 'w> Masker<'a, 'w> {
             cells: plan.cells,
             prologue: plan.prologue,
             function,
-            uniformity: Uniformity::new(function, &plan.kernel.memories, spreads),
+            uniformity: Uniformity::new(function, &plan.kernel.memories, divergences),
             out,
             values,
             state: vec![start.active, start.live],
@@ -164,7 +164,7 @@ impl<'a, 'w> Masker<'a, 'w> {
     fn bind(&mut self, old: &[Value], new: &[Value]) {
         for (&old, &new) in old.iter().zip(new) {
             self.values[old] = new;
-            self.out.narrow(new, self.uniformity.spread(old));
+            self.out.narrow(new, self.uniformity.divergence(old));
         }
     }
 
@@ -188,7 +188,12 @@ impl<'a, 'w> Masker<'a, 'w> {
     }
 
     fn is_worth_skipping(&self, nodes: &[Node]) -> bool {
-        let weights = self.out.shape.machine.native.filter(|_| self.out.shape.gangs > 1);
+        let weights = self
+            .out
+            .shape
+            .machine
+            .native
+            .filter(|_| self.out.shape.gangs > 1);
         let enough = weights.map_or(WORTH_SKIPPING, |weights| weights.skip_cost);
         self.cost_up_to(nodes, enough) >= enough
     }

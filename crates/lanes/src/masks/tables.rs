@@ -1,20 +1,20 @@
-//! Fills each [`PassTable`] of the prologue, and reads it in its loop.
+//! Fills each [`IterationTable`] of the prologue, and reads it in its loop.
 
 use shadelane_ir::{Loop, Op, Value};
-use shadelane_opt::Spread;
+use shadelane_opt::Divergence;
 
 use super::Masker;
-use crate::prologue::PassTable;
+use crate::prologue::IterationTable;
 
 impl Masker<'_, '_> {
-    pub(super) fn fill(&mut self, table: &PassTable) {
+    pub(super) fn fill(&mut self, table: &IterationTable) {
         let (node, width) = (table.node, table.columns.len() as u32);
         let counters = |all: &[Value]| Vec::from_iter(table.counters.iter().map(|&i| all[i]));
         let mut initial = vec![self.out.word(0)];
         initial.extend(self.map(&counters(&node.initial)));
         let (label, params) = self.out.begin_loop(&initial);
         let start = params[0];
-        self.out.narrow(start, Spread::Uniform);
+        self.out.narrow(start, Divergence::Uniform);
         self.bind(&counters(&node.params), &params[1..]);
         let is_full = self.out.by(Op::IEq, start, table.rows * width);
         self.out.break_if(is_full, label, &[]);
@@ -46,11 +46,11 @@ impl Masker<'_, '_> {
     ///
     /// No pass of a counted loop is past the last row. Another loop may be, and then computes the
     /// columns after all.
-    pub(super) fn begin_pass(&mut self, index: usize, start: Value) -> Value {
+    pub(super) fn begin_iteration(&mut self, index: usize, start: Value) -> Value {
         let table = &self.prologue.tables[index];
         let width = table.columns.len() as u32;
         let last = (table.rows - 1) * width;
-        self.out.narrow(start, Spread::Uniform);
+        self.out.narrow(start, Divergence::Uniform);
         let next = self.out.by(Op::IAdd, start, width);
         if !table.is_partial {
             self.row_starts[index] = Some(start);

@@ -2,7 +2,7 @@
 
 use shadelane_ir::{AtomicOp, Function, Op, Table, Value};
 use shadelane_lanes::Lowered;
-use shadelane_opt::{Spread, Uniformity};
+use shadelane_opt::{Divergence, Uniformity};
 use smallvec::SmallVec;
 
 use super::flatten::{Edge, Flat, Step};
@@ -31,7 +31,7 @@ pub(super) fn encode(kernel: &Lowered, flat: Flat, simd: Simd) -> Program {
     let uniformity = Uniformity::new(function, &kernel.module.memories, &[]);
     let is_wide = |value: Value| match function.insts[value].op {
         Op::Gather | Op::Permute => true,
-        _ => uniformity.spread(value) == Spread::Varying,
+        _ => uniformity.divergence(value) == Divergence::Varying,
     };
     let assignment = flat.timeline.assign(2, |value| is_wide(value).into());
 

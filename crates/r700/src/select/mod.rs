@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use shadelane_ir::{
     self as ir, Exit, Function, Label, MemoryId, Node, Op, Region, Span, Table, Value,
 };
-use shadelane_opt::{Spread, Uniformity};
+use shadelane_opt::{Divergence, Uniformity};
 
 use crate::Error;
 use crate::isa::GENERAL_REGISTERS;
@@ -63,7 +63,7 @@ struct Run {
 pub(crate) fn select(unit: &Unit, repeats_products: bool) -> Result<Code, Error> {
     let function = unit.module.entry();
     let values = function.insts.len();
-    let varying = vec![Spread::Varying; function.params.len()];
+    let varying = vec![Divergence::Varying; function.params.len()];
     let mut selector = Selector {
         unit,
         function,

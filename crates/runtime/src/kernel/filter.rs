@@ -184,7 +184,10 @@ impl<'c> Reader<'c> {
         let index = c.int_of(whole);
         Axis {
             first: inside(index),
-            second: Some((inside(c.iadd(index, 1)).following(index, None), c.fsub(place, whole))),
+            second: Some((
+                inside(c.iadd(index, 1)).following(index, None),
+                c.fsub(place, whole),
+            )),
             is_often_centred: false,
         }
     }
@@ -276,7 +279,11 @@ impl<'c> Reader<'c> {
         if self.has_finite_texels() {
             is_needed = c.any_nearby(is_needed);
         }
-        c.choose(is_needed, || c.mix(first, &second(), weight), || first.to_vec())
+        c.choose(
+            is_needed,
+            || c.mix(first, &second(), weight),
+            || first.to_vec(),
+        )
     }
 
     /// The first word of a texel.
@@ -294,7 +301,10 @@ impl<'c> Reader<'c> {
 
     /// The raw channels of a texel, or of the border.
     pub fn texel(&self, level: &MipLevel, place: Place) -> Vec<Value> {
-        let load = || self.codec.load(self.source.texels, self.index(level, place.at));
+        let load = || {
+            self.codec
+                .load(self.source.texels, self.index(level, place.at))
+        };
         let mut words = match place.follows.filter(|_| self.has_finite_texels()) {
             None => load(),
             Some(Follows { index, except }) => {

@@ -280,7 +280,8 @@ impl<'c> Access<'c> {
             Filter::Nearest => first,
             Filter::Linear => {
                 let weight = c.fsub(chosen, c.floor(chosen));
-                self.reader.mix_lazily(&first, weight, || at(c.iadd(number, 1)))
+                self.reader
+                    .mix_lazily(&first, weight, || at(c.iadd(number, 1)))
             }
         }
     }
