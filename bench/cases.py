@@ -13,6 +13,7 @@ from PIL import Image
 WIDTH, HEIGHT = (int(side) for side in os.environ.get("BENCH_SIZE", "1920x1080").split("x"))
 TIME = 1.5
 BUFFER_FLOATS = 1 << 22
+NOISE_SIDE = 256
 
 Json = dict[str, Any]
 
@@ -34,8 +35,8 @@ class Case:
     uniforms: dict[str, list[float]] = field(default_factory=dict)
     textures: dict[str, Texture] = field(default_factory=dict)
     groups: list[int] | None = None
-    # What the peer needs in front of the source, and Shadelane supplies by itself.
-    peer_prelude: str = ""
+    # The source with what Shadelane supplies by itself, if the peer needs that.
+    peer_source: str = ""
     # Whether the last bits of `sin` and the like decide the picture, so that engines differ.
     is_chaotic: bool = False
 
@@ -45,7 +46,10 @@ def write_inputs(folder: Path) -> None:
     waves = [np.sin(x / k) * np.cos(y / (1.3 * k)) for k in (11.0, 37.0, 90.0)]
     image = (127.5 + 127.0 * np.dstack([*waves, np.ones_like(x)]) + 0.5).astype(np.uint8)
     Image.fromarray(image).save(folder / "input.png", compress_level=1)
-    np.save(folder / "input.npy", np.random.default_rng(1).random(BUFFER_FLOATS, np.float32))
+    random = np.random.default_rng(1)
+    np.save(folder / "input.npy", random.random(BUFFER_FLOATS, np.float32))
+    noise = random.integers(0, 256, (NOISE_SIDE, NOISE_SIDE, 4), np.uint8)
+    Image.fromarray(noise).save(folder / "noise.png")
 
 
 def file_case(path: Path, inputs: Path) -> Case:
@@ -79,7 +83,7 @@ def glsl_case(row: Json, folder: Path) -> Case:
             name: Texture(folder / t["file"], t["filter"], t["wrap"])
             for name, t in row.get("textures", {}).items()
         },
-        peer_prelude=prelude if is_shadertoy else "",
+        peer_source=prelude + source,
         is_chaotic=row["compare"]["class"] != "stable",
     )
 
@@ -103,8 +107,6 @@ def corpus_cases(manifest: Path, inputs: Path) -> list[Case]:
     return [sksl_case(row, manifest.parent, inputs) for row in rows if row["kind"] == "shader"]
 
 
-def load(paths: list[Path], inputs: Path, only: str) -> list[Case]:
-    cases = []
-    for path in paths:
-        cases += corpus_cases(path, inputs) if path.suffix == ".json" else [file_case(path, inputs)]
+def load(path: Path, inputs: Path, only: str) -> list[Case]:
+    cases = corpus_cases(path, inputs) if path.suffix == ".json" else [file_case(path, inputs)]
     return [case for case in cases if re.search(only, case.name)]

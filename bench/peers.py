@@ -1,10 +1,11 @@
-"""Times cases on Mesa llvmpipe or on Skia's CPU back end. `compare.py` runs this.
+"""Times a case on Mesa llvmpipe or on Skia's CPU back end. `compare.py` runs this.
 
-It prints one JSON object a case, and saves each result as a `.npy` file.
+It reads `case.pickle`, prints the times as JSON, and saves the result as `theirs.npy`.
 """
 
 import argparse
 import json
+import pickle
 import re
 import struct
 import time
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cases import BUFFER_FLOATS, HEIGHT, WIDTH, Case, load
+from cases import BUFFER_FLOATS, HEIGHT, WIDTH, Case
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -71,10 +72,12 @@ class Llvmpipe:
             bound.repeat_x = bound.repeat_y = texture.wrap == "repeat"
             if texture.filter == "nearest":
                 bound.filter = (self.gl.NEAREST, self.gl.NEAREST)
+            if texture.filter == "mipmap":
+                bound.build_mipmaps()
             bound.use(unit)
 
     def compile(self, case: Case) -> Job:
-        source = case.peer_prelude + case.source
+        source = case.peer_source or case.source
         program: Any
         if case.groups:
             program = self.gl.compute_shader(source)
@@ -157,23 +160,20 @@ def measure(engine: Llvmpipe | Skia, case: Case, result: Path) -> dict[str, obje
     while sum(runs) < 500:
         runs.append(milliseconds(run))
     np.save(result, read())
-    return {"name": case.name, "compile_ms": first_ms - min(runs), "run_ms": min(runs)}
+    return {"compile_ms": first_ms - min(runs), "run_ms": min(runs)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engine", choices=["llvmpipe", "skia"])
-    parser.add_argument("folder", type=Path, help="holds the inputs, and gets the results")
-    parser.add_argument("only")
-    parser.add_argument("paths", nargs="+", type=Path)
+    parser.add_argument("folder", type=Path, help="holds the inputs, and gets the result")
     args = parser.parse_args()
 
     engine = Llvmpipe(args.folder) if args.engine == "llvmpipe" else Skia(args.folder)
-    cases = load(args.paths, args.folder, args.only)
+    case: Case = pickle.loads((args.folder / "case.pickle").read_bytes())
     # The engine's own start-up is not compile time.
-    engine.compile(WARM_UP_KERNEL if cases[0].groups else WARM_UP_EFFECT)[0]()
-    for index, case in enumerate(cases):
-        print(json.dumps(measure(engine, case, args.folder / f"{index}.npy")), flush=True)
+    engine.compile(WARM_UP_KERNEL if case.groups else WARM_UP_EFFECT)[0]()
+    print(json.dumps(measure(engine, case, args.folder / "theirs.npy")))
 
 
 if __name__ == "__main__":

@@ -227,6 +227,48 @@ fn test_counts_its_failures() {
 }
 
 #[test]
+fn compile_reads_ir_text() {
+    let kernel = "stage compute 1 1 1
+        inputs global_id.0
+        memory m0 \"out\" writable word 0
+        function f0 \"main\" (%x) -> () {
+            %f = stof %x ; à la carte
+            %half = fdiv %f, 2.0
+            store m0 %x, %half
+        }";
+    let folder = Folder::with(&[
+        ("k.ir", kernel),
+        (
+            "saved.ir",
+            &format!("\u{feff}{}", kernel.replace('\n', "\r\n")),
+        ),
+        ("typo.ir", &kernel.replace("fdiv", "fdvi")),
+        ("lanes.ir", &kernel.replace("stof", "first_lane")),
+        ("wide.ir", &kernel.replace("1 1 1", "65536 65536 1")),
+    ]);
+    let [optimised, _] = folder.run("compile k.ir --target ir", 0);
+    assert!(optimised.contains("fmul") && !optimised.contains("fdiv"));
+    assert_eq!(folder.run("compile saved.ir --target ir", 0)[0], optimised);
+    folder.run("compile k.ir --target ir -o again.ir", 0);
+    let [assembly, _] = folder.run("compile again.ir --target x86-64-avx2", 0);
+    assert!(assembly.contains("vmulps ymm"), "{assembly}");
+
+    for (words, status, cause) in [
+        ("typo.ir --target ir", 1, "line 6"),
+        (
+            "lanes.ir --target ir",
+            1,
+            "`first_lane` belongs to a back end",
+        ),
+        ("wide.ir --target aarch64", 1, "1 to 1024 invocations"),
+        ("k.ir --target r700", 2, "IR text compiles only to"),
+    ] {
+        let [_, message] = folder.run(&format!("compile {words}"), status);
+        assert!(message.contains(cause), "{words}: {message}");
+    }
+}
+
+#[test]
 fn compile_and_bench_describe_a_shader() {
     let folder = Folder::with(&[("copy.sksl", COPY)]);
     let [ir, _] = folder.run("compile copy.sksl --target ir --dump-passes", 0);

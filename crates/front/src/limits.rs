@@ -22,7 +22,7 @@ pub const MEMBERS: usize = 1024;
 pub const OVERLOADS: usize = 256;
 
 /// Invocations in a work group.
-pub const WORK_GROUP: u32 = 1024;
+pub const WORK_GROUP: u32 = shadelane_ir::contract::MAX_WORK_GROUP;
 
 /// Errors reported in one run.
 pub const ERRORS: usize = 100;

@@ -25,6 +25,7 @@
 //! interpreter defines what it means.
 
 mod builder;
+pub mod contract;
 mod debug;
 mod function;
 mod id;

@@ -52,7 +52,8 @@ pub(crate) static AVX512: Tuning = Tuning {
     small_construct: 28,
 };
 
-/// Not fitted on an Arm CPU. It has AVX-512's figures, since it has as many registers.
+/// Not fitted on an Arm CPU. It has AVX-512's figures, since it has as many registers, and twice
+/// the gangs for its narrow vectors.
 pub(crate) static NEON: Tuning = Tuning {
     lanes: Weights {
         registers: 30,

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
 use shadelane_ir::reference::Reference;
 use shadelane_ir::{Module, text};
-use shadelane_jit::{Isa, compile};
+use shadelane_jit::{Isa, compile, compile_in_shape};
+use shadelane_lanes::Optimized;
 use shadelane_opt::Passes;
 
 const WORDS: u32 = 4000;
@@ -28,11 +29,15 @@ fn kernel(size: [u32; 3], memories: &str, body: &str) -> Module {
     text::parse(&text).unwrap()
 }
 
+/// The kernel in each of its shapes, on each instruction set that runs here.
 fn jits(module: &Module) -> impl Iterator<Item = (Isa, impl Kernel)> {
     let available = Isa::ALL.into_iter().filter(|isa| isa.is_available());
-    available.map(|isa| {
-        let program = compile(module.clone(), isa, &mut Passes::default()).unwrap();
-        (isa, program.load().unwrap())
+    available.flat_map(|isa| {
+        let kernel = Optimized::new(module.clone(), isa.machine(), &mut Passes::default()).unwrap();
+        kernel.shapes().into_iter().map(move |shape| {
+            let program = compile_in_shape(&kernel, shape, isa, &mut Passes::default()).unwrap();
+            (isa, program.load().unwrap())
+        })
     })
 }
 

@@ -10,7 +10,7 @@
 use std::ops::RangeInclusive;
 
 use shadelane_ir::{
-    AtomicOp, Function, Inst, Memory, MemoryId, Module, Op, Space, Table, Type, Value,
+    AtomicOp, Function, Inst, Memory, MemoryId, Module, Node, Op, Region, Space, Table, Type, Value,
 };
 
 use crate::writer::Writer;
@@ -66,10 +66,18 @@ pub(crate) fn find(kernel: &Module, memories: &mut Table<MemoryId, Memory>) -> V
         return Vec::new();
     }
     let (function, uses) = (kernel.entry(), kernel.entry().use_counts());
+    let is_access = |inst: &Inst| {
+        matches!(inst.op, Op::Load | Op::Store | Op::Atomic)
+            && kernel.memories[inst.memory()].space == (Space::Buffer { writable: true })
+    };
+    // A loop that reads could be waiting for an answer to the atomic.
+    let is_read = |value| uses[value] > 0 && is_access(&function.insts[value]);
+    if is_in_loop(&function.body, false, &is_read) {
+        return Vec::new();
+    }
     let mut accesses = Vec::new();
     function.walk_insts(|value, inst| {
-        let is_access = matches!(inst.op, Op::Load | Op::Store | Op::Atomic);
-        if is_access && kernel.memories[inst.memory()].space == (Space::Buffer { writable: true }) {
+        if is_access(inst) {
             accesses.push(Access {
                 inst,
                 words: interval(function, inst.operands[0], MAX_DEPTH),
@@ -104,6 +112,15 @@ pub(crate) fn find(kernel: &Module, memories: &mut Table<MemoryId, Memory>) -> V
     found
 }
 
+/// Whether any instruction in a loop passes the test.
+fn is_in_loop(region: &Region, is_inside: bool, test: &impl Fn(Value) -> bool) -> bool {
+    region.nodes.iter().any(|node| match node {
+        Node::Inst(value) => is_inside && test(*value),
+        Node::Loop(node) => is_in_loop(&node.body, true, test),
+        _ => node.regions().any(|arm| is_in_loop(arm, is_inside, test)),
+    })
+}
+
 /// How many words from the first that `seed` reaches can be privatised, and whether they are
 /// stored to.
 fn extent(seed: &Access, accesses: &[Access]) -> Option<(u32, bool)> {
@@ -128,7 +145,7 @@ fn extent(seed: &Access, accesses: &[Access]) -> Option<(u32, bool)> {
             .saturating_add(1),
     );
 
-    // A kernel that reads could wait for another thread's flag, and then store.
+    // A kernel that reads could see another thread's flag, and then store.
     let may_store = !accesses.iter().any(|other| other.is_read);
     let mut is_stored_to = false;
     for other in others {

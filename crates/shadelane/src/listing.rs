@@ -1,6 +1,6 @@
 //! A shader as the compiler's later stages see it.
 
-use shadelane_ir::{Module, Op};
+use shadelane_ir::{Module, Op, contract, text};
 use shadelane_opt::Passes;
 
 use crate::debug::Debugger;
@@ -21,8 +21,31 @@ pub struct Listing {
 impl Listing {
     /// The optimised IR.
     pub fn ir(shader: &Shader, with_passes: bool) -> Result<Self, Error> {
-        let mut module = shader.module().clone();
-        let mut passes = passes(&module, with_passes, "the front end");
+        let passes = passes(shader.module(), with_passes, "the front end");
+        Self::optimized(shader.module().clone(), passes)
+    }
+
+    /// Reads IR text, and gives its optimised IR, or its machine code for an instruction set.
+    ///
+    /// Only a kernel has machine code: the form that a shader has after the pass `linking`.
+    pub fn from_ir(source: &str, isa: Option<Isa>, with_passes: bool) -> Result<Self, Error> {
+        let module = text::parse(source.trim_start_matches('\u{feff}'))
+            .map_err(|error| Error::Input(error.to_string()))?;
+        shadelane_opt::check_size(&module).map_err(Error::backend)?;
+        let passes = passes(&module, with_passes, "reading");
+        match isa {
+            Some(isa) => {
+                contract::check_kernel(&module).map_err(Error::Input)?;
+                Self::machine_code(module, isa, passes)
+            }
+            None => {
+                contract::check_unlowered(&module).map_err(Error::Input)?;
+                Self::optimized(module, passes)
+            }
+        }
+    }
+
+    fn optimized(mut module: Module, mut passes: Passes) -> Result<Self, Error> {
         shadelane_opt::optimize(&mut module, &Default::default(), &mut passes)
             .map_err(Error::backend)?;
         let (mut instructions, mut memory_accesses) = (0, 0);
@@ -70,7 +93,11 @@ impl Listing {
         with_passes: bool,
     ) -> Result<Self, Error> {
         let kernel = instance.kernel(layout)?;
-        let mut passes = passes(&kernel, with_passes, "linking");
+        let passes = passes(&kernel, with_passes, "linking");
+        Self::machine_code(kernel, isa, passes)
+    }
+
+    fn machine_code(kernel: Module, isa: Isa, mut passes: Passes) -> Result<Self, Error> {
         let program = shadelane_jit::compile(kernel, isa, &mut passes).map_err(Error::backend)?;
         Ok(Self {
             text: program.listing(),

@@ -1,15 +1,16 @@
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use serde_json::{Map, json};
-use shadelane::{Format, Isa, Layout, Listing, Shader, gpu};
+use shadelane::files::read_text;
+use shadelane::{Format, Isa, Layout, Listing, gpu};
 
 use super::compile_gpu;
 use crate::console::{self, Usage};
-use crate::files::output;
-use crate::inputs::{InputArguments, Inputs};
+use crate::files::{extension, output};
+use crate::inputs::InputArguments;
 use crate::source::SourceArguments;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -32,6 +33,17 @@ enum Target {
     Bifrost,
 }
 
+impl Target {
+    fn isa(self) -> Option<Isa> {
+        match self {
+            Target::X86 => Some(Isa::Avx512),
+            Target::X86Avx2 => Some(Isa::Avx2),
+            Target::Aarch64 => Some(Isa::Neon),
+            _ => None,
+        }
+    }
+}
+
 /// Print the code that a shader compiles to
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -42,7 +54,7 @@ Examples:
   shadelane compile light.frag --target bifrost --stats
   shadelane compile shaders/* --target r700 --baseline old.json")]
 pub struct Arguments {
-    /// A GPU target takes any number
+    /// A shader, or IR text in a .ir file. A GPU target takes any number of shaders
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
 
@@ -88,24 +100,28 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.trace.is_some() && !matches!(arguments.target, Target::Skrp) {
         return Err(console::Usage("--trace is for --target skrp".to_owned()).into());
     }
-    let load = || match (&arguments.files[..], &arguments.baseline) {
-        ([file], None) => arguments.inputs.load(file, &arguments.source),
+    let is_ir = |file: &PathBuf| extension(file) == "ir";
+    let reads_ir = matches!(arguments.target, Target::Ir) || arguments.target.isa().is_some();
+    if !reads_ir && arguments.files.iter().any(is_ir) {
+        bail!(Usage(
+            "IR text compiles only to ir, x86-64, x86-64-avx2 and aarch64".into()
+        ));
+    }
+    let file = match (arguments.target, &arguments.files[..], &arguments.baseline) {
+        (Target::R700, ..) => return compile_gpu::run(arguments, gpu::Target::R700),
+        (Target::Bifrost, ..) => return compile_gpu::run(arguments, gpu::Target::Bifrost),
+        (_, [file], None) => file,
         _ => bail!(Usage(
             "several files and --baseline are for GPU targets".into()
         )),
     };
-    let listing = match arguments.target {
-        Target::R700 => return compile_gpu::run(arguments, gpu::Target::R700),
-        Target::Bifrost => return compile_gpu::run(arguments, gpu::Target::Bifrost),
-        Target::Ir => Listing::ir(&load()?.0, arguments.dump_passes)?,
-        Target::Skrp => {
-            load()?;
-            let marked = arguments.source.read(&arguments.files[0])?.debugger()?;
-            Listing::skrp(&marked, arguments.trace, arguments.dump_passes)?
+    let listing = match is_ir(file) {
+        true => {
+            let isa = arguments.target.isa();
+            Listing::from_ir(&read_text(file)?, isa, arguments.dump_passes)
+                .with_context(|| file.display().to_string())?
         }
-        Target::X86 => assembly(load()?, Isa::Avx512, arguments.dump_passes)?,
-        Target::X86Avx2 => assembly(load()?, Isa::Avx2, arguments.dump_passes)?,
-        Target::Aarch64 => assembly(load()?, Isa::Neon, arguments.dump_passes)?,
+        false => of_shader(file, arguments)?,
     };
     console::print_passes(&listing.passes)?;
     if let Some(path) = &arguments.output {
@@ -126,12 +142,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 }
 
-/// The code that `render` to an 8-bit PNG, or `run`, would use.
-fn assembly(
-    (shader, mut inputs): (Shader, Inputs),
-    isa: Isa,
-    with_passes: bool,
-) -> Result<Listing> {
+fn of_shader(file: &Path, arguments: &Arguments) -> Result<Listing> {
+    let (shader, mut inputs) = arguments.inputs.load(file, &arguments.source)?;
+    let with_passes = arguments.dump_passes;
+    if let Target::Skrp = arguments.target {
+        let marked = arguments.source.read(file)?.debugger()?;
+        return Ok(Listing::skrp(&marked, arguments.trace, with_passes)?);
+    }
+    let Some(isa) = arguments.target.isa() else {
+        return Ok(Listing::ir(&shader, with_passes)?);
+    };
+    // The code that `render` to an 8-bit PNG, or `run`, would use.
     let layout = Layout::new(Format::Rgba8, 1, 1);
     let instance = inputs.bind_with_stand_ins(&shader)?;
     Ok(Listing::assembly(&instance, &layout, isa, with_passes)?)

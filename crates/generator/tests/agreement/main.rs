@@ -16,6 +16,9 @@ use shadelane_runtime::Backend;
 use run::{compile, run};
 
 const QUICK_SEEDS: Range<u64> = 0..100;
+/// The digest of these seeds' results is commit 60514fe's.
+const PINNED_SEEDS: Range<u64> = 0..300;
+const PINNED_DIGEST: u64 = 0xC638_CD6E_3AE2_BEE6;
 const MAX_REPORTS: usize = 3;
 
 fn seeds() -> Range<u64> {
@@ -58,13 +61,18 @@ struct Trial<'a> {
 impl Trial<'_> {
     /// The first back end that differs or panics.
     fn culprit(&self, mut module: Module, groups: [u32; 3]) -> Option<Backend> {
-        let expected = run(&module, groups, self.seed, Backend::Reference).expect("it runs");
+        let expected = run(&module, groups, self.seed, Backend::Reference, 0).expect("it runs");
         let mix = |hash: u64, &word: &u32| (hash ^ u64::from(word)).wrapping_mul(0x0100_0000_01B3);
         self.digest.update(|hash| expected.iter().fold(hash, mix));
         (self.extra_pass)(&mut module);
-        self.backends.iter().copied().find(|&backend| {
-            let attempt = AssertUnwindSafe(|| run(&module, groups, self.seed, backend));
+        let differs = |backend, shape| {
+            let attempt = AssertUnwindSafe(|| run(&module, groups, self.seed, backend, shape));
             !matches!(catch_unwind(attempt), Ok(Ok(words)) if words == expected)
+        };
+        // Besides the likeliest shape, the seeds take turns at the others.
+        let other_shape = 1 + (self.seed / 8 % 5) as usize;
+        self.backends.iter().copied().find(|&backend| {
+            differs(backend, 0) || (backend != Backend::Pipeline && differs(backend, other_shape))
         })
     }
 
@@ -102,6 +110,22 @@ fn back_ends_agree() {
     assert!(faults.is_empty(), "these seeds differ: {faults:?}");
     let (seeds, digest) = (seeds(), digest.get());
     println!("seeds {seeds:?} agree on {backends:?}; digest {digest:016x}");
+}
+
+/// People keep golden pictures, so no release may change this, on any machine.
+#[test]
+fn results_are_those_of_the_first_release() {
+    let digest = Cell::default();
+    for seed in PINNED_SEEDS {
+        let trial = Trial {
+            seed,
+            backends: &[],
+            extra_pass: &|_| {},
+            digest: &digest,
+        };
+        trial.fault();
+    }
+    assert_eq!(digest.get(), PINNED_DIGEST, "{:#018x}", digest.get());
 }
 
 /// Checks that the quick seeds catch a pass that rewrites instructions in this wrong way, and that

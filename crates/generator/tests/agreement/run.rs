@@ -100,16 +100,19 @@ impl Inputs {
 }
 
 /// Every word that a run writes. A module's inputs depend only on the seed and its declarations.
+/// `shape` counts through a JIT's shapes, from the likeliest.
 pub fn run(
     module: &Module,
     groups: [u32; 3],
     seed: u64,
     backend: Backend,
+    shape: usize,
 ) -> Result<Vec<u32>, Error> {
     let mut inputs = Inputs(Rng::with_seed(seed));
     let lens = [inputs.0.u32(200..2000), inputs.0.u32(20..200)];
     let [mut owned, mut tallies] = lens.map(|len| inputs.integers(len));
-    let mut instance = Instance::new(Arc::new(Program::new(module.clone())));
+    let program = Program::new(module.clone()).starting_in_shape(shape);
+    let mut instance = Instance::new(Arc::new(program));
     inputs.bind(&mut instance)?;
     if !module.interface.blocks.is_empty() {
         instance.set_buffer(3, Buffer::writable(&mut owned)?)?;

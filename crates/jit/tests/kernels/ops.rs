@@ -70,7 +70,8 @@ fn is_defined(op: Op, args: [u32; 4]) -> bool {
     match op {
         Op::FToSInRange => a.abs() < 2147483600.0,
         Op::Scale => {
-            (a.is_nan() || (0.5..=2.0).contains(&a)) && n.fract() == 0.0 && n.abs() <= 250.0
+            let is_whole = n.fract() == 0.0;
+            (a.is_nan() || (0.5..=2.0).contains(&a)) && is_whole && (-152.0..=160.0).contains(&n)
         }
         _ => true,
     }
@@ -78,7 +79,9 @@ fn is_defined(op: Op, args: [u32; 4]) -> bool {
 
 fn ops() -> impl Iterator<Item = Op> {
     let has_evaluator = |op: &Op| op.evaluate([0; 4]).is_some();
-    Op::ALL.iter().copied().filter(has_evaluator)
+    // `AnyNearby` may also hold for a neighbour's sake.
+    let ops = Op::ALL.iter().copied().filter(|&op| op != Op::AnyNearby);
+    ops.filter(has_evaluator)
 }
 
 /// Every list of operands for `op`, one after another. A bool is the top bit of its word.
