@@ -169,7 +169,7 @@ pub struct Block {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Loop {
     pub label: Label,
-    /// What `params` hold on the first pass. On later ones they hold what the body yielded.
+    /// What `params` hold on the first iteration. On later ones they hold what the body yielded.
     pub initial: Vec<Value>,
     pub params: Vec<Value>,
     pub body: Region,

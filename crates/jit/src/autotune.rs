@@ -114,6 +114,11 @@ impl Untuned {
 }
 
 impl Tuned {
+    /// Whether there are shapes still to try.
+    pub fn is_searching(&self) -> bool {
+        self.is_searching.load(Relaxed)
+    }
+
     fn champion(&self) -> Arc<Executable> {
         Arc::clone(&self.champion.read().unwrap_or_else(PoisonError::into_inner))
     }
@@ -175,7 +180,7 @@ impl Kernel for Tuned {
     fn run(&self, job: &Job, bindings: &[Words<'_>], watch: &Watch<'_>) -> Result<(), Stopped> {
         let champion = self.champion();
         let is_telling = job.x.len().saturating_mul(job.y.len()) >= TRIAL_AREA;
-        if !(is_telling && self.is_searching.load(Relaxed)) {
+        if !(is_telling && self.is_searching()) {
             return champion.run(job, bindings, watch);
         }
         let start = Instant::now();

@@ -62,9 +62,9 @@ impl Checker<'_> {
     fn check_slots(&self) -> Result<(), String> {
         let vector = 4 * self.target.lanes.width;
         let slots = self.code.vars.iter().zip(&self.allocation.slots);
-        let slots = slots.filter_map(|(info, &home)| Some((info.class, home?)));
+        let slots = slots.filter_map(|(info, &slot)| Some((info.class, slot?)));
         let slots = slots.chain([(Class::Vector, self.allocation.spare)]);
-        let extents = slots.filter_map(|home| match home {
+        let extents = slots.filter_map(|slot| match slot {
             (Class::Vector, Place::Frame(offset)) => Some((offset, offset + vector)),
             (_, Place::Frame(offset) | Place::Splat(offset)) => Some((offset, offset + 8)),
             _ => None,
@@ -136,8 +136,8 @@ impl Checker<'_> {
 
     /// Puts a new value in its place, and in its slot if it has one.
     fn define(&self, state: &mut State, var: Var, at: Location) -> Result<(), String> {
-        let home = self.allocation.slots[var.index()].map(|_| Location::Memory(var));
-        for location in [at].into_iter().chain(home) {
+        let slot = self.allocation.slots[var.index()].map(|_| Location::Memory(var));
+        for location in [at].into_iter().chain(slot) {
             state.insert(self.cell(self.class(var), location)?, var);
         }
         Ok(())

@@ -120,9 +120,9 @@ impl<E: Encoder> Walker<'_, E> {
     /// Stores a value that was just defined, if it is ever spilled.
     #[inline]
     fn save(&mut self, var: Var, register: u8) {
-        if let Some(&Some(home)) = self.allocation.slots.get(var.index()) {
+        if let Some(&Some(slot)) = self.allocation.slots.get(var.index()) {
             self.encoder
-                .store(self.code.vars[var.index()].class, home, register);
+                .store(self.code.vars[var.index()].class, slot, register);
         }
     }
 

@@ -1,8 +1,10 @@
 //! Compiles a [kernel](shadelane_ir::launch) to machine code, and runs it.
 //!
 //! The stages are `select` (lane form to a machine layer that all targets share, with the vectors
-//! of a step interleaved), `allocate` (registers and spill slots) and `emit`, which drives one
-//! target's encoder. Every encoder builds on every host.
+//! of a gang interleaved), `gangs` (loop fission), `allocate` (registers and spill slots) and
+//! `emit`, which drives one target's encoder. Every encoder builds on every host.
+//!
+//! As a kernel runs, `autotune` looks for its fastest shape, and `speculation` picks its form.
 
 mod aarch64;
 mod allocate;

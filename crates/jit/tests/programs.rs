@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
 use shadelane_ir::reference::Reference;
 use shadelane_ir::{Module, text};
-use shadelane_jit::{Isa, compile, compile_in_shape};
+use shadelane_jit::{Isa, compile, compile_for_tuning, compile_in_shape};
 use shadelane_lanes::Optimized;
 use shadelane_opt::Passes;
 
@@ -317,6 +317,53 @@ fn an_endless_loop_stops_when_cancelled() {
     }
 }
 
+#[test]
+fn a_job_that_meets_a_nan_is_not_run_twice_over_its_own_input() {
+    let body = "%v = load m0 %x\n%n = ftos %v\n%r = iadd %n, 1\nstore m1 %x, %r";
+    let job = Job {
+        x: 0..64,
+        y: 0..1,
+        z: 0..1,
+    };
+    for (isa, jit) in jits(&kernel([1; 3], "", body)) {
+        let float = |n| if n == 9 { f32::NAN } else { 4.5 };
+        let words = Vec::from_iter((0..64).map(|n| AtomicU32::new(float(n).to_bits())));
+        let bindings = [Words::Writable(&words); 2];
+        jit.run(&job, &bindings, &Watch::default()).unwrap();
+        let expected = (0..64).map(|n| if n == 9 { 1 } else { 5 });
+        let found = words.into_iter().map(AtomicU32::into_inner);
+        assert!(found.eq(expected), "{isa:?}");
+    }
+}
+
+#[test]
+fn a_kernel_gives_the_same_words_while_it_tries_other_shapes() {
+    let body = "%v = load m0 %x
+        %f = stof %v
+        %g = stof %y
+        %wave = atan2 %f, %g
+        %line = imul %y, 125
+        %place = iadd %line, %x
+        store m1 %place, %wave";
+    let module = kernel([1; 3], "", body);
+    let job = Job {
+        x: 0..125,
+        y: 0..40,
+        z: 0..1,
+    };
+    let expected = run(&Reference::new(module.clone()), &job, &Watch::default());
+    for isa in Isa::ALL.into_iter().filter(|isa| isa.is_available()) {
+        let untuned = compile_for_tuning(module.clone(), isa, 0).unwrap();
+        let tuned = untuned.load().unwrap();
+        // The search is paid for by the time that the jobs take, so it ends.
+        assert!(tuned.is_searching());
+        while tuned.is_searching() {
+            assert_eq!(run(&tuned, &job, &Watch::default()), expected, "{isa:?}");
+        }
+        assert_eq!(run(&tuned, &job, &Watch::default()), expected, "{isa:?}");
+    }
+}
+
 /// Hashes of the cell of a sheared lattice, for the invocations that a divergent branch picks.
 fn lattice(rounding: &str, keys: usize, scale: &str) -> String {
     let key = |key: usize| {
@@ -416,7 +463,7 @@ fn a_uniform_loop_that_no_invocation_reaches_is_not_run() {
 }
 
 #[test]
-fn costly_exits_see_the_pass_that_each_lane_left_on() {
+fn costly_exits_see_the_iteration_that_each_lane_left_on() {
     let exit = |name: &str, bits: u32, target: &str| {
         format!(
             "%{name}_low = and %mixed, {bits}

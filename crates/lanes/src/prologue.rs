@@ -2,19 +2,19 @@
 //!
 //! There are two kinds: whole branches and loops that read nothing but uniforms, such as those that
 //! place a camera; and what a loop works out from its counters, such as where each particle
-//! is, which goes into a table with a row for each pass.
+//! is, which goes into a table with a row for each iteration.
 
 use shadelane_ir::{Exit, Label, Loop, Memory, MemoryId, Module, Node, Op, Region, Space};
 use shadelane_ir::{Table, Type, Value};
 use shadelane_opt::{op_cost, trip_count};
 
-/// The most passes of a loop that is run in advance, when it might not have been run at all.
+/// The most iterations of a loop that is run in advance, when it might not have been run at all.
 const MAX_TRIPS: u32 = 1024;
 /// The most words in all the tables, so that they stay in the nearest cache.
 const MAX_WORDS: u32 = 6144;
 /// A value whose longest chain of ops costs less is as quickly computed as loaded.
 const MIN_CHAIN_COST: u32 = 3;
-/// What a table must save on each pass.
+/// What a table must save on each iteration.
 const MIN_SAVING: u32 = 12;
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ pub(crate) struct IterationTable<'a> {
     pub node: &'a Loop,
     pub memory: MemoryId,
     pub rows: u32,
-    /// Whether the loop may make more passes than there are rows.
+    /// Whether the loop may make more iterations than there are rows.
     pub is_partial: bool,
     /// The steps that end the loop when they are true.
     pub tests: Vec<Value>,
@@ -268,7 +268,7 @@ impl<'a> Search<'a, '_> {
         if tests.is_empty() || most < 2 {
             return;
         }
-        // The test that ends the loop is in one more pass.
+        // The test that ends the loop is in one more iteration.
         let trips = self.trips(node, most - 1);
         let rows = trips.map_or(most, |trips| trips + 1);
         self.words_left -= rows * width;

@@ -1,5 +1,5 @@
 //! Moves the costly code that ends a divergent loop, as in `if (hit) { shade(); break; }`, to after
-//! the loop. Lanes that leave on different passes then run it together, once.
+//! the loop. Lanes that leave on different iterations then run it together, once.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadelane_ir::{Block, Exit, Function, Inst, Label, Loop, Node, Op, Region, Table, Value};

@@ -49,14 +49,14 @@ pub struct Options {
     pub hoist: bool,
     /// An `if` whose arms are pure and cost at most this together becomes selects.
     pub select_cost: u32,
-    /// A counted loop is unrolled if all its passes together cost at most this.
+    /// A counted loop is unrolled if all its iterations together cost at most this.
     pub unroll_cost: u32,
     /// The same, for a loop that indexes a variable, which unrolling may put in registers.
     pub unroll_indexing_cost: u32,
     /// The same, for a loop with much work that depends on no more than one coordinate of
     /// `GlobalId`. That suits a back end that loops over the pixels itself.
     pub unroll_separable_cost: u32,
-    /// The most passes of one loop that are unrolled.
+    /// The most iterations of one loop that are unrolled.
     pub unroll_trips: u32,
 }
 

@@ -13,7 +13,7 @@ pub(crate) type Axes = u8;
 pub(crate) const NEITHER: Axes = 0;
 pub(crate) const BOTH: Axes = 0b11;
 
-/// The cost of that work in one pass. `values` maps what is outside the loop to `emitter`'s values,
+/// The cost of that work in one iteration. `values` maps what is outside the loop to `emitter`'s values,
 /// and the loop's parameters to their first ones.
 pub(crate) fn cost(function: &Function, node: &Loop, values: &[Value], emitter: &Emitter) -> u32 {
     let outer = |value: Value| emitter.axes(values[value.index()]);

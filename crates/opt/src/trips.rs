@@ -1,4 +1,4 @@
-//! Counts a loop's passes by running its counters.
+//! Counts a loop's iterations by running its counters.
 
 use shadelane_ir::{Exit, Function, Loop, Node, Op, Value};
 
@@ -7,7 +7,7 @@ const MAX_DEPTH: u32 = 5;
 
 /// How many times the loop can repeat, if that is at most `limit`. Other breaks may leave sooner.
 ///
-/// `params` holds the bits of each parameter on the first pass, where they are known.
+/// `params` holds the bits of each parameter on the first iteration, where they are known.
 pub fn trip_count(
     function: &Function,
     node: &Loop,

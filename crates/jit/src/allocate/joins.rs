@@ -194,7 +194,7 @@ impl Allocator<'_> {
         (read, spare)
     }
 
-    /// Sends home now what the loop would otherwise push out and fetch back on every pass.
+    /// Spills now what the loop would otherwise evict and reload on every iteration.
     /// Gives the values to keep.
     fn make_room_for_loop(&mut self, label: &LabelInfo, end: u32) -> Vec<Var> {
         let (residents, mut spare) = self.residents(label, end);

@@ -4,6 +4,15 @@
 //! rule. A value that ever gives way is stored once, where it is defined, so its slot is good on
 //! every path. Each label takes its registers from the edge most often taken to it, and the other
 //! edges get the moves that make them agree.
+//!
+//! ```text
+//! with two registers          r0 r1
+//! a = load                    a         stored at once, since it is evicted below
+//! b = load                    a  b
+//! c = b * b                   c  b      `a` is evicted: its next use is further off than `b`'s
+//! d = c + b                   d
+//! e = d * a                   e         `a` is read from its slot, as a memory operand on x86
+//! ```
 
 mod joins;
 mod moves;

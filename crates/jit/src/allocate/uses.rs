@@ -1,7 +1,7 @@
 //! Where each virtual register is next used, and how many are live at each instruction.
 
 use crate::live_ranges::LiveRanges;
-use crate::machine::{Code, MAX_OPERANDS, Place, Var};
+use crate::machine::{Action, Code, MAX_OPERANDS, Place, Var};
 
 pub(super) const NEVER: u32 = u32::MAX;
 
@@ -68,7 +68,7 @@ impl Uses {
             }
             // A two-address instruction passes its hint on to the operand that it overwrites.
             if let Some(&hint) = self.hints.get(instruction.result.index())
-                && let crate::machine::Action::Fma { .. } = instruction.action
+                && let Action::Fma { .. } = instruction.action
             {
                 for (var, following) in operands.iter().zip(self.following[position]) {
                     if following == NEVER && self.hints[var.index()] == Var::NONE {

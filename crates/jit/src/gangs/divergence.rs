@@ -33,7 +33,7 @@ impl Divergence {
                 search.mark_instruction(position);
             }
         }
-        search.spread();
+        search.propagate();
         search.found
     }
 
@@ -125,7 +125,7 @@ impl Search<'_> {
         }
     }
 
-    fn spread(&mut self) {
+    fn propagate(&mut self) {
         loop {
             if let Some(var) = self.pending_vars.pop() {
                 let mut link = self.uses.first[var.index()];
@@ -137,7 +137,7 @@ impl Search<'_> {
                     link = next;
                 }
             } else if let Some(label) = self.pending_labels.pop() {
-                self.spread_from_label(label as usize);
+                self.propagate_from_label(label as usize);
             } else {
                 return;
             }
@@ -145,7 +145,7 @@ impl Search<'_> {
     }
 
     /// An edge that passes over waiting gangs cannot be a real jump, so its own label diverges too.
-    fn spread_from_label(&mut self, index: usize) {
+    fn propagate_from_label(&mut self, index: usize) {
         let (code, opens_at) = (self.code, self.found.opens_at[index]);
         let label = &code.labels[index];
         label.params.iter().for_each(|&param| self.mark_var(param));

@@ -57,7 +57,7 @@ struct Splitter<'a> {
     /// Each label's copy, and its results.
     labels: Table<Label, (Label, &'a [Value])>,
     stretch: u32,
-    /// The first vector of the current pass through a stretch.
+    /// The first vector of the current iteration of a stretch.
     first_vector: Value,
 }
 

@@ -124,7 +124,7 @@ struct Masker<'a, 'w> {
     discards: bool,
     /// The block around the whole step.
     step: Label,
-    /// Where this pass's row is in each whole table of the prologue, while its loop is open.
+    /// Where this iteration's row is in each whole table of the prologue, while its loop is open.
     row_starts: Vec<Option<Value>>,
     /// The loads ahead that have been written with an earlier one.
     preloaded: Vec<Value>,

@@ -42,9 +42,9 @@ impl Masker<'_, '_> {
         tables.position(|table| table.node.label == node.label)
     }
 
-    /// Starts a pass whose row is at `start`, and gives where the next is.
+    /// Starts an iteration whose row is at `start`, and gives where the next is.
     ///
-    /// No pass of a counted loop is past the last row. Another loop may be, and then computes the
+    /// No iteration of a counted loop is past the last row. Another loop may be, and then computes the
     /// columns after all.
     pub(super) fn begin_iteration(&mut self, index: usize, start: Value) -> Value {
         let table = &self.prologue.tables[index];
@@ -70,7 +70,7 @@ impl Masker<'_, '_> {
         self.out.by(Op::UMin, next, last + width)
     }
 
-    /// A column's value in this pass.
+    /// A column's value in this iteration.
     pub(super) fn column(&mut self, value: Value, table: usize, column: u32) -> Value {
         match self.row_starts[table] {
             Some(start) => self.read_table(table, start, column),
