@@ -50,9 +50,8 @@ pub struct Tuned {
 struct Search {
     kernel: Optimized,
     isa: Isa,
-    /// The shapes not yet tried, the likeliest last.
+    /// The shapes not yet tried, the likeliest first.
     untried: Vec<Shape>,
-    first: Shape,
     challenger: Option<Executable>,
     /// The champion's and the challenger's seconds in each trial.
     trials: Vec<[f64; 2]>,
@@ -75,8 +74,7 @@ pub fn compile_for_tuning(kernel: Module, isa: Isa, skipped: usize) -> Result<Un
     let mut untried = kernel.shapes();
     let skipped = skipped % untried.len();
     untried.rotate_left(skipped);
-    untried.reverse();
-    let (first, start) = (untried.pop().expect("there is a shape"), Instant::now());
+    let (first, start) = (untried.remove(0), Instant::now());
     let program = compile_in_shape(&kernel, first, isa, passes)?;
     let can_search = !untried.is_empty()
         && kernel.is_repeatable()
@@ -85,7 +83,6 @@ pub fn compile_for_tuning(kernel: Module, isa: Isa, skipped: usize) -> Result<Un
         kernel,
         isa,
         untried,
-        first,
         challenger: None,
         trials: Vec::new(),
         compile_time: start.elapsed(),
@@ -244,10 +241,7 @@ impl Search {
         trial: &Trial,
     ) -> Result<Option<Executable>, Stopped> {
         let Some(challenger) = &self.challenger else {
-            self.challenger = self
-                .untried
-                .pop()
-                .and_then(|shape| self.compile(shape, champion));
+            self.challenger = self.compile_next(champion);
             return Ok(None);
         };
         self.trials
@@ -259,11 +253,11 @@ impl Search {
         Ok(self.challenger.take().filter(|_| has_won))
     }
 
-    /// Layouts are tried first, and the other counts of vectors then take the best one.
-    fn compile(&self, mut shape: Shape, champion: &Executable) -> Option<Executable> {
-        if (shape.gangs, shape.vectors) != (self.first.gangs, self.first.vectors) {
-            shape = shape.laid_out_like(&champion.program().shape);
-        }
+    /// Shapes that resemble the champion's go first, since the search may never earn the rest.
+    fn compile_next(&mut self, champion: &Executable) -> Option<Executable> {
+        let mut shapes = self.untried.iter();
+        let next = shapes.position(|shape| shape.resembles(&champion.program().shape));
+        let shape = self.untried.remove(next.unwrap_or(0));
         let program = compile_in_shape(&self.kernel, shape, self.isa, &mut Passes::default());
         Some(program.ok()?.load().ok()?.sharing_backoff(champion))
     }

@@ -35,7 +35,10 @@ impl Atomics<'_> {
 
     /// On memory that threads share. Neighbouring lanes with one index take one turn at it.
     pub fn on_buffer(self, words: Words<'_>) {
-        let mut neighbours = self.indices.windows(2).take((self.lanes | 1).ilog2() as usize);
+        let mut neighbours = self
+            .indices
+            .windows(2)
+            .take((self.lanes | 1).ilog2() as usize);
         if self.op == AtomicOp::Add && neighbours.all(|pair| pair[0] != pair[1]) {
             // Little overlaps with a locked instruction, so the usual case has a loop of its own.
             for lane in members(self.lanes) {

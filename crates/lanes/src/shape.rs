@@ -69,12 +69,18 @@ impl Shape {
             _ if quads => width / 2,
             _ => width,
         };
+        let across = match layout {
+            Layout::Row => gangs * vectors,
+            // The vectors of a gang branch together, so a lone one is square.
+            Layout::Tiles if gangs == 1 => larger_root(vectors * width) / columns,
+            _ => (gangs * vectors * width / columns).div_ceil(MAX_HEIGHT),
+        };
         let shape = Self {
             width,
             vectors,
             gangs,
             columns,
-            across: across(layout == Layout::Row, gangs * vectors, width / columns),
+            across,
             group_vectors: gangs * vectors,
             group: None,
             quads,
@@ -110,23 +116,19 @@ impl Shape {
         if kernel.needs_groups() {
             return vec![shape(Layout::Row, unrolled)];
         }
-        let counts = ranked_counts(profile, weights, unrolled);
-        let by_layout = layouts.iter().map(|&layout| shape(layout, counts[0]));
-        let by_count = counts[1..].iter().map(|&counts| shape(layouts[0], counts));
         let mut shapes = Vec::new();
-        for shape in by_layout.chain(by_count) {
-            shapes.extend((!shapes.contains(&shape)).then_some(shape));
+        for counts in ranked_counts(profile, weights, unrolled) {
+            for shape in layouts.iter().map(|&layout| shape(layout, counts)) {
+                shapes.extend((!shapes.contains(&shape)).then_some(shape));
+            }
         }
         shapes
     }
 
-    /// The same shape with the layout of `other`.
-    pub fn laid_out_like(self, other: &Self) -> Self {
-        Self {
-            columns: other.columns,
-            across: across(!other.is_column(), self.group_vectors, other.rows()),
-            ..self
-        }
+    /// Whether the two share their layout or their counts, and so are likely to be alike in speed.
+    pub fn resembles(&self, other: &Self) -> bool {
+        (self.gangs, self.vectors) == (other.gangs, other.vectors)
+            || (self.columns, self.is_column()) == (other.columns, other.is_column())
     }
 
     fn for_groups(self, size: [u32; 3]) -> Self {
@@ -188,15 +190,6 @@ impl Shape {
                 self.rows() * self.group_vectors / self.across,
             ],
         }
-    }
-}
-
-/// How many of a step's vectors, which have this many rows each, lie side by side.
-fn across(is_row: bool, vectors: u32, rows: u32) -> u32 {
-    if is_row {
-        vectors
-    } else {
-        (vectors * rows).div_ceil(MAX_HEIGHT)
     }
 }
 

@@ -70,7 +70,7 @@ impl Trial<'_> {
             !matches!(catch_unwind(attempt), Ok(Ok(words)) if words == expected)
         };
         // Besides the likeliest shape, the seeds take turns at the others.
-        let other_shape = 1 + (self.seed / 8 % 5) as usize;
+        let other_shape = 1 + (self.seed / 8 % 11) as usize;
         self.backends.iter().copied().find(|&backend| {
             differs(backend, 0) || (backend != Backend::Pipeline && differs(backend, other_shape))
         })
