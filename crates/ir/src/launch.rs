@@ -30,6 +30,16 @@ pub trait Kernel: Send + Sync {
     /// too short.
     fn run(&self, job: &Job, bindings: &[Words<'_>], watch: &Watch<'_>) -> Result<(), Stopped>;
 
+    /// Like [`run`](Kernel::run), but may also spend a little time and memory on getting faster.
+    fn run_and_tune(
+        &self,
+        job: &Job,
+        bindings: &[Words<'_>],
+        watch: &Watch<'_>,
+    ) -> Result<(), Stopped> {
+        self.run(job, bindings, watch)
+    }
+
     /// The width and height, in invocations, whose multiples leave no lane idle.
     fn grain(&self) -> [u32; 2];
 }

@@ -175,6 +175,15 @@ impl Tuned {
 
 impl Kernel for Tuned {
     fn run(&self, job: &Job, bindings: &[Words<'_>], watch: &Watch<'_>) -> Result<(), Stopped> {
+        self.champion().run(job, bindings, watch)
+    }
+
+    fn run_and_tune(
+        &self,
+        job: &Job,
+        bindings: &[Words<'_>],
+        watch: &Watch<'_>,
+    ) -> Result<(), Stopped> {
         let champion = self.champion();
         let is_telling = job.x.len().saturating_mul(job.y.len()) >= TRIAL_AREA;
         if !(is_telling && self.is_searching()) {

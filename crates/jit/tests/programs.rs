@@ -46,7 +46,7 @@ fn run(kernel: &dyn Kernel, job: &Job, watch: &Watch) -> Result<Vec<u32>, Stoppe
         .map(|i| i.wrapping_mul(2_654_435_761) >> 20)
         .collect();
     let output: Vec<AtomicU32> = (0..WORDS).map(|_| AtomicU32::new(7)).collect();
-    kernel.run(
+    kernel.run_and_tune(
         job,
         &[Words::ReadOnly(&input), Words::Writable(&output)],
         watch,

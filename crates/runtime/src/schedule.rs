@@ -39,6 +39,8 @@ pub(crate) struct Budget<'a> {
     watch: Watch<'a>,
     time_limit: Duration,
     threads: usize,
+    /// Whether the work stays on the calling thread and allocates nothing, whatever it costs.
+    is_small: bool,
 }
 
 impl<'a> Budget<'a> {
@@ -50,11 +52,15 @@ impl<'a> Budget<'a> {
             },
             time_limit: options.time_limit,
             threads: options.threads,
+            is_small: false,
         }
     }
 
     pub fn on_calling_thread(self) -> Self {
-        Self { threads: 1, ..self }
+        Self {
+            is_small: true,
+            ..self
+        }
     }
 }
 
@@ -80,14 +86,15 @@ impl Compiled {
         [0, 1, 2].map(|axis| least_common_multiple([x, y, 1][axis], self.local_size[axis]))
     }
 
-    /// Runs each invocation of `job` once. On one thread, it allocates nothing.
+    /// Runs each invocation of `job` once. A small job allocates nothing.
     pub fn run(&self, job: &Job, words: &[Words], budget: &Budget) -> Result<(), Error> {
         let total = volume(job);
         if total == 0 {
             return Ok(());
         }
         let cost = f32::from_bits(self.cost.load(Ordering::Relaxed));
-        let is_small = total < ALWAYS_SHARED && total as f32 * cost < WORTH_SHARING;
+        let is_quick = total < ALWAYS_SHARED && total as f32 * cost < WORTH_SHARING;
+        let is_small = budget.is_small || is_quick;
         let threads = match budget.threads {
             _ if is_small => 1,
             0 => rayon::current_num_threads(),
@@ -109,8 +116,11 @@ impl Compiled {
             let mut done = 0;
             while let Some(tile) = tiles.get(next.fetch_add(1, Ordering::Relaxed)) {
                 let watch = &budget.watch;
-                let ran = watch.check();
-                if let Err(why) = ran.and_then(|()| self.kernel.run(&tile, words, watch)) {
+                let run = |()| match is_small {
+                    true => self.kernel.run(&tile, words, watch),
+                    false => self.kernel.run_and_tune(&tile, words, watch),
+                };
+                if let Err(why) = watch.check().and_then(run) {
                     stopped.get_or_init(|| why);
                     break;
                 }
