@@ -82,7 +82,8 @@ impl Inputs {
             Format::Rgba16Float,
             Format::Rgba32,
         ];
-        let format = self.0.choice(formats).unwrap_or_default();
+        // `choice` would draw differently where `usize` has 32 bits.
+        let format = formats[self.0.u64(..formats.len() as u64) as usize];
         let layout = Layout::new(format, self.0.u32(1..40), self.0.u32(1..6));
         let texels = Buffer::owned(self.floats(layout.words()? as u32));
         let filter = if self.0.bool() {
