@@ -114,6 +114,7 @@ impl Optimized {
         }
         if let Some(weights) = machine.native.filter(|_| !module.needs_groups()) {
             options.unroll_cost = weights.unroll_cost;
+            options.unroll_indexing_cost = weights.unroll_indexing_cost;
         }
         optimize(&mut module, &options, passes).map_err(Error::TooLarge)?;
         let mut uniformity = uniformity_of(&module);

@@ -31,6 +31,8 @@ pub struct Weights {
     pub row_share: u32,
     /// A counted loop is unrolled if all its iterations together cost at most this.
     pub unroll_cost: u32,
+    /// The same, for a loop that indexes an array, which unrolling may turn into values.
+    pub unroll_indexing_cost: u32,
     /// Divergent code that costs this much is worth a branch around it.
     pub skip_cost: u32,
     /// What one gang loses to waiting, to spills, to divergence and to scattered loads, in

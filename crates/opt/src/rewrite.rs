@@ -10,8 +10,9 @@ use shadelane_ir::{
 
 use crate::{Emitter, Options, op_cost, region_cost, separable, trip_count};
 
-/// Unrolling stops once it has added this many times `unroll_indexing_cost` in all.
+/// Unrolling stops once it has added this many times `unroll_indexing_cost` in all, or `MAX_UNROLLED`.
 const UNROLL_BUDGET: u32 = 32;
+const MAX_UNROLLED: u32 = 80_000;
 
 /// Hoisting one part in this many of a loop's work is worth unrolling it for.
 const SEPARABLE_SHARE: u32 = 12;
@@ -61,7 +62,7 @@ pub fn rewrite(module: &mut Module, options: &Options, lowering: &mut dyn Loweri
         lowering,
         emitter,
         idle: module.functions.iter().map(|_| None).collect(),
-        unroll_budget: options.unroll_indexing_cost.saturating_mul(UNROLL_BUDGET),
+        unroll_budget: MAX_UNROLLED.min(options.unroll_indexing_cost.saturating_mul(UNROLL_BUDGET)),
         reshaped: false,
     };
     let flow = rewriter.inline(module.entry, &params);
