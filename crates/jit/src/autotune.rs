@@ -49,7 +49,6 @@ pub struct Tuned {
 
 struct Search {
     kernel: Optimized,
-    isa: Isa,
     /// The shapes not yet tried, the likeliest first.
     untried: Vec<Shape>,
     challenger: Option<Executable>,
@@ -81,7 +80,6 @@ pub fn compile_for_tuning(kernel: Module, isa: Isa, skipped: usize) -> Result<Un
         && !is_deeper(&kernel.module().entry().body, MAX_NESTING);
     let search = can_search.then(|| Search {
         kernel,
-        isa,
         untried,
         challenger: None,
         trials: Vec::new(),
@@ -264,10 +262,10 @@ impl Search {
 
     /// Shapes that resemble the champion's go first, since the search may never earn the rest.
     fn compile_next(&mut self, champion: &Executable) -> Option<Executable> {
-        let mut shapes = self.untried.iter();
-        let next = shapes.position(|shape| shape.resembles(&champion.program().shape));
+        let (best, mut shapes) = (champion.program(), self.untried.iter());
+        let next = shapes.position(|shape| shape.resembles(&best.shape));
         let shape = self.untried.remove(next.unwrap_or(0));
-        let program = compile_in_shape(&self.kernel, shape, self.isa, &mut Passes::default());
+        let program = compile_in_shape(&self.kernel, shape, best.isa, &mut Passes::default());
         Some(program.ok()?.load().ok()?.sharing_backoff(champion))
     }
 }

@@ -224,15 +224,19 @@ impl Ymm<'_> {
         self.select(to, takes_a, a, plain)
     }
 
+    /// Loads a vector into the temporary, unless it has a register.
+    fn in_register(&mut self, vector: Place) -> Place {
+        if let Place::Register(_) = vector {
+            return vector;
+        }
+        self.0.load_vector(Gate::All, TEMPORARY, vector);
+        IN_TEMPORARY
+    }
+
     /// Puts `a` in the place of a `b` that is NaN. Only `b` may be in memory.
     fn extremum_of_numbers(&mut self, opcode: Opcode, to: u8, a: Place, mut b: Place) -> Place {
         if !self.0.speculates {
-            let loaded = if let Place::Register(_) = b {
-                b
-            } else {
-                IN_TEMPORARY
-            };
-            self.0.load_vector(Gate::All, loaded.register(), b);
+            let loaded = self.in_register(b);
             let is_number = self.compare(Op::FEq, false, TEMPORARY, loaded, loaded);
             b = self.select(TEMPORARY, is_number, b, a);
         }
@@ -371,12 +375,7 @@ impl Ymm<'_> {
     /// Four plain loads, which AMD's CPUs do in a third of a gather's time.
     fn load_pairs(&mut self, to: u8, pointer: u8, mut indices: Place, half: i32) {
         if let Place::Register(_) | Place::Constant(_) = indices {
-            let register = if let Place::Register(register) = indices {
-                register
-            } else {
-                TEMPORARY
-            };
-            self.0.load_vector(Gate::All, register, indices);
+            let register = self.in_register(indices).register();
             indices = Place::Frame(frame::LANES[0]);
             Avx2::store(self.0, Class::Vector, indices, register);
         }
