@@ -258,10 +258,12 @@ impl<'c> Access<'c> {
                 Some(between) => self.across_levels(&site, detail, between),
                 None => at_base(sampler.minify),
             };
-            match sampler.minify == sampler.magnify {
-                true => minified(),
-                false => c.choose(c.flt(0.0, detail), minified, || at_base(sampler.magnify)),
+            let mut is_minified = c.flt(0.0, detail);
+            if sampler.minify == sampler.magnify {
+                // Both ways then give the same, but the base level's size is uniform.
+                is_minified = c.any_nearby(is_minified);
             }
+            c.choose(is_minified, minified, || at_base(sampler.magnify))
         };
         match self.op.compares {
             true => raw,

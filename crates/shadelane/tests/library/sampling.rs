@@ -1,6 +1,6 @@
 //! GLSL's samplers.
 
-use shadelane::{Compare, Filter, Format, Layout, RowOrder, Sampler, Texture, Wrap};
+use shadelane::{Compare, Filter, Format, Isa, Layout, Listing, RowOrder, Sampler, Texture, Wrap};
 
 use crate::{Color, assert_near, glsl, render};
 
@@ -196,4 +196,33 @@ fn a_texture_of_the_wrong_shape_is_refused() {
     assert!(error.to_string().contains("six square faces"));
     let short = counting([2, 2, 6]).with_levels(2).unwrap();
     assert!(instance.set_texture("t", short).is_err());
+}
+
+/// The picture goes from magnified to minified and across the seam, so every path below runs.
+#[test]
+fn a_mipmapped_sample_has_its_fast_paths() {
+    let texels: Vec<u32> = (0..1024u32).map(|i| i.wrapping_mul(0x9E37_79B9)).collect();
+    let layout = Layout::new(Format::Rgba8, 32, 32);
+    let sampler = Sampler::new(Filter::Linear, Wrap::Repeat).with_mipmaps(Filter::Linear);
+    let texture = Texture::new(&texels, layout).unwrap().with_sampler(sampler);
+    let mut instance = glsl(
+        "uniform sampler2D t;
+        void main() {
+            vec2 p = gl_FragCoord.xy;
+            gl_FragColor = texture2D(t, p * exp2(p.x / 32.0 - 9.0) + p.y * 0.001);
+        }",
+    );
+    instance.set_texture("t", texture).unwrap();
+    render(&instance, 256, 40);
+
+    for &isa in Isa::ALL {
+        let listing = Listing::assembly(&instance, &layout, isa, true).unwrap();
+        let after = |pass| &listing.passes.iter().find(|dump| dump.0 == pass).unwrap().1;
+        let count = |pass, text| after(pass).matches(text).count();
+        // They skip the logarithm, all levels but the base, and the second level.
+        assert_eq!(count("optimised", "any_nearby %"), 3);
+        // Each of the three filters loads its right-hand taps again only at the seam.
+        assert_eq!(count("optimised", "any_nearby #1"), 3);
+        assert!(count("sink", "load_pairs") >= 12, "{isa:?}");
+    }
 }
