@@ -98,17 +98,24 @@ pub(crate) struct Front<'a> {
     pub diagnostics: Diagnostics,
     pub tree: Tree,
     pub macro_uses: MacroUses,
+    /// Takes the place of whatever version the source or the options name.
+    pub trial_version: Option<Version>,
 }
 
 impl<'a> Front<'a> {
-    fn run<T>(options: &'a Options<'a>, work: impl FnOnce(&mut Self) -> Option<T>) -> Outcome<T> {
-        let mut front = Front {
+    pub fn new(options: &'a Options<'a>) -> Self {
+        Front {
             options,
             sources: SourceMap::default(),
             diagnostics: Diagnostics::default(),
             tree: Tree::default(),
             macro_uses: MacroUses::default(),
-        };
+            trial_version: None,
+        }
+    }
+
+    fn run<T>(options: &'a Options<'a>, work: impl FnOnce(&mut Self) -> Option<T>) -> Outcome<T> {
+        let mut front = Front::new(options);
         let value = work(&mut front);
         let mut diagnostics = front.diagnostics.into_sorted();
         front.macro_uses.annotate(&mut diagnostics);
@@ -153,6 +160,21 @@ impl<'a> Front<'a> {
     }
 
     fn stage(
+        &mut self,
+        units: &[Source],
+        stage: Option<Stage>,
+        is_library: bool,
+    ) -> Option<Program> {
+        let program = self.checked(units, stage, is_library);
+        if program.is_none() && self.options.language == Language::Glsl {
+            self.suggest_version(units, |trial| {
+                trial.checked(units, stage, is_library).is_some()
+            });
+        }
+        program
+    }
+
+    fn checked(
         &mut self,
         units: &[Source],
         stage: Option<Stage>,

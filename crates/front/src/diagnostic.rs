@@ -168,6 +168,12 @@ impl Diagnostics {
         self.push(Diagnostic::warning(span, message))
     }
 
+    /// The error that comes first in the source.
+    pub fn first_error_mut(&mut self) -> Option<&mut Diagnostic> {
+        let errors = (self.kept.iter_mut()).filter(|own| own.severity == Severity::Error);
+        errors.min_by_key(|error| error.span.start.wrapping_sub(1))
+    }
+
     pub fn error_count(&self) -> usize {
         self.errors
     }

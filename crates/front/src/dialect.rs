@@ -29,6 +29,12 @@ impl Version {
         }
     }
 
+    /// Whether `other` is this version, or a later one of its family.
+    pub fn leads_to(self, other: Version) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
+            && self.number() <= other.number()
+    }
+
     pub fn number(self) -> u16 {
         let (Version::Sksl(number) | Version::Es(number) | Version::Desktop(number)) = self;
         number
@@ -80,16 +86,17 @@ macro_rules! extensions {
                 }
             }
 
+            /// The first version of each family that offers it.
+            pub fn first_versions(self) -> impl Iterator<Item = Version> {
+                let firsts = match self {
+                    $(Extension::$name => [Version::Desktop($desktop), Version::Es($es)],)*
+                };
+                firsts.into_iter().filter(|first| first.number() != NEVER)
+            }
+
             /// Whether a shader of this version may enable it.
             pub fn is_offered(self, version: Version) -> bool {
-                let (desktop, es) = match self {
-                    $(Extension::$name => ($desktop, $es),)*
-                };
-                match version {
-                    Version::Sksl(_) => false,
-                    Version::Es(number) => number >= es,
-                    Version::Desktop(number) => number >= desktop,
-                }
+                self.first_versions().any(|first| first.leads_to(version))
             }
         }
     };
@@ -236,6 +243,8 @@ pub struct Dialect {
     pub is_lenient: bool,
     /// Whether it is a Shadertoy that names no version, and so may use what WebGL 1 took.
     pub is_shadertoy: bool,
+    /// Whether it is a gl-transition, whose uniforms have initialisers in any version.
+    pub has_commented_defaults: bool,
     /// Whether it has `#pragma STDGL invariant(all)`.
     pub has_invariant_outputs: bool,
 }
@@ -249,6 +258,7 @@ impl Dialect {
             is_compatibility: false,
             is_lenient: false,
             is_shadertoy: false,
+            has_commented_defaults: false,
             has_invariant_outputs: false,
         }
     }

@@ -19,6 +19,7 @@ mod link;
 mod lower;
 pub mod names;
 mod options;
+mod other_version;
 mod parser;
 mod preprocess;
 mod recursion;

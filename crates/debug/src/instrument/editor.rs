@@ -69,6 +69,7 @@ pub(super) fn add_block(module: &mut Module) -> MemoryId {
         memory,
         len: 0,
         fields: Vec::new(),
+        last_array: None,
     });
     memory
 }

@@ -185,10 +185,10 @@ impl Checker<'_> {
 
 /// The dialect whose overloads of a built-in function a dialect has.
 ///
-/// Drivers take these functions of integers in GLSL 1.10, where such a call has no other meaning.
+/// Drivers take these functions of integers before GLSL 1.30 too.
 fn overloads_of(name: &str, mut dialect: Dialect) -> Dialect {
     let is_integral = matches!(name, "abs" | "sign" | "min" | "max" | "clamp");
-    if is_integral && dialect.version == Version::Desktop(110) {
+    if is_integral && matches!(dialect.version, Version::Desktop(..130)) {
         dialect.version = Version::Desktop(130);
     }
     dialect

@@ -1,6 +1,7 @@
 //! The GLSL that people paste from Shadertoy and gl-transitions, which lacks its declarations and
 //! its `main`. Those come from files of their own, so the user's lines keep their numbers.
 
+mod channels;
 mod defaults;
 mod text;
 
@@ -11,13 +12,12 @@ use std::borrow::Cow;
 use shadelane_ir::interface::Convention;
 
 use crate::compile::Front;
-use crate::dialect::{NEVER, Since};
 use crate::names::{Name, Names};
 use crate::preprocess::{Defaults, preprocess};
 use crate::source::Origin;
 use crate::token::{Token, TokenKind};
 use crate::{Dialect, Stage};
-use text::{Declaration, EARLY_SHADERTOY, IMAGE_FROM_MACRO, VIEWER, wrapping};
+use text::{Declaration, EARLY_SHADERTOY, IMAGE_FROM_MACRO, SHADERTOY, VIEWER, wrapping};
 
 /// The stage of GLSL whose caller names none, from the built-in names in it.
 pub(crate) fn guess_stage(names: &Names) -> Stage {
@@ -128,20 +128,23 @@ impl Front<'_> {
             self.diagnostics = before;
             unit = preprocess(self, &raw, self.defaults(convention, stage));
         }
-        let (mut tokens, dialect) = unit?;
-        if convention == Convention::Transition && dialect.has(Since::glsl(120, NEVER)) {
+        let (mut tokens, mut dialect) = unit?;
+        if convention == Convention::Transition {
             tokens = self.with_commented_defaults(&tokens);
+            dialect.has_commented_defaults = true;
+        } else if convention == Convention::Shadertoy || may_wrap && dialect.is_lenient {
+            tokens = self.with_channel_members(tokens);
         }
         if convention != Convention::Plain {
             tokens = self.wrap(&tokens, convention, &dialect)?;
         }
         let offered = match may_wrap {
-            true if dialect.is_lenient => VIEWER,
-            true if dialect.is_shadertoy => EARLY_SHADERTOY,
+            true if dialect.is_lenient => &[VIEWER, SHADERTOY, EARLY_SHADERTOY][..],
+            true if dialect.is_shadertoy => &[EARLY_SHADERTOY],
             _ => &[],
         };
         let is_missing = |(name, _): &&Declaration| is_undeclared(name, &tokens, &self.tree.names);
-        let missing = offered.iter().filter(is_missing);
+        let missing = offered.iter().copied().flatten().filter(is_missing);
         let missing: String = missing.map(|&(_, text)| text).collect();
         if !missing.is_empty() {
             tokens = self.after_declarations(&missing, &tokens)?;
@@ -152,7 +155,7 @@ impl Front<'_> {
     fn defaults(&self, convention: Convention, stage: Stage) -> Defaults {
         let is_shadertoy = convention == Convention::Shadertoy;
         Defaults {
-            dialect: match self.options.version {
+            dialect: match self.trial_version.or(self.options.version) {
                 Some(version) => Dialect::new(version, stage),
                 None if is_shadertoy => Dialect::shadertoy(),
                 None => Dialect::lenient(stage),
@@ -178,7 +181,11 @@ impl Front<'_> {
                 .find(name)
                 .is_some_and(|name| uniforms.contains(&name))
         };
-        let [before, after] = wrapping(convention, dialect, self.options.keeps_alpha, has_uniform);
+        let (keeps_alpha, asserts) = (
+            self.options.keeps_alpha,
+            is_undeclared("st_assert", tokens, names),
+        );
+        let [before, after] = wrapping(convention, dialect, keeps_alpha, asserts, has_uniform);
         let all = self.after_declarations(&before, tokens)?;
         self.followed_by(all, &after)
     }

@@ -7,7 +7,7 @@ use crate::{Dialect, features};
 /// A name, and the declaration that a source gets unless it declares that uniform itself.
 pub(super) type Declaration = (&'static str, &'static str);
 
-const SHADERTOY: &[Declaration] = &[
+pub(super) const SHADERTOY: &[Declaration] = &[
     ("iResolution", "uniform vec3 iResolution;"),
     ("iTime", "uniform float iTime;"),
     ("iTimeDelta", "uniform float iTimeDelta;"),
@@ -44,6 +44,22 @@ pub(super) const VIEWER: &[Declaration] = &[
 pub(super) const EARLY_SHADERTOY: &[Declaration] =
     &[("iGlobalTime", "uniform highp float iGlobalTime;")];
 
+/// The site's assertions. One that fails paints the pixel red, or green, blue or yellow by its number.
+const ASSERTIONS: &str = "\
+vec4 shadelane_failed = vec4(0.0);
+void st_assert(bool holds, int number) {
+    vec4 mark = vec4(number == 0, number == 1, number == 2, number < 0 || number > 2);
+    if (!holds) shadelane_failed += mark;
+}
+void st_assert(bool holds) { st_assert(holds, 0); }
+";
+const SHOW_FAILURES: &str = "\
+if (shadelane_failed.w > 0.0) c.rgb = vec3(1.0, 1.0, 0.0);
+else if (shadelane_failed.z > 0.0) c.rgb = vec3(0.0, 0.0, 1.0);
+else if (shadelane_failed.y > 0.0) c.rgb = vec3(0.0, 1.0, 0.0);
+else if (shadelane_failed.x > 0.0) c.rgb = vec3(1.0, 0.0, 0.0);
+";
+
 /// Makes a function of a macro. The empty macro keeps the function's own name from expanding.
 pub(super) const IMAGE_FROM_MACRO: &str = "\
 #ifdef mainImage
@@ -62,6 +78,7 @@ pub(super) fn wrapping(
     convention: Convention,
     dialect: &Dialect,
     keeps_alpha: bool,
+    asserts: bool,
     has_uniform: impl Fn(&str) -> bool,
 ) -> [String; 2] {
     let is_modern = dialect.has(features::MODERN);
@@ -85,7 +102,13 @@ pub(super) fn wrapping(
     before.extend(missing.flat_map(|(_, declaration)| [declaration, "\n"]));
     let body = if is_shadertoy {
         let shown = if keeps_alpha { "c" } else { "vec4(c.rgb, 1.0)" };
-        format!("vec4 c = vec4(0.0); mainImage(c, gl_FragCoord.xy); {color} = {shown};")
+        before += if asserts { ASSERTIONS } else { "" };
+        let failures = if asserts && !keeps_alpha {
+            SHOW_FAILURES
+        } else {
+            ""
+        };
+        format!("vec4 c = vec4(0.0); mainImage(c, gl_FragCoord.xy); {failures}{color} = {shown};")
     } else {
         for (function, sampler) in [("getFromColor", "from"), ("getToColor", "to")] {
             before += &format!("vec4 {function}(vec2 uv) {{ return {sample}({sampler}, uv); }}\n");

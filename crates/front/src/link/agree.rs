@@ -32,6 +32,22 @@ pub(super) fn same_members(tree: &Tree, a: &Struct, b: &Struct) -> bool {
     a.members.len() == b.members.len() && a.members.iter().zip(&b.members).all(is_same)
 }
 
+/// As [`same_type`], but structs may have different names.
+pub(super) fn same_shape(tree: &Tree, a: Type, b: Type) -> bool {
+    match (a, b) {
+        (Type::Array(a), Type::Array(b)) => {
+            tree[a].length == tree[b].length && same_shape(tree, tree[a].element, tree[b].element)
+        }
+        (Type::Struct(a), Type::Struct(b)) => {
+            let (a, b) = (&tree[a].members, &tree[b].members);
+            let is_same =
+                |(a, b): (&Member, &Member)| a.name == b.name && same_shape(tree, a.ty, b.ty);
+            a.len() == b.len() && a.iter().zip(b).all(is_same)
+        }
+        _ => a == b,
+    }
+}
+
 pub(super) fn type_difference(tree: &Tree, a: Type, b: Type) -> Difference {
     let spell = |ty| tree.type_name(ty, Language::Glsl);
     (!same_type(tree, a, b)).then(|| match (spell(a), spell(b)) {

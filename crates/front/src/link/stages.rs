@@ -179,8 +179,11 @@ fn varying_difference(
     let blocks_fit = !output.ty.is_array()
         && !input.ty.is_array()
         && agree::blocks(tree, output.ty, input.ty).is_some_and(has_same_members);
+    let structs_fit = agree::blocks(tree, output.ty, input.ty).is_none()
+        && input.qualifiers.layout.location.is_some()
+        && agree::same_shape(tree, output.ty, input.ty);
     agree::type_difference(tree, output.ty, input.ty)
-        .filter(|_| !blocks_fit)
+        .filter(|_| !blocks_fit && !structs_fit)
         .or_else(|| match agree::blocks(tree, output.ty, input.ty) {
             Some((a, b)) => a.members.iter().zip(&b.members).find_map(member_difference),
             None => qualifier_difference(&output.qualifiers, &input.qualifiers),

@@ -64,9 +64,11 @@ impl Parser<'_> {
         }
         let is_definition = matches!(ty.base, BaseType::Struct(..));
         let may_be_bare = is_definition || !self.dialect.is_sksl();
+        // The grammar lets a list of declarators start with none.
+        let has_gap = !self.dialect.is_sksl() && self.eat(TokenKind::Comma);
         let is_bare = self.sees(TokenKind::Semicolon)
             || is_definition && self.peek().starts_line && self.starts_declaration();
-        let declarators = match may_be_bare && is_bare {
+        let declarators = match may_be_bare && is_bare && !has_gap {
             true => Vec::new(),
             false => self.separated(Self::initialized_declarator)?,
         };

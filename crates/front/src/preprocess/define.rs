@@ -53,9 +53,11 @@ impl Preprocessor<'_, '_> {
                 return Some(i64::from(self.front.sources.line(token.span)) + file.line_shift);
             }
             "__FILE__" => return Some(file.number),
+            "__VERSION__" if dialect.is_lenient => return Some(110),
             "__VERSION__" => return Some(dialect.version.number().into()),
             "GL_ES" => dialect.is_es(),
             "GL_FRAGMENT_PRECISION_HIGH" => !matches!(dialect.version, Version::Desktop(..130)),
+            "GL_core_profile" if dialect.is_lenient => false,
             "GL_core_profile" => matches!(dialect.version, Version::Desktop(150..)),
             "GL_compatibility_profile" => dialect.is_compatibility,
             _ => Extension::from_name(text)?.is_offered(dialect.version),

@@ -25,6 +25,7 @@ impl Preprocessor<'_, '_> {
             (Some(version @ (Version::Es(100) | Version::Desktop(_))), [])
             | (Some(version @ Version::Es(300..)), ["es"])
             | (Some(version @ Version::Desktop(150..)), ["core" | "compatibility"]) => {
+                let version = self.front.trial_version.unwrap_or(version);
                 self.dialect = Dialect {
                     is_compatibility: profile == ["compatibility"],
                     ..Dialect::new(version, self.dialect.stage)
@@ -54,7 +55,8 @@ impl Preprocessor<'_, '_> {
             _ => return self.error(span, "expected `#extension NAME : BEHAVIOR`"),
         };
         if self.has_code {
-            self.object(span, "`#extension` must come before the code");
+            let message = "`#extension` should come before the code, and some drivers insist";
+            self.front.diagnostics.warning(span, message);
         }
         let version = self.dialect.version;
         let is_offered = |extension: &Extension| extension.is_offered(version);
@@ -78,7 +80,14 @@ impl Preprocessor<'_, '_> {
             }
         };
         if named.is_empty() {
-            let message = format!("the extension `{text}` is not supported in {version}");
+            let message = match Extension::from_name(text).map(Extension::first_versions) {
+                Some(firsts) => {
+                    let firsts =
+                        Vec::from_iter(firsts.map(|first| first.to_string())).join(" and ");
+                    format!("the extension `{text}` is not for {version}, but for {firsts} onwards")
+                }
+                None => format!("Shadelane does not have the extension `{text}`"),
+            };
             match is_required {
                 true => self.front.diagnostics.error(name.span, message),
                 false => self.front.diagnostics.warning(name.span, message),

@@ -1,6 +1,6 @@
 //! Spells a variable out as the named parts that a caller sees.
 
-use shadelane_ir::interface::{Field, ScalarKind};
+use shadelane_ir::interface::{Field, LastArray, ScalarKind};
 
 use super::{Fallible, Resources};
 use crate::layout::Rules;
@@ -58,6 +58,20 @@ impl<'a> Resources<'a> {
         let mut leaves = Vec::new();
         self.split(root, depth, span, &mut leaves)?;
         Ok(leaves)
+    }
+
+    pub(super) fn last_array(&mut self, block: Type, rules: Rules) -> Option<LastArray> {
+        let (tree, Type::Struct(id)) = (self.tree, block) else {
+            return None;
+        };
+        let member = tree[id].members.last()?;
+        let Type::Array(array) = member.ty else {
+            return None;
+        };
+        Some(LastArray {
+            offset: *self.layouts.of_struct(id, rules).offsets.last()?,
+            stride: (self.layouts).stride(tree[array].element, rules.within(&member.qualifiers)),
+        })
     }
 
     fn split<'q>(

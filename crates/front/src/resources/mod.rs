@@ -220,6 +220,8 @@ impl<'a> Resources<'a> {
             .filter_map(|leaf| self.field(leaf))
             .collect();
 
+        let last_array = self.last_array(ty, rules);
+
         let first = MemoryId::from(self.memories.len());
         let root = Leaf::root(name, variable.ty, qualifiers, Rules::TIGHT);
         let elements = self.leaves(root, Depth::Blocks, variable.span)?;
@@ -239,6 +241,7 @@ impl<'a> Resources<'a> {
                     .map(|binding| binding.saturating_add(index)),
                 len,
                 fields: fields.clone(),
+                last_array,
             });
         }
         Ok(Binding::Blocks {
@@ -265,6 +268,7 @@ impl<'a> Resources<'a> {
                 memory: self.memories.push(memory),
                 len: 0,
                 fields: Vec::new(),
+                last_array: None,
             });
             blocks.len() - 1
         });

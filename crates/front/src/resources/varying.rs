@@ -1,6 +1,6 @@
 //! Numbers the words of a stage's inputs and outputs.
 
-use shadelane_ir::interface::Varying;
+use shadelane_ir::interface::{InterpolationSite, Varying};
 
 use super::fields::{Depth, Leaf};
 use super::{Binding, Fallible, Resources, refuse};
@@ -123,6 +123,11 @@ impl<'a> Resources<'a> {
                 field,
                 location,
                 interpolation: owner.interpolation.unwrap_or_default(),
+                site: match () {
+                    () if owner.flags.has(Flags::SAMPLE) => InterpolationSite::Sample,
+                    () if owner.flags.has(Flags::CENTROID) => InterpolationSite::Centroid,
+                    () => InterpolationSite::Center,
+                },
             });
             self.varyings(is_output).extend(varying);
             location = location.map(|location| location.saturating_add(count));
@@ -185,6 +190,7 @@ impl<'a> Resources<'a> {
                 field,
                 location: Some(target as u32),
                 interpolation: Default::default(),
+                site: Default::default(),
             });
             self.bindings.insert(id, Binding::Varying(first));
         }

@@ -62,7 +62,7 @@ fn conditions_follow_c() {
         "(1 << 4 | 3 & 2 ^ 1) == 19",
         "1 || 1 / 0",
         "defined A && defined(A) && !defined B && B == 0 && HAS_A",
-        "__VERSION__ == 450 && !defined GL_ES && GL_ARB_gpu_shader5",
+        "__VERSION__ == 110 && !defined GL_ES && GL_ARB_gpu_shader5",
     ] {
         assert!(
             holds("#define A\n#define HAS_A defined(A)", condition),
@@ -123,11 +123,7 @@ fn faults_name_their_line() {
         ("#version 123", "expected a version"),
         (
             "#version 330\n#extension GL_FOO_bar : require",
-            "2: the extension `GL_FOO_bar`",
-        ),
-        (
-            "#version 330\nfloat x;\n#extension all : warn",
-            "3: `#extension` must come before",
+            "2: Shadelane does not have the extension `GL_FOO_bar`",
         ),
         ("#frobnicate", "no directive `#frobnicate`"),
         ("#include \"a.glsl\"", "cannot include `a.glsl`"),

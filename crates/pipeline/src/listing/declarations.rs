@@ -339,6 +339,7 @@ impl Words<'_> {
                     set: self.after("set", Self::number)??,
                     binding: self.after("binding", Self::number)?,
                     fields: Vec::new(),
+                    last_array: None,
                 });
             }
             "member" => {
@@ -357,6 +358,7 @@ impl Words<'_> {
                     field,
                     location: None,
                     interpolation: Default::default(),
+                    site: Default::default(),
                 });
             }
             "table" => {
