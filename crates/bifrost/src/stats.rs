@@ -1,5 +1,6 @@
-//! A program's static cost, counted as Mesa's shader-db counts it.
+//! A program's cost: static, as Mesa's shader-db counts it, and weighted by how often loops run.
 
+use shadelane_gpu::LoopCount;
 use shadelane_gpu::report::{self, Better};
 
 use crate::binary::{Program, Target, Tuple};
@@ -50,6 +51,40 @@ pub struct Stats {
     /// Stores and loads of values that did not fit in the registers. Only the compiler knows.
     pub spills: u32,
     pub fills: u32,
+    /// Only the compiler knows these two as well.
+    pub weighted: Option<Weighted>,
+    pub loop_counts: Vec<LoopCount>,
+}
+
+/// Each clause counts as often as its loops run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Weighted {
+    pub tuples: f64,
+    pub clauses: f64,
+    /// For each of [`UNITS`].
+    pub cycles: [f64; 4],
+}
+
+impl Weighted {
+    /// `runs` has how often each clause runs.
+    pub fn of(program: &Program, runs: &[f64]) -> Self {
+        let mut all = Self::default();
+        for (clause, runs) in program.clauses().iter().zip(runs) {
+            all.clauses += runs;
+            for tuple in &clause.tuples {
+                all.tuples += runs;
+                for (sum, cycles) in all.cycles.iter_mut().zip(cycles(tuple)) {
+                    *sum += cycles * runs;
+                }
+            }
+        }
+        all
+    }
+}
+
+fn busiest(cycles: [f64; 4]) -> (&'static str, f64) {
+    let busier = |most: (_, f64), unit: (_, f64)| if unit.1 > most.1 { unit } else { most };
+    UNITS.into_iter().zip(cycles).fold((UNITS[0], 0.0), busier)
 }
 
 impl Stats {
@@ -86,14 +121,10 @@ impl Stats {
 
     /// The busiest unit, and its cycles.
     pub fn bound(&self) -> (&'static str, f64) {
-        let busier = |most: (_, f64), unit: (_, f64)| if unit.1 > most.1 { unit } else { most };
-        UNITS
-            .into_iter()
-            .zip(self.cycles)
-            .fold((UNITS[0], 0.0), busier)
+        busiest(self.cycles)
     }
 
-    /// The figures under Mesa's names.
+    /// The static figures under Mesa's names, and the weighted ones.
     pub fn report(&self) -> report::Program {
         let (bound, cycles) = self.bound();
         let mut report = report::Program::default()
@@ -105,6 +136,15 @@ impl Stats {
             report = report.with(unit, cycles, Better::Neither);
         }
         report.bound = Some(bound);
+        if let Some(weighted) = &self.weighted {
+            let (bound, cycles) = busiest(weighted.cycles);
+            report = report
+                .with("weighted_tuples", weighted.tuples, Better::Lower)
+                .with("weighted_clauses", weighted.clauses, Better::Lower)
+                .with("weighted_cycles", cycles, Better::Lower)
+                .with_unknown_loops(&self.loop_counts);
+            report.bound = Some(bound);
+        }
         report
             .with("quadwords", self.quadwords, Better::Neither)
             .with("registers", self.registers.count_ones(), Better::Neither)

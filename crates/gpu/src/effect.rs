@@ -23,6 +23,7 @@ fn color_input(name: &str, location: u32) -> Varying {
         },
         location: Some(location),
         interpolation: Default::default(),
+        site: Default::default(),
     }
 }
 

@@ -7,6 +7,13 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 use shadelane_ir::Span;
 
+use crate::LoopCount;
+
+/// Starts the name of a figure that counts the code in each loop as often as it runs.
+pub(crate) const WEIGHTED: &str = "weighted_";
+pub(crate) const LOOPS: &str = "loops";
+pub(crate) const UNKNOWN_LOOPS: &str = "unknown_loops";
+
 /// Which way a figure may not move without failing a comparison with a baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Better {
@@ -48,6 +55,12 @@ impl Program {
         self.stats.insert(name, Figure { value, better });
         self
     }
+
+    /// Adds how many loops have no known count, and so are weighted as if they ran once.
+    pub fn with_unknown_loops(self, loops: &[LoopCount]) -> Self {
+        let unknown = loops.iter().filter(|own| own.iterations.is_none());
+        self.with(UNKNOWN_LOOPS, unknown.count() as u32, Better::Lower)
+    }
 }
 
 /// Some of a program's cost, and the source that caused it.
@@ -75,6 +88,25 @@ pub struct LineCost {
     #[serde(flatten)]
     pub place: Line,
     pub cost: IndexMap<&'static str, Figure>,
+}
+
+/// A loop of the compiled code. One that was unrolled is none.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct LoopLine {
+    #[serde(flatten)]
+    pub place: Line,
+    /// The most that it runs, as a mean over its entries. `None` if its counters do not tell.
+    pub iterations: Option<f64>,
+}
+
+impl fmt::Display for LoopLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: ", self.place.file, self.place.line)?;
+        match self.iterations {
+            Some(count) => write!(f, "a loop of {} iterations", short(count)),
+            None => f.write_str("a loop whose count is unknown, so its cost is for one iteration"),
+        }
+    }
 }
 
 /// Sums charges by line, in source order.
@@ -114,6 +146,8 @@ pub struct Report {
     pub interface: serde_json::Value,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<LineCost>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub loops: Vec<LoopLine>,
 }
 
 impl Report {
@@ -133,16 +167,17 @@ impl fmt::Display for Report {
         for (name, program) in &self.programs {
             writeln!(f, "{} ({}, {name})", self.file, self.target)?;
             for (&name, figure) in &program.stats {
-                writeln!(f, "  {name:<14}{:>8}", short(figure.value))?;
+                writeln!(f, "  {name:<20}{:>10}", short(figure.value))?;
             }
             if let Some(bound) = program.bound {
-                writeln!(f, "  {:<14}{bound:>8}", "bound by")?;
+                writeln!(f, "  {:<20}{bound:>10}", "bound by")?;
             }
         }
+        self.loops.iter().try_for_each(|own| writeln!(f, "{own}"))?;
         let Some(first) = self.lines.first() else {
             return Ok(());
         };
-        let width = |unit: &str| unit.len().max(5) + 2;
+        let width = |unit: &str| unit.len().max(7) + 2;
         writeln!(f)?;
         for unit in first.cost.keys() {
             write!(f, "{unit:>0$}", width(unit))?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use shadelane_ir::interface::{Interface, Interpolation, ScalarKind, Varying};
+use shadelane_ir::interface::{Interface, Interpolation, InterpolationSite, ScalarKind, Varying};
 
 /// One location: a scalar, a vector, or one column of a matrix or array.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +12,7 @@ pub struct Slot {
     pub name: String,
     pub kind: ScalarKind,
     pub interpolation: Interpolation,
+    pub site: InterpolationSite,
     /// For each component, its number in `Input::Varying`, `Output::Varying` or `Output::Color`.
     pub words: Vec<u32>,
 }
@@ -43,6 +44,7 @@ pub fn slots(varyings: &[Varying]) -> Vec<Slot> {
                 },
                 kind: field.kind,
                 interpolation: varying.interpolation,
+                site: varying.site,
                 words: column.to_vec(),
             });
         }

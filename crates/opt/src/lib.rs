@@ -37,7 +37,7 @@ pub use passes::Passes;
 pub use rewrite::{Lowering, rewrite};
 pub use signed_zeros::relax_extrema;
 pub use sink::sink;
-pub use trips::trip_count;
+pub use trips::{Counters, Evaluator, exit_tests, trip_count};
 pub use uniformity::{Divergence, Uniformity};
 
 use shadelane_ir::{Module, Node};
@@ -99,6 +99,8 @@ pub fn settle(module: &mut Module) {
 const MAX_ROUNDS: usize = 4;
 
 /// Inlines everything into the entry point of a settled module, and optimises that.
+///
+/// If `passes` is stopped, it leaves the module valid but less optimised.
 pub fn optimize(
     module: &mut Module,
     options: &Options,
@@ -109,6 +111,9 @@ pub fn optimize(
         rewrite(module, &options.rolled(), &mut ());
     });
     for round in 1.. {
+        if passes.check().is_err() {
+            break;
+        }
         let promoted = passes.run("promote", module, |module| {
             let entry = &mut module.functions[module.entry];
             promote::Promoter::default().promote(entry, &module.memories, promote::Scope::All)
@@ -120,7 +125,7 @@ pub fn optimize(
             let mut nodes = module.entry().body.nodes.iter();
             nodes.all(|node| matches!(node, Node::Inst(_)))
         };
-        if !promoted && is_straight() {
+        if !promoted && is_straight() || passes.check().is_err() {
             break;
         }
         let reshaped = passes.run("simplify", module, |module| {

@@ -2,19 +2,34 @@
 
 use std::fmt::Display;
 
+use shadelane_ir::launch::{Stopped, Watch};
 use shadelane_ir::{Module, verify};
 
 /// Verifies after each pass in debug builds, and keeps the program's text on request.
 #[derive(Debug, Default)]
-pub struct Passes {
+pub struct Passes<'a> {
+    watch: Watch<'a>,
     dumps: Option<Vec<(&'static str, String)>>,
 }
 
-impl Passes {
+impl<'a> Passes<'a> {
     /// Keeps the program after each pass. The default keeps nothing.
     pub fn recording() -> Self {
         let dumps = Some(Vec::new());
-        Self { dumps }
+        Self {
+            dumps,
+            ..Self::default()
+        }
+    }
+
+    /// For a compile that a time limit or a flag may end.
+    pub fn watched_by(watch: Watch<'a>) -> Self {
+        Self { watch, dumps: None }
+    }
+
+    /// Whether to go on to the next pass.
+    pub fn check(&self) -> Result<(), Stopped> {
+        self.watch.check()
     }
 
     pub fn is_recording(&self) -> bool {

@@ -1,11 +1,13 @@
 //! The compiler: from a vertex shader, fragment shader or SkSL effect to a program.
 
+use shadelane_gpu::{LoopCount, Loops};
 use shadelane_ir::Module;
 
 use crate::generate::generate;
 use crate::isa::{GENERAL_REGISTERS, Program};
 use crate::lower::lower;
 use crate::optimize::SELECT_COSTS;
+use crate::peephole::result_of;
 use crate::shape::{Style, reshape};
 use crate::unit::{Dumps, Unit};
 use crate::{Error, Interface, Options};
@@ -37,6 +39,9 @@ pub struct Compiled {
     pub program: Program,
     pub interface: Interface,
     pub dumps: Dumps,
+    pub loops: Vec<LoopCount>,
+    /// How often each of the program's control-flow instructions runs.
+    pub runs: Vec<f64>,
 }
 
 /// Compiles a settled module. As on any GPU, its floats follow GLSL's rules and not IEEE's.
@@ -106,8 +111,13 @@ fn compile_with(
             units.push(unit);
         }
     }
-    let (program, dumps) = generate(&units, GENERAL_REGISTERS as u32, options)?;
+    let (program, dumps, unit) = generate(&units, GENERAL_REGISTERS as u32, options)?;
+    let loops = Loops::count(unit.module.entry(), result_of);
     Ok(Compiled {
+        runs: (program.controls.iter())
+            .map(|control| loops.runs(control.within))
+            .collect(),
+        loops: loops.counts(),
         program,
         interface,
         dumps,

@@ -39,12 +39,12 @@ fn record(dumps: &mut Option<Dumps>, name: &'static str, program: &dyn Display) 
 }
 
 /// Schedules each of `units`, which all compute the same, and gives the best program with the
-/// dumps that led to it. It has at most `register_limit` registers if any schedule does.
-pub(crate) fn generate(
-    units: &[Unit],
+/// dumps and the unit that led to it. It has at most `register_limit` registers if any schedule does.
+pub(crate) fn generate<'u>(
+    units: &'u [Unit],
     register_limit: u32,
     options: &Options,
-) -> Result<(Program, Dumps), Error> {
+) -> Result<(Program, Dumps, &'u Unit), Error> {
     let (mut forms, mut trails) = (Vec::<Form>::new(), Vec::new());
     for (unit, repeats_products) in units.iter().flat_map(|unit| [(unit, true), (unit, false)]) {
         let mut dumps = unit.dumps.clone();
@@ -64,7 +64,7 @@ pub(crate) fn generate(
             .all(|other| other.code.blocks != form.code.blocks)
         {
             forms.push(form);
-            trails.push(dumps);
+            trails.push((dumps, unit));
         }
     }
     let work = options.effort as usize * 1000;
@@ -75,10 +75,10 @@ pub(crate) fn generate(
     if program.words as usize > MAX_WORDS {
         return Err(too_long());
     }
-    let (mut dumps, shader) = (trails.swap_remove(form), Shader::from(program));
+    let ((mut dumps, unit), shader) = (trails.swap_remove(form), Shader::from(program));
     record(&mut dumps, "schedule", &shader);
     shader.program.validate()?;
-    Ok((shader.program, dumps.unwrap_or_default()))
+    Ok((shader.program, dumps.unwrap_or_default(), unit))
 }
 
 fn too_long() -> Error {

@@ -81,7 +81,8 @@ fn rebuild(program: &Program, inputs: u32, options: &Options) -> Result<(Program
         unit.simplify(&shared);
         units.push(unit);
     }
-    generate(&units, program.registers(), options)
+    let (program, dumps, _) = generate(&units, program.registers(), options)?;
+    Ok((program, dumps))
 }
 
 fn improvement(old: &Program, new: Program) -> Result<Program, Error> {

@@ -40,6 +40,11 @@ fn evaluate(inst: &Inst, known: impl Fn(Value) -> Option<u32>) -> Option<u32> {
     for (bits, &arg) in args.iter_mut().zip(inst.args()) {
         *bits = known(arg)?;
     }
+    result_of(inst, args)
+}
+
+/// The result of a native op or of one of the IR's, from the bits of its operands.
+pub(crate) fn result_of(inst: &Inst, args: [u32; 4]) -> Option<u32> {
     match Native::of(inst) {
         Some(native) => native.evaluate(args),
         None => inst.op.evaluate(args),

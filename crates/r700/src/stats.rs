@@ -1,11 +1,11 @@
-//! A program's static figures, counted and printed as Mesa's sb does.
+//! A program's static figures, counted and printed as Mesa's sb does, and its weighted ones.
 
 use std::fmt;
 
 use shadelane_gpu::report::{self, Better, Charge};
 
-use crate::Shader;
-use crate::isa::{ControlKind, Program};
+use crate::isa::{Control, ControlKind, Program};
+use crate::{Compiled, Shader};
 
 /// The size of a program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -92,12 +92,43 @@ impl Program {
         }
         stats
     }
+}
 
-    /// The cost of each instruction. The instructions of a group share it equally.
+impl Compiled {
+    /// The static figures, and those that count each loop's code as often as it runs.
+    pub fn report(&self) -> report::Program {
+        let controls = || self.program.controls.iter().zip(&self.runs);
+        let weighted = |count: fn(&Control) -> usize| {
+            controls()
+                .map(|(control, runs)| count(control) as f64 * runs)
+                .sum::<f64>()
+        };
+        (self.program.stats().report())
+            .with("loops", self.loops.len() as u32, Better::Neither)
+            .with(
+                "weighted_alu_groups",
+                weighted(|own| own.groups.len()),
+                Better::Lower,
+            )
+            .with(
+                "weighted_fetch",
+                weighted(|own| own.fetches.len()),
+                Better::Lower,
+            )
+            .with_unknown_loops(&self.loops)
+    }
+
+    /// The weighted cost of each instruction. The instructions of a group share it equally.
     pub fn charges(&self) -> Vec<Charge> {
         let mut charges = Vec::new();
-        let mut charge = |span, unit, amount| charges.push(Charge { span, unit, amount });
-        for control in &self.controls {
+        for (control, runs) in self.program.controls.iter().zip(&self.runs) {
+            let mut charge = |span, unit, once: f64| {
+                charges.push(Charge {
+                    span,
+                    unit,
+                    amount: once * runs,
+                })
+            };
             for group in &control.groups {
                 for alu in &group.instructions {
                     charge(

@@ -1,5 +1,6 @@
 //! Packs the programs of a shader into one binary, and completes its interface.
 
+use shadelane_gpu::Loops;
 use shadelane_ir::Stage;
 
 use super::allocate::Allocated;
@@ -8,6 +9,7 @@ use super::pack::pack;
 use super::{Compiled, schedule};
 use crate::binary::{Binary, Clause, Flow, Program};
 use crate::interface::{Interface, PreloadedMessage, RenderTarget, VaryingProgram};
+use crate::stats::Weighted;
 use crate::{Error, Stats, validate_with};
 
 /// How much longer a program is taken to run at one thread, which hides half the latency.
@@ -16,6 +18,7 @@ const ONE_THREAD_SLOWDOWN: f64 = 1.25;
 /// A program that is ready to pack.
 pub struct Built {
     pub program: Allocated,
+    pub loops: Loops,
     pub preloaded_messages: Vec<PreloadedMessage>,
     /// The bits of a channel of each render target.
     pub target_bits: Vec<u32>,
@@ -51,13 +54,20 @@ pub fn assemble(
     let mut binary = Binary::default();
     let (mut all_stats, mut all_charges) = (Vec::new(), Vec::new());
     for (built, name) in programs.iter().zip(["main", "varying"]) {
-        let (clauses, charges) = pack(&built.program, pushed, stage == Stage::Fragment);
-        binary.push(clauses);
+        let packed = pack(
+            &built.program,
+            pushed,
+            &built.loops,
+            stage == Stage::Fragment,
+        );
+        binary.push(packed.clauses);
         let program = &binary.programs[binary.programs.len() - 1];
         let spills = &built.program.spills;
         let stats = Stats {
             spills: spills.stores,
             fills: spills.loads,
+            weighted: Some(Weighted::of(program, &packed.runs)),
+            loop_counts: built.loops.counts(),
             ..Stats::of(program, &built.preloaded_messages)
         };
         let registers = 64 / stats.threads();
@@ -77,7 +87,7 @@ pub fn assemble(
             interface.preloaded_messages = Some(built.preloaded_messages.clone());
         }
         all_stats.push((name, stats));
-        all_charges.extend(charges);
+        all_charges.extend(packed.charges);
     }
     validate_with(&binary, &interface)?;
     Ok(Compiled {

@@ -94,6 +94,9 @@ pub fn simplify(code: &mut Code) {
             && next > index
         {
             let absorbed = std::mem::take(&mut code.blocks[next]);
+            if absorbed.depth < code.blocks[index].depth {
+                code.blocks[index].within = absorbed.within;
+            }
             code.blocks[index].insts.extend(absorbed.insts);
             code.blocks[index].exit = absorbed.exit;
         }
@@ -108,14 +111,15 @@ pub fn split_long_blocks(code: &mut Code) {
         if code.blocks[index].insts.len() <= MAX_BLOCK {
             continue;
         }
-        let Block { insts, exit, depth } = std::mem::take(&mut code.blocks[index]);
+        let mut block = std::mem::take(&mut code.blocks[index]);
+        let insts = std::mem::take(&mut block.insts);
         let mut last = index;
         for piece in insts.chunks(MAX_BLOCK) {
             code.blocks[last].exit = Exit::Goto(code.blocks.len());
             last = code.blocks.len();
             order.push(last);
             let insts = piece.to_vec();
-            code.blocks.push(Block { insts, exit, depth });
+            code.blocks.push(Block { insts, ..block });
         }
     }
     reorder(code, &order);
@@ -161,6 +165,7 @@ pub fn lay_out(code: &mut Code) {
             jump_blocks.push(Block {
                 exit: Exit::Goto(std::mem::replace(other, between)),
                 depth: block.depth,
+                within: block.within,
                 ..Block::default()
             });
         }

@@ -21,6 +21,7 @@ mod select;
 mod spill;
 mod waits;
 
+use shadelane_gpu::Loops;
 use shadelane_gpu::report::Charge;
 use shadelane_ir::{Module, Precision};
 use shadelane_opt::Passes;
@@ -76,6 +77,10 @@ impl Attempt {
 
 /// Compiles a settled module. The result has passed the validator.
 pub fn compile(module: &Module, passes: &mut Passes) -> Result<Compiled, Error> {
+    let mut module = module.clone();
+    prepare::undo_perspective(&mut module);
+    prepare::clamp_point_size(&mut module);
+    let module = &module;
     let plain = Variant {
         hoists: true,
         packs_halves: false,
@@ -190,6 +195,7 @@ fn build(request: &Request, passes: &mut Passes) -> Result<Built, Error> {
     );
     Ok(Built {
         program,
+        loops: Loops::count(request.module.entry(), |inst, args| inst.op.evaluate(args)),
         preloaded_messages: selected.preloaded_messages,
         target_bits: selected.target_bits,
     })

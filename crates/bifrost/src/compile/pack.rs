@@ -1,5 +1,6 @@
 //! Turns an allocated program into clauses: ports, FAU indices, constants and branch offsets.
 
+use shadelane_gpu::Loops;
 use shadelane_gpu::report::Charge;
 use shadelane_ir::Span;
 use smallvec::SmallVec;
@@ -20,14 +21,10 @@ use crate::stats::{UNITS, cycles};
 const OFFSET_MASK: u64 = 0x0fff_ffff;
 
 /// Gives the clauses of a program, and what each part of the source costs.
-pub fn pack(
-    program: &Allocated,
-    pushed: &PushTable,
-    has_helpers: bool,
-) -> (Vec<Clause>, Vec<Charge>) {
+pub fn pack(program: &Allocated, pushed: &PushTable, loops: &Loops, has_helpers: bool) -> Packed {
     let packer = Packer { program, pushed };
     let (mut clauses, mut traffic, mut charges) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut firsts, mut branches) = (Vec::new(), Vec::new());
+    let (mut firsts, mut branches, mut runs) = (Vec::new(), Vec::new(), Vec::new());
     let nothing = [schedule::Clause {
         tuples: vec![schedule::Tuple::default()],
         message: None,
@@ -44,8 +41,9 @@ pub fn pack(
         } {
             let clause = packer.clause(scheduled);
             for (tuple, scheduled) in clause.tuples.iter().zip(&scheduled.tuples) {
-                charge(tuple, scheduled, &mut charges);
+                charge(tuple, scheduled, loops.runs(block.within), &mut charges);
             }
+            runs.push(loops.runs(block.within));
             traffic.push(
                 scheduled
                     .message
@@ -88,10 +86,21 @@ pub fn pack(
     if has_helpers {
         end_helpers(&mut clauses, &successors);
     }
-    (clauses, charges)
+    Packed {
+        clauses,
+        runs,
+        charges,
+    }
 }
 
-fn charge(tuple: &Tuple, scheduled: &schedule::Tuple, charges: &mut Vec<Charge>) {
+pub struct Packed {
+    pub clauses: Vec<Clause>,
+    /// How often each clause runs.
+    pub runs: Vec<f64>,
+    pub charges: Vec<Charge>,
+}
+
+fn charge(tuple: &Tuple, scheduled: &schedule::Tuple, runs: f64, charges: &mut Vec<Charge>) {
     let spans = scheduled
         .slots
         .each_ref()
@@ -100,6 +109,11 @@ fn charge(tuple: &Tuple, scheduled: &schedule::Tuple, charges: &mut Vec<Charge>)
     let instructions = f64::from(!owners.is_empty());
     owners.resize(owners.len().max(1), Span::default());
     let share = 1.0 / owners.len() as f64;
+    let charge = |span, unit, once: f64| Charge {
+        span,
+        unit,
+        amount: once * runs,
+    };
     let [arithmetic, messages @ ..] = cycles(tuple);
     for &span in &owners {
         let own = [
@@ -107,14 +121,14 @@ fn charge(tuple: &Tuple, scheduled: &schedule::Tuple, charges: &mut Vec<Charge>)
             ("tuples", share),
             (UNITS[0], arithmetic * share),
         ];
-        charges.extend(own.map(|(unit, amount)| Charge { span, unit, amount }));
+        charges.extend(own.map(|(unit, amount)| charge(span, unit, amount)));
     }
     let span = spans[Unit::Add as usize].unwrap_or(owners[0]);
     let messages = UNITS[1..]
         .iter()
         .zip(messages)
         .filter(|&(_, amount)| amount > 0.0);
-    charges.extend(messages.map(|(&unit, amount)| Charge { span, unit, amount }));
+    charges.extend(messages.map(|(&unit, amount)| charge(span, unit, amount)));
 }
 
 /// Fills in what each header says about the clause after it.

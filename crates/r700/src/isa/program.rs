@@ -36,6 +36,8 @@ pub struct Control {
     pub barrier: bool,
     pub groups: Vec<Group>,
     pub fetches: Vec<Fetch>,
+    /// In compiled code, the loop of the IR that it runs as often as. It is not encoded.
+    pub within: Option<shadelane_ir::Label>,
 }
 
 /// A window of the constant cache.

@@ -16,7 +16,8 @@ use crate::unit::Home;
 struct Clause {
     forwarded: [Value; 5],
     temporaries: [[Value; 4]; 4],
-    address: Value,
+    /// Each element of AR.
+    address: [Value; 4],
     /// The test that decides the mask after the clause.
     passes: Option<Value>,
 }
@@ -39,7 +40,7 @@ fn obstacle(alu: &Alu) -> Option<&'static str> {
     match alu.op.meaning() {
         Meaning::Unmodelled => Some(alu.op.name()),
         Meaning::Address(_) if alu.op != AluOp::MovaInt => Some(alu.op.name()),
-        _ if alu.uses_address() && alu.index_mode != 0 => Some("indexing by anything but AR.x"),
+        _ if alu.uses_address() && alu.index_mode > 3 => Some("indexing by anything but AR"),
         _ if writes_other || alu.sources().iter().any(indexes_other) => {
             Some("indexing of anything but general registers")
         }
@@ -83,7 +84,7 @@ impl Lifter<'_> {
         let mut sources = Sources::default();
         for (slot, alu) in group.slots() {
             for (value, source) in sources[slot].iter_mut().zip(alu.sources()) {
-                *value = self.source(source, control, group, clause);
+                *value = self.source(source, alu.index_mode, control, group, clause);
             }
         }
         if group.instructions[0].op == AluOp::CubeFace && !is_direction(group) {
@@ -126,7 +127,11 @@ impl Lifter<'_> {
             let held = &mut clause.temporaries[temporary][usize::from(channel)];
             *held = self.unless_skipped(runs, result, *held);
         } else if alu.relative {
-            self.store_indexed(home, clause.address, result);
+            self.store_indexed(
+                home,
+                clause.address[usize::from(alu.index_mode) % 4],
+                result,
+            );
         } else {
             let old = if runs.is_some() {
                 self.load(home)
@@ -141,6 +146,7 @@ impl Lifter<'_> {
     fn source(
         &mut self,
         source: &Source,
+        index_mode: u8,
         control: &Control,
         group: &Group,
         clause: &Clause,
@@ -149,9 +155,10 @@ impl Lifter<'_> {
         let mut value = match source.operand() {
             Operand::Register(register) => match temporary(register) {
                 Some(temporary) => clause.temporaries[temporary][usize::from(channel)],
-                None if source.relative => {
-                    self.load_indexed(Home { register, channel }, clause.address)
-                }
+                None if source.relative => self.load_indexed(
+                    Home { register, channel },
+                    clause.address[usize::from(index_mode) % 4],
+                ),
                 None => self.load(Home { register, channel }),
             },
             Operand::Constant { window, offset } => {
@@ -266,7 +273,7 @@ impl Lifter<'_> {
                 self.native(Native::Cube(slot as u8), &direction)
             }
             Meaning::Address(_) => {
-                clause.address = a;
+                clause.address[usize::from(alu.channel)] = a;
                 a
             }
             Meaning::Nothing | Meaning::Unmodelled => self.builder.word(0),

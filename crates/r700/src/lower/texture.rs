@@ -47,10 +47,11 @@ impl Sampling<'_> {
             TextureAction::Size | TextureAction::Levels => {
                 let step = (self.fetch(FetchOp::GetResinfo), [level; 4]);
                 let sizes = self.call(chip, vec![step]);
-                let axes = texture.size_axes();
+                // The layers come straight after the sides, so in y for a `sampler1DArray`.
+                let axes = texture.size_axes() + usize::from(texture.is_array);
                 match self.op.action {
                     TextureAction::Levels => vec![sizes[3]],
-                    _ => [&sizes[..axes], &sizes[2..2 + usize::from(texture.is_array)]].concat(),
+                    _ => sizes[..axes].to_vec(),
                 }
             }
             TextureAction::QueryLevel => {

@@ -234,6 +234,8 @@ pub(crate) struct Block {
     pub end: End,
     /// About how often it runs.
     pub frequency: f32,
+    /// The loop of the IR that it runs as often as.
+    pub within: Option<shadelane_ir::Label>,
 }
 
 /// What is settled about a virtual register from the start.

@@ -42,20 +42,22 @@ pub(super) fn emit(graph: &Graph, schedule: &Schedule, allocation: &Allocation) 
     emitter.program(Some(naming(allocation.registers as u8 - 1)))
 }
 
+fn alone(alu: Alu) -> Group {
+    Group {
+        instructions: vec![Alu { last: true, ..alu }],
+        literals: Vec::new(),
+    }
+}
+
 /// A clause that does nothing but read a register.
 fn naming(register: u8) -> Control {
     let mut read = Alu {
         op: AluOp::Mov,
-        last: true,
         ..Alu::default()
     };
     read.sources[0] = Source::new(Operand::Register(register), 0);
-    let group = Group {
-        instructions: vec![read],
-        literals: Vec::new(),
-    };
     Control {
-        groups: vec![group],
+        groups: vec![alone(read)],
         ..Control::new(ControlOp::Alu)
     }
 }
@@ -96,6 +98,7 @@ impl Emitter<'_> {
     fn clause(&self, clause: &Clause) -> Control {
         let placed = &self.schedule.placed[clause.placed.clone()];
         let mut control = Control::new(ControlOp::Alu);
+        control.within = self.graph.code.blocks[clause.block].within;
         if clause.role == Role::Alu {
             control.locks = clause
                 .lines
@@ -103,7 +106,16 @@ impl Emitter<'_> {
                 .expect("each line was checked as it came");
             let groups = placed.chunk_by(|a, b| a.tick == b.tick);
             let groups = groups.map(|group| self.group(group, placed[0].tick, control.locks));
-            control.groups = groups.collect();
+            for group in groups {
+                let before = control.groups.last().map(|last| &last.instructions[..]);
+                if before.is_some_and(|before| before.iter().any(|alu| alu.relative)) {
+                    control.groups.push(alone(Alu {
+                        op: AluOp::Nop,
+                        ..Alu::default()
+                    }));
+                }
+                control.groups.push(group);
+            }
             return control;
         }
         for placed in placed {

@@ -308,3 +308,10 @@ impl<'a> Graph<'a> {
         self.blocks.iter().map(of_block).collect()
     }
 }
+
+impl Node<'_> {
+    /// On the RV770, the next group would read the register's old value.
+    pub fn stores_by_index(&self) -> bool {
+        self.index.is_some() && matches!(self.inst.kind, Kind::Store(_))
+    }
+}

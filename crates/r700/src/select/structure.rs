@@ -184,6 +184,8 @@ pub(super) fn flatten(body: Vec<Stmt>) -> Vec<Block> {
 struct Layout {
     blocks: Vec<Block>,
     insts: Vec<Inst>,
+    /// The open loops that the code runs as often as.
+    loops: Vec<Label>,
 }
 
 impl Layout {
@@ -192,6 +194,7 @@ impl Layout {
             insts: std::mem::take(&mut self.insts),
             end,
             frequency,
+            within: self.loops.last().copied(),
         });
     }
 
@@ -200,7 +203,7 @@ impl Layout {
             match stmt {
                 Stmt::Run(insts) => self.insts.extend(insts),
                 Stmt::Break(_) => self.close(End::Break, frequency),
-                Stmt::Loop(_, body) => {
+                Stmt::Loop(label, body) => {
                     let trips = if never_falls_through(&body) {
                         1.0
                     } else {
@@ -208,8 +211,10 @@ impl Layout {
                     };
                     let inside = (frequency * trips).min(TRIPS.powi(3));
                     self.close(End::Loop, frequency);
+                    self.loops.push(label);
                     self.add(body, inside);
                     self.close(End::Repeat, inside);
+                    self.loops.pop();
                 }
                 Stmt::If(branch) => {
                     let share = if branch.is_uniform { UNIFORM_ARM } else { 1.0 };
@@ -217,12 +222,20 @@ impl Layout {
                     let [then, otherwise] = branch.arms;
                     self.insts.push(branch.test);
                     self.close(End::If, frequency);
-                    self.add(then, inside);
-                    self.close(End::Else, inside);
-                    self.add(otherwise, inside);
-                    self.close(End::Join, inside);
+                    self.arm(then, End::Else, inside);
+                    self.arm(otherwise, End::Join, inside);
                 }
             }
         }
+    }
+
+    /// An arm that leaves a loop runs once, however often the loop does.
+    fn arm(&mut self, body: Vec<Stmt>, end: End, frequency: f32) {
+        let leaves =
+            |label: &mut Label| matches!(body.last(), Some(Stmt::Break(own)) if own == label);
+        let left = self.loops.pop_if(leaves);
+        self.add(body, frequency);
+        self.close(end, frequency);
+        self.loops.extend(left);
     }
 }

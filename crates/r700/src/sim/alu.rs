@@ -48,8 +48,8 @@ fn check_modelled(control: &Control, group: &Group, word: u32) -> Result<(), Err
             return Err(unmodelled(word, alu.op.name()));
         }
         let offset_lock = control.locks.iter().any(|lock| lock.mode == 3);
-        if offset_lock || (alu.uses_address() && alu.index_mode != 0) {
-            return Err(unmodelled(word, "indexing by anything but AR.x"));
+        if offset_lock || (alu.uses_address() && alu.index_mode > 3) {
+            return Err(unmodelled(word, "indexing by anything but AR"));
         }
     }
     Ok(())
@@ -62,7 +62,7 @@ impl Thread {
         let mut sources = [[0; 3]; 5];
         for (slot, alu) in group.slots() {
             for (value, source) in sources[slot].iter_mut().zip(alu.sources()) {
-                *value = self.read(source, context);
+                *value = self.read(source, self.index(alu), context);
             }
         }
         let [x, y, z, w, _] = sources;
@@ -77,7 +77,7 @@ impl Thread {
             let [a, b, _] = sources[slot];
             match alu.op.meaning() {
                 Meaning::Kill(test) => self.outputs.killed |= test.passes(a, b),
-                Meaning::Address(address) => self.address = address(a),
+                Meaning::Address(address) => self.address[slot % 4] = address(a),
                 Meaning::Predicate(test) => {
                     let passes = test.passes(a, b);
                     stays_active = alu.updates_mask.then_some(passes);
@@ -98,18 +98,23 @@ impl Thread {
         stays_active
     }
 
+    /// The element of AR that an instruction's relative operands add.
+    fn index(&self, alu: &Alu) -> i32 {
+        self.address[usize::from(alu.index_mode) % 4]
+    }
+
     /// The register that an operand names, unless its index strays.
-    fn register(&mut self, base: u8, relative: bool, context: &Context) -> Option<usize> {
-        if !relative {
+    fn register(&mut self, base: u8, index: Option<i32>, context: &Context) -> Option<usize> {
+        let Some(index) = index else {
             return Some(base.into());
-        }
-        let register = i64::from(base) + i64::from(self.address);
+        };
+        let register = i64::from(base) + i64::from(index);
         let exists = (0..i64::from(context.register_count)).contains(&register);
         self.outputs.strayed |= !exists;
         exists.then_some(register as usize)
     }
 
-    fn read(&mut self, source: &Source, context: &Context) -> u32 {
+    fn read(&mut self, source: &Source, index: i32, context: &Context) -> u32 {
         let channel = usize::from(source.channel);
         self.outputs.strayed |= !match source.operand() {
             Operand::Register(register) => (usize::from(register).checked_sub(GENERAL_REGISTERS))
@@ -121,12 +126,12 @@ impl Thread {
         let bits = match source.operand() {
             // A read past the shader's registers gives R0.
             Operand::Register(base) => {
-                let register = self.register(base, source.relative, context);
+                let register = self.register(base, source.relative.then_some(index), context);
                 self.registers[register.unwrap_or(0)][channel]
             }
             Operand::Constant { window, offset } => {
                 let lock = context.control.locks[usize::from(window)];
-                let step = if source.relative { self.address } else { 0 };
+                let step = if source.relative { index } else { 0 };
                 let offset = u8::try_from(i64::from(offset) + i64::from(step)).ok();
                 let index = offset.and_then(|offset| lock.vector(offset));
                 index.map_or(UNDEFINED, |i| {
@@ -151,7 +156,11 @@ impl Thread {
         }
         self.forwarded[slot] = result;
         if alu.writes
-            && let Some(register) = self.register(alu.register, alu.relative, context)
+            && let Some(register) = self.register(
+                alu.register,
+                alu.relative.then_some(self.index(alu)),
+                context,
+            )
         {
             self.registers[register][usize::from(alu.channel)] = result;
             if let Some(temporary) = register.checked_sub(GENERAL_REGISTERS) {

@@ -71,7 +71,8 @@ struct Thread {
     /// Which of those, and of this clause's temporaries, have been written.
     is_forwarded: [bool; 5],
     is_written: [[bool; 4]; REGISTERS - GENERAL_REGISTERS],
-    address: i32,
+    /// AR, which has an element for each vector slot.
+    address: [i32; 4],
     predicate: bool,
     gradients: [Vector; 2],
     outputs: Outputs,
@@ -143,7 +144,7 @@ impl Simulator {
             forwarded: [UNDEFINED; 5],
             is_forwarded: Default::default(),
             is_written: Default::default(),
-            address: 0,
+            address: [0; 4],
             predicate: false,
             gradients: Default::default(),
             outputs: Outputs::default(),

@@ -14,7 +14,8 @@ struct Clause {
     forwarded: [bool; 5],
     /// A bit for each channel of each temporary that has been written.
     temporaries: u16,
-    has_address: bool,
+    /// The elements of AR that have been loaded.
+    address: [bool; 4],
 }
 
 fn temporary_bit(register: u8, channel: u8) -> u16 {
@@ -38,8 +39,14 @@ pub(super) fn check_clause(control: &Control, word: u32, faults: &mut Faults) {
                     faults.add(word, fault);
                 }
             }
-            let unloaded = alu.uses_address() && alu.index_mode < 4 && !clause.has_address;
-            faults.add_if(unloaded, word, "no MOVA earlier in the clause loads AR");
+            if alu.uses_address() && clause.address.get(usize::from(alu.index_mode)) == Some(&false)
+            {
+                let element = swizzle::letter(alu.index_mode);
+                faults.add(
+                    word,
+                    format!("no MOVA earlier in the clause loads AR.{element}"),
+                );
+            }
             faults.add_if(alu.predicate == 1, word, "predicate select 1 is reserved");
             let updates = alu.updates_mask || alu.updates_predicate;
             let stray = updates && !alu.op.is_predicate() && !alu.op.is_kill();
@@ -79,7 +86,9 @@ impl Clause {
             // A reduction forwards its result in x alone.
             let reduces = alu.op.slots() == Slots::Four && alu.op != AluOp::CubeFace;
             self.forwarded[slot] = !reduces || slot == 0;
-            self.has_address |= alu.op.loads_address();
+            if let Some(element) = self.address.get_mut(slot) {
+                *element |= alu.op.loads_address();
+            }
             if alu.writes && is_temporary(alu.register) {
                 self.temporaries |= temporary_bit(alu.register, alu.channel);
             }

@@ -255,6 +255,8 @@ pub struct Block {
     pub exit: Exit,
     /// How many loops it is in.
     pub depth: u32,
+    /// The loop that it runs as often as.
+    pub within: Option<shadelane_ir::Label>,
 }
 
 impl Block {

@@ -4,6 +4,8 @@ mod arrays;
 mod loops;
 mod lower;
 mod parts;
+mod perspective;
+mod point_size;
 
 use shadelane_gpu::{effect_as_fragment, relax};
 use shadelane_ir::interface::BlockKind;
@@ -14,6 +16,8 @@ use shadelane_opt::{
 
 pub use lower::size_query;
 pub use parts::{Part, parts};
+pub use perspective::undo_perspective;
+pub use point_size::clamp_point_size;
 
 use crate::Error;
 

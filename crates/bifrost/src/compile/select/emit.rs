@@ -121,6 +121,8 @@ pub struct Emitter {
     /// The blocks in the order in which they were begun.
     pub order: Vec<usize>,
     pub loop_depth: u32,
+    /// The loop that the next block runs as often as.
+    pub within: Option<shadelane_ir::Label>,
     pairing: Pairing,
     /// The result of each action so far, and the scope that it was in.
     numbered: FxHashMap<Action, (Word, usize)>,
@@ -141,6 +143,7 @@ impl Emitter {
             span: Span::default(),
             order: vec![0],
             loop_depth: 0,
+            within: None,
             pairing,
             numbered: FxHashMap::default(),
             is_scope_open: vec![true],
@@ -162,6 +165,7 @@ impl Emitter {
     pub fn begin_block(&mut self, block: usize) {
         self.order.push(block);
         self.code.blocks[block].depth = self.loop_depth;
+        self.code.blocks[block].within = self.within;
         self.copies.clear();
         self.places.clear();
     }

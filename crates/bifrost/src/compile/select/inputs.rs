@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shadelane_gpu::Slot;
-use shadelane_ir::interface::{Interpolation, ScalarKind};
+use shadelane_ir::interface::{Interpolation, InterpolationSite, ScalarKind};
 use shadelane_ir::{Input, Stage, Value};
 
 use super::Selector;
@@ -18,7 +18,7 @@ const PRELOADED_MESSAGES: usize = 2;
 
 #[derive(Default)]
 pub struct Ports {
-    /// The varying index and the component of each interpolated input.
+    /// The varying index and the component of each input that is interpolated at the centre.
     varyings: FxHashMap<Value, (u32, usize)>,
     /// The vertex and the instance.
     pub ids: Vec<Operand>,
@@ -136,12 +136,18 @@ impl Selector<'_> {
                 index,
             )
         } else {
-            flags.extend([Flag::Store, Flag::Center]);
+            // Anywhere but at the centre, it needs the pixel's coverage and sample.
+            let (site, samples) = match slot.site {
+                InterpolationSite::Center => (Flag::Center, 0.into()),
+                InterpolationSite::Centroid => (Flag::Centroid, self.preloaded(preload::SAMPLE)),
+                InterpolationSite::Sample => (Flag::Sample, self.preloaded(preload::SAMPLE)),
+            };
+            flags.extend([Flag::Store, site]);
             indexed(
                 [Opcode::LdVarImm, Opcode::LdVar],
                 VARYING_IMMEDIATES,
                 &flags,
-                &[0.into()],
+                &[samples],
                 index,
             )
         };
@@ -155,7 +161,7 @@ impl Selector<'_> {
             } else {
                 word
             });
-            if !is_vertex && !is_flat {
+            if !is_vertex && !is_flat && slot.site == InterpolationSite::Center {
                 self.ports.varyings.insert(param, (index, component));
             }
         }
@@ -223,13 +229,15 @@ impl Selector<'_> {
 pub fn preload_messages(code: &mut Code) -> Vec<PreloadedMessage> {
     let insts = &mut code.blocks[0].insts;
     let mut preloaded = Vec::new();
+    let is_at_center =
+        |inst: &Inst| inst.opcode() == Opcode::LdVarImm && inst.action.operation.has(Flag::Center);
     let is_sample = |inst: &Inst| {
         inst.opcode() == Opcode::VarTex && inst.action.operation.has(Flag::ComputedLod)
     };
     while preloaded.len() < PRELOADED_MESSAGES
         && let Some(at) = insts
             .iter()
-            .position(|inst| inst.opcode() == Opcode::LdVarImm)
+            .position(is_at_center)
             .or(insts.iter().position(is_sample))
     {
         let inst = insts.remove(at);

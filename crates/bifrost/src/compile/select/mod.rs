@@ -82,6 +82,8 @@ pub fn select(request: &Request) -> Result<Selected, Error> {
 struct Join {
     block: usize,
     words: Vec<Word>,
+    /// The loop around its construct.
+    within: Option<Label>,
 }
 
 struct Selector<'a> {
@@ -188,9 +190,11 @@ impl<'a> Selector<'a> {
                     self.pass(&repeat.initial, &top);
                     self.out.end_block(Exit::Goto(top.block));
                     self.out.loop_depth += 1;
+                    self.out.within = Some(repeat.label);
                     self.enter(&top, &repeat.params);
                     self.region(&repeat.body.nodes, &repeat.body.exit, &top)?;
                     self.out.loop_depth -= 1;
+                    self.out.within = after.within;
                     self.enter(&after, &repeat.results);
                 }
                 Node::Inst(_) | Node::Call(_) => {}
@@ -225,6 +229,7 @@ impl<'a> Selector<'a> {
     fn join(&mut self, values: usize) -> Join {
         Join {
             block: self.out.new_block(),
+            within: self.out.within,
             words: (0..values).map(|_| self.out.code.new_word()).collect(),
         }
     }
@@ -299,8 +304,14 @@ impl<'a> Selector<'a> {
             .enumerate()
             .filter(|&(arm, _)| direct[arm].is_none())
         {
+            // An arm that leaves a loop runs once, however often the loop does.
+            let within = self.out.within;
+            if let ir::Exit::Break(label, _) = arms[arm].1 {
+                self.out.within = self.labels[label].within;
+            }
             self.out.begin_block(block);
             self.region(arms[arm].0, arms[arm].1, yield_to)?;
+            self.out.within = within;
         }
         Ok(())
     }

@@ -201,7 +201,8 @@ impl Scheduler<'_> {
         let entry = Entry {
             item: Item::Address(value),
             slots: Slots::Vector,
-            channels: 15,
+            // Each slot loads its own element of AR, and indexed operands read x.
+            channels: 1,
             class: None,
             reads,
         };
@@ -251,9 +252,15 @@ impl Scheduler<'_> {
             }
         }
         clause.size += self.bundle.size();
+        let stores_by_index = entries
+            .iter()
+            .any(|entry| matches!(entry.item, Item::Node(id) if graph.nodes[id].stores_by_index()));
+        // A NOP follows such a store, unless the clause ends there.
+        let groups = 1 + u32::from(stores_by_index);
+        clause.size = CLAUSE_SLOTS.min(clause.size + usize::from(stores_by_index));
         self.clause = Some(clause);
-        self.out.block_groups[self.block] += 1;
-        self.tick += 1;
+        self.out.block_groups[self.block] += groups;
+        self.tick += groups;
     }
 
     fn write_results(&mut self, node: &Node, placed: Placed) {

@@ -1,0 +1,206 @@
+//! How often each loop runs, so that a cost can weigh the code in it.
+//!
+//! A loop's count is known if its counters alone make it leave. Any other way out is taken never to
+//! happen, so the count is the most that it can be. An inner loop whose bounds follow an outer
+//! counter is counted for each value of that. A loop with no known count is taken to run once.
+
+use std::collections::BTreeMap;
+
+use shadelane_ir::{Exit, Function, Label, Loop, Node, Op, Region, Span, Value};
+use shadelane_opt::{Counters, Evaluator, exit_tests};
+
+/// The most iterations that are run to count all of a program's loops.
+const FUEL: u32 = 1 << 22;
+
+/// One loop of a compiled program.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LoopCount {
+    /// Where its test is.
+    pub span: Span,
+    /// Its mean iterations each time that it is entered, if they are known.
+    pub iterations: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Totals {
+    span: Span,
+    is_loop: bool,
+    is_unknown: bool,
+    entries: f64,
+    runs: f64,
+}
+
+/// The counts of a function's loops.
+#[derive(Clone, Debug, Default)]
+pub struct Loops(BTreeMap<u32, Totals>);
+
+impl Loops {
+    /// `evaluate` gives the result of an instruction, which may be one of the target's own.
+    pub fn count(function: &Function, evaluate: Evaluator) -> Self {
+        let mut survey = Survey {
+            counters: Counters::new(function, evaluate),
+            loops: Self::default(),
+            fuel: FUEL,
+        };
+        survey.region(&function.body, 1.0);
+        survey.loops
+    }
+
+    /// How often the body of a loop or block runs in all. Code in neither runs once.
+    pub fn runs(&self, within: Option<Label>) -> f64 {
+        let totals = within.and_then(|label| self.0.get(&label.0));
+        totals.map_or(1.0, |totals| totals.runs)
+    }
+
+    pub fn counts(&self) -> Vec<LoopCount> {
+        let loops = self.0.values().filter(|totals| totals.is_loop);
+        let count = |totals: &Totals| LoopCount {
+            span: totals.span,
+            iterations: (!totals.is_unknown).then_some(totals.runs / totals.entries),
+        };
+        loops.map(count).collect()
+    }
+}
+
+struct Survey<'a> {
+    counters: Counters<'a>,
+    loops: Loops,
+    fuel: u32,
+}
+
+impl Survey<'_> {
+    fn region(&mut self, region: &Region, runs: f64) {
+        self.fuel = self.fuel.saturating_sub(region.nodes.len() as u32 / 16);
+        for node in &region.nodes {
+            if let Node::Loop(node) = node {
+                self.repeat(node, runs);
+                continue;
+            }
+            if let Node::Block(node) = node {
+                self.loops.0.entry(node.label.0).or_default().runs += runs;
+            }
+            node.regions().for_each(|inner| self.region(inner, runs));
+        }
+    }
+
+    fn repeat(&mut self, node: &Loop, entries: f64) {
+        let function = self.counters.function;
+        let tests = single_tests(function, node);
+        let span = tests.first().map(|test| function.insts[test.0].span);
+        let iterations = self.iterations(node, &tests, &mut |_| {});
+        let totals = self.loops.0.entry(node.label.0).or_default();
+        let runs = entries * f64::from(iterations.unwrap_or(1));
+        *totals = Totals {
+            span: span.unwrap_or_default(),
+            is_loop: true,
+            is_unknown: totals.is_unknown || iterations.is_none(),
+            entries: totals.entries + entries,
+            runs: totals.runs + runs,
+        };
+
+        let inner = labels_inside(&node.body);
+        let before = Vec::from_iter(inner.iter().map(|label| self.loops.0.get(label).copied()));
+        self.region(&node.body, runs);
+        let has_unknown = inner.iter().any(|label| self.loops.0[label].is_unknown);
+        let Some(count) = iterations.filter(|&count| has_unknown && count < self.fuel / 64) else {
+            return;
+        };
+        // The inner bounds may follow this loop's counters, so take its iterations one by one.
+        for (label, totals) in inner.into_iter().zip(before) {
+            self.loops.0.insert(label, totals.unwrap_or_default());
+        }
+        let mut states = Vec::new();
+        self.iterations(node, &tests, &mut |params| states.push(params.to_vec()));
+        for params in states.into_iter().take(count as usize) {
+            self.counters.set(&node.params, params);
+            self.region(&node.body, entries);
+        }
+        self.counters.set(&node.params, std::iter::repeat(None));
+    }
+
+    /// How often the bulk of a loop's body runs, if that is known.
+    fn iterations(
+        &mut self,
+        node: &Loop,
+        tests: &[(Value, bool, bool)],
+        each: &mut dyn FnMut(&[Option<u32>]),
+    ) -> Option<u32> {
+        let initial = node.initial.iter().map(|&value| self.counters.known(value));
+        let outcomes = tests.iter().map(|test| (test.0, test.1)).collect();
+        let mut spent = 0;
+        let ended = self
+            .counters
+            .run(node, initial.collect(), outcomes, self.fuel, |params| {
+                spent += 1;
+                each(params);
+            });
+        self.fuel = self.fuel.saturating_sub(spent);
+        let (repeats, condition) = ended?;
+        let is_at_top = tests.iter().any(|test| Some(test.0) == condition && test.2);
+        Some((repeats + u32::from(!is_at_top)).max(1))
+    }
+}
+
+fn labels_inside(region: &Region) -> Vec<u32> {
+    let mut labels = Vec::new();
+    region.walk(&mut |node| match node {
+        Node::Loop(node) => labels.push(node.label.0),
+        Node::Block(node) => labels.push(node.label.0),
+        _ => {}
+    });
+    labels
+}
+
+/// A loop's exit tests with `&&` and `||` taken apart, so that one unknown side does not hide the
+/// other. Each has the outcome that leaves, and whether most of the body comes after it.
+fn single_tests(function: &Function, node: &Loop) -> Vec<(Value, bool, bool)> {
+    let nodes = &node.body.nodes;
+    let size = |node: &Node| 1 + node.regions().map(Region::size).sum::<usize>();
+    let half = nodes.iter().map(size).sum::<usize>() / 2;
+    let mut tests = Vec::new();
+    for (at, condition, outcome) in exit_tests(node) {
+        let is_at_top = nodes[..at].iter().map(size).sum::<usize>() <= half && at + 1 < nodes.len();
+        let mut pending = vec![(condition, outcome)];
+        while let Some((value, outcome)) = pending.pop().filter(|_| tests.len() < 64) {
+            let inst = &function.insts[value];
+            let [a, b, ..] = inst.operands;
+            match (inst.op, outcome) {
+                (Op::BNot, _) => pending.push((a, !outcome)),
+                (Op::BOr, true) | (Op::BAnd, false) => pending.extend([(b, outcome), (a, outcome)]),
+                _ => match short_circuit(function, nodes, value, outcome) {
+                    Some(sides) => pending.extend(sides),
+                    None => tests.push((value, outcome, is_at_top)),
+                },
+            }
+        }
+    }
+    tests
+}
+
+/// The two sides of a `&&` or `||` that is a branch, if either alone gives `outcome`.
+fn short_circuit(
+    function: &Function,
+    nodes: &[Node],
+    result: Value,
+    outcome: bool,
+) -> Option<[(Value, bool); 2]> {
+    let branch = nodes.iter().find_map(|node| match node {
+        Node::If(branch) if branch.results.contains(&result) => Some(branch),
+        _ => None,
+    })?;
+    let index = branch.results.iter().position(|&own| own == result)?;
+    let (Exit::Yield(then), Exit::Yield(otherwise)) = (&branch.then.exit, &branch.otherwise.exit)
+    else {
+        return None;
+    };
+    let is_outcome = |value| {
+        function
+            .constant(value)
+            .is_some_and(|bits| (bits != 0) == outcome)
+    };
+    match (then[index], otherwise[index]) {
+        (fixed, other) if is_outcome(fixed) => Some([(other, outcome), (branch.condition, true)]),
+        (other, fixed) if is_outcome(fixed) => Some([(other, outcome), (branch.condition, false)]),
+        _ => None,
+    }
+}
