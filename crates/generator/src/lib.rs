@@ -21,6 +21,7 @@
 //! | `in vec4 place`, `in ivec4 code` | in vertex and fragment shaders |
 //! | `uniform sampler2D picture` | with [`Options::textures`] |
 //! | read-only buffers 0 (`uint`), 1 (`float`) and 2 (`vec4`); written buffers 3 and 4 (`uint`) | with [`Options::buffers`] |
+//! | buffer 5, which must be buffer 3 and the [`LEAD`] words before it | with [`Options::aliases`] |
 
 mod control;
 mod expression;
@@ -37,6 +38,8 @@ use tree::Node;
 /// The widest picture, and the most invocations, that a shader with buffers may run on.
 pub const MAX_WIDTH: u32 = 32;
 pub const MAX_INVOCATIONS: u32 = 1024;
+/// How many words earlier than buffer 3 buffer 5 starts.
+pub const LEAD: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -56,6 +59,8 @@ pub struct Options {
     pub exact: bool,
     /// Storage buffers and atomics. A compute shader always has them, and a vertex shader never.
     pub buffers: bool,
+    /// Reaches the written buffers through several blocks.
+    pub aliases: bool,
     /// `bitCount`, `findMSB` and the other integer functions of GLSL 4.00.
     pub bit_functions: bool,
     /// Derivatives, in any control flow.
@@ -73,6 +78,7 @@ impl Options {
             stage,
             exact: false,
             buffers: true,
+            aliases: false,
             bit_functions: true,
             derivatives: true,
             discard: true,

@@ -1,9 +1,9 @@
 //! Buffers and shared memory, used only in ways that cannot race.
 
-use crate::MAX_INVOCATIONS;
 use crate::scope::{Access, Writer};
 use crate::tree::{Node, parts};
 use crate::types::{FLOAT, Kind, Type, UINT};
+use crate::{LEAD, MAX_INVOCATIONS};
 
 /// The words that each buffer of an exact shader has, and the most invocations that run it.
 const EXACT_WORDS: u32 = 1024;
@@ -15,6 +15,13 @@ const BUFFERS: &str = "\
     layout(std430, binding = 2) readonly buffer Vectors { vec4 vectors[]; };
     layout(std430, binding = 3) buffer Owned { uint owned[]; };
     layout(std430, binding = 4) buffer Common { uint tallies[]; };
+";
+
+const ALIASES: &str = "\
+layout(std430, binding = 3) buffer Twin { uint twin[]; };
+layout(std430, binding = 3) readonly buffer Mirror { uint mirror[]; };
+layout(std430, binding = 4) buffer AlsoCommon { uint also_tallies[]; };
+layout(std430, binding = 5) buffer Wider { uint wider[]; };
 ";
 
 /// The atomics whose order does not matter among their own kind.
@@ -35,11 +42,28 @@ impl Writer {
             _ => format!("id * {count}u + slot"),
         };
         self.own_words = (count, index);
-        BUFFERS.into()
+        let aliases = if self.options.aliases { ALIASES } else { "" };
+        format!("{BUFFERS}{aliases}").into()
+    }
+
+    /// One of several ways to reach the same words, or the first if there are no aliases.
+    fn alias<'a>(&mut self, ways: &[&'a str]) -> &'a str {
+        match self.options.aliases {
+            true => self.pick(ways),
+            false => ways[0],
+        }
     }
 
     /// A word that no other invocation touches.
     pub(crate) fn own_word(&mut self, is_first: bool) -> Node {
+        let wider = format!("wider[{LEAD}u + ");
+        // Half of the shaders have only aliases that match whole.
+        let ways = ["owned[", "twin[", &wider];
+        let array = self.alias(&ways[..2 + self.own_words.0 as usize % 2]);
+        self.own_word_in(array, is_first)
+    }
+
+    fn own_word_in(&mut self, array: &str, is_first: bool) -> Node {
         let (count, index) = self.own_words.clone();
         let (before, after) = index.split_once("slot").expect("an index has a slot");
         let slot = match self.percent(70) {
@@ -47,7 +71,7 @@ impl Writer {
             true => parts![format!("{}u", self.below(count))],
             false => parts!["(", self.expression(UINT, 1), format!(" % {count}u)")],
         };
-        Node::Group(parts!["owned[", before, Node::Group(slot), after, "]"])
+        Node::Group(parts![array, before, Node::Group(slot), after, "]"])
     }
 
     /// An index of any of the patterns that back ends tell apart. It may be out of range, unless
@@ -81,7 +105,11 @@ impl Writer {
             }
             Kind::Float => parts!["numbers[", self.buffer_index(depth, EXACT_WORDS), "]"],
             _ if !self.wants_uniform && self.percent(30) => {
-                parts![format!("{ty}("), self.own_word(false), ")"]
+                let word = match self.options.aliases && self.percent(40) {
+                    true => self.own_word_in("mirror[", false),
+                    false => self.own_word(false),
+                };
+                parts![format!("{ty}("), word, ")"]
             }
             _ => parts![
                 format!("{ty}(words["),
@@ -99,8 +127,9 @@ impl Writer {
             0 | 1 => {
                 let kind = self.below(COMMUTING.len() as u32);
                 let start = format!(
-                    "atomic{}(tallies[{}u + ",
+                    "atomic{}({}[{}u + ",
                     COMMUTING[kind as usize],
+                    self.alias(&["tallies", "also_tallies"]),
                     4 * kind
                 );
                 parts![start, self.expression(UINT, 0), " % 4u], ", value, ");\n"]

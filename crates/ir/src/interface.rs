@@ -33,6 +33,17 @@ pub enum Convention {
     Transition,
 }
 
+impl Convention {
+    /// Whether a render with no size of its own should take that of this input picture.
+    ///
+    /// On Shadertoy a channel never decides the size. Its noise and patterns are square or have
+    /// powers of two for sides, and any other picture is likely a photograph to be filtered.
+    pub fn takes_size_from(self, [width, height]: [u32; 2]) -> bool {
+        let is_pattern = width == height || width.is_power_of_two() && height.is_power_of_two();
+        self != Convention::Shadertoy || !is_pattern
+    }
+}
+
 /// What the words of a [`Field`] mean. A bool is 0 or not 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ScalarKind {
@@ -106,6 +117,14 @@ pub struct BufferBlock {
     /// The size in words, leaving out a last array of no fixed length.
     pub len: u32,
     pub fields: Vec<Field>,
+    pub last_array: Option<LastArray>,
+}
+
+/// A block's last member, if that is an array. Both figures are in words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LastArray {
+    pub offset: u32,
+    pub stride: u32,
 }
 
 /// The families of [`BufferBlock`], each with its own binding numbers.
@@ -171,6 +190,16 @@ pub struct Varying {
     pub field: Field,
     pub location: Option<u32>,
     pub interpolation: Interpolation,
+    pub site: InterpolationSite,
+}
+
+/// Where in a pixel a [`Varying`] is taken. With one sample a pixel, all are its centre.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum InterpolationSite {
+    #[default]
+    Center,
+    Centroid,
+    Sample,
 }
 
 /// How a [`Varying`] changes across a triangle.

@@ -22,7 +22,9 @@ pub const MAX_WORDS: usize = i32::MAX as usize;
 pub trait Kernel: Send + Sync {
     /// Runs each invocation of `job` once.
     ///
-    /// `bindings` is indexed by memory id. Only the entries of bound memories are read.
+    /// `bindings` is indexed by memory id. Only the entries of bound memories are read. Words that
+    /// it writes through one memory, it must not reach through another: the results would depend
+    /// on the back end.
     ///
     /// # Panics
     ///

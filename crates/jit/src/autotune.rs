@@ -15,7 +15,6 @@ use shadelane_ir::{Module, Region};
 use shadelane_lanes::{Optimized, Shape};
 use shadelane_opt::Passes;
 
-use crate::speculation::has_aliases;
 use crate::{Error, Executable, Isa, Program, compile_in_shape};
 
 /// The search may take one part in so many of the time that the kernel runs: at first, and once it
@@ -67,8 +66,12 @@ pub struct Untuned {
 /// Like [`compile`](crate::compile), but keeps what it takes to try other shapes.
 ///
 /// The first `skipped` shapes go to the end of the list, so that tests can reach each.
-pub fn compile_for_tuning(kernel: Module, isa: Isa, skipped: usize) -> Result<Untuned, Error> {
-    let passes = &mut Passes::default();
+pub fn compile_for_tuning(
+    kernel: Module,
+    isa: Isa,
+    skipped: usize,
+    passes: &mut Passes,
+) -> Result<Untuned, Error> {
     let kernel = Optimized::new(kernel, isa.machine(), passes)?;
     let mut untried = kernel.shapes();
     let skipped = skipped % untried.len();
@@ -189,9 +192,6 @@ impl Kernel for Tuned {
         }
         let start = Instant::now();
         champion.run(job, bindings, watch)?;
-        if has_aliases(&champion.program().storage, bindings) {
-            return Ok(());
-        }
         self.search(&Trial {
             job,
             bindings,
@@ -248,7 +248,7 @@ impl Search {
         trial: &Trial,
     ) -> Result<Option<Executable>, Stopped> {
         let Some(challenger) = &self.challenger else {
-            self.challenger = self.compile_next(champion);
+            self.challenger = self.compile_next(champion, trial.watch);
             return Ok(None);
         };
         self.trials
@@ -261,11 +261,16 @@ impl Search {
     }
 
     /// Shapes that resemble the champion's go first, since the search may never earn the rest.
-    fn compile_next(&mut self, champion: &Executable) -> Option<Executable> {
+    fn compile_next(&mut self, champion: &Executable, watch: &Watch) -> Option<Executable> {
         let (best, mut shapes) = (champion.program(), self.untried.iter());
         let next = shapes.position(|shape| shape.resembles(&best.shape));
         let shape = self.untried.remove(next.unwrap_or(0));
-        let program = compile_in_shape(&self.kernel, shape, best.isa, &mut Passes::default());
+        let program = compile_in_shape(
+            &self.kernel,
+            shape,
+            best.isa,
+            &mut Passes::watched_by(*watch),
+        );
         Some(program.ok()?.load().ok()?.sharing_backoff(champion))
     }
 }

@@ -69,12 +69,14 @@ pub fn compile_in_shape(
     let mut frame = frame::Frame::new(&lowered);
     let mut code = select::select(&lowered, target, &mut frame);
     passes.record("select", &code);
+    passes.check()?;
     let mut target = *target;
     if shape.gangs > 1 {
         code = gangs::fission(code, &shape, &target, &mut frame);
         passes.record("fission", &code);
         target.registers[Class::Scalar as usize] &= !(1 << target.gang_register);
     }
+    passes.check()?;
     let target = &target;
     let allocation = allocate::allocate(&code, target, &mut frame);
     if cfg!(debug_assertions)
@@ -82,6 +84,7 @@ pub fn compile_in_shape(
     {
         panic!("register allocation went wrong: {fault}\n{code}");
     }
+    passes.check()?;
     Ok(Program {
         isa,
         assembly: isa.assemble(&code, &allocation),

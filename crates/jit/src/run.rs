@@ -14,7 +14,7 @@ use crate::emit::Assembly;
 use crate::float_mode::{clear_invalid, has_raised_invalid};
 use crate::frame::{self, ALIGNMENT, Frame};
 use crate::mapping::Mapping;
-use crate::speculation::{Backoff, has_aliases};
+use crate::speculation::Backoff;
 
 /// The work between two looks at the watch: about a quarter of a millisecond.
 const FUEL: u32 = 1 << 19;
@@ -204,7 +204,6 @@ impl Kernel for Executable {
         storage.check(bindings);
         if let Some(form) = self.speculative
             && self.backoff.allows_try()
-            && !has_aliases(storage, bindings)
         {
             clear_invalid();
             self.call(form, job, bindings, watch)?;

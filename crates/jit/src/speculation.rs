@@ -9,9 +9,6 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use shadelane_ir::launch::Words;
-use shadelane_lanes::Storage;
-
 /// The most jobs between two tries.
 const MAX_PAUSE: u32 = 255;
 
@@ -37,20 +34,4 @@ impl Backoff {
             self.pause.store(pause / 2, Relaxed);
         }
     }
-}
-
-/// Whether words that the kernel writes are also bound elsewhere, so that a second run could see
-/// what the first stored.
-pub(crate) fn has_aliases(storage: &Storage, bindings: &[Words<'_>]) -> bool {
-    let addresses = |index: usize| match bindings[storage.bound[index].0.index()] {
-        Words::ReadOnly(words) => (words.as_ptr().addr(), size_of_val(words)),
-        Words::Writable(words) => (words.as_ptr().addr(), size_of_val(words)),
-    };
-    let all = 0..storage.bound.len();
-    let mut written = all.clone().filter(|&index| storage.bound[index].2);
-    written.any(|one| {
-        let (start, len) = addresses(one);
-        let mut others = all.clone().filter(|&other| other != one).map(addresses);
-        others.any(|(other, other_len)| other < start + len && start < other + other_len)
-    })
 }

@@ -318,25 +318,6 @@ fn an_endless_loop_stops_when_cancelled() {
 }
 
 #[test]
-fn a_job_that_meets_a_nan_is_not_run_twice_over_its_own_input() {
-    let body = "%v = load m0 %x\n%n = ftos %v\n%r = iadd %n, 1\nstore m1 %x, %r";
-    let job = Job {
-        x: 0..64,
-        y: 0..1,
-        z: 0..1,
-    };
-    for (isa, jit) in jits(&kernel([1; 3], "", body)) {
-        let float = |n| if n == 9 { f32::NAN } else { 4.5 };
-        let words = Vec::from_iter((0..64).map(|n| AtomicU32::new(float(n).to_bits())));
-        let bindings = [Words::Writable(&words); 2];
-        jit.run(&job, &bindings, &Watch::default()).unwrap();
-        let expected = (0..64).map(|n| if n == 9 { 1 } else { 5 });
-        let found = words.into_iter().map(AtomicU32::into_inner);
-        assert!(found.eq(expected), "{isa:?}");
-    }
-}
-
-#[test]
 fn a_kernel_gives_the_same_words_while_it_tries_other_shapes() {
     let body = "%v = load m0 %x
         %f = stof %v
@@ -353,7 +334,7 @@ fn a_kernel_gives_the_same_words_while_it_tries_other_shapes() {
     };
     let expected = run(&Reference::new(module.clone()), &job, &Watch::default());
     for isa in Isa::ALL.into_iter().filter(|isa| isa.is_available()) {
-        let untuned = compile_for_tuning(module.clone(), isa, 0).unwrap();
+        let untuned = compile_for_tuning(module.clone(), isa, 0, &mut Default::default()).unwrap();
         let tuned = untuned.load().unwrap();
         // The search is paid for by the time that the jobs take, so it ends.
         assert!(tuned.is_searching());

@@ -32,7 +32,7 @@ mod writer;
 
 use std::fmt;
 
-use shadelane_ir::launch::Job;
+use shadelane_ir::launch::{Job, Stopped};
 use shadelane_ir::{Input, Memory, MemoryId, Module, Op, Space};
 use shadelane_opt::{Divergence, Options, Passes, TooLarge, Uniformity};
 use shadelane_opt::{defer_exits, optimize, relax_extrema, remove_dead_code, sink};
@@ -66,12 +66,20 @@ pub enum Error {
     TooLarge(TooLarge),
     /// Arrays and shared memory need this many words for the invocations that run together.
     TooMuchMemory(u64),
+    Stopped(Stopped),
+}
+
+impl From<Stopped> for Error {
+    fn from(why: Stopped) -> Self {
+        Error::Stopped(why)
+    }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Error::TooLarge(error) => error.fmt(f),
+            Error::Stopped(_) => f.write_str("compiling was stopped"),
             Error::TooMuchMemory(words) => write!(
                 f,
                 "the variables need {} MiB for each thread, and the limit is {} MiB",
@@ -117,6 +125,7 @@ impl Optimized {
             options.unroll_indexing_cost = weights.unroll_indexing_cost;
         }
         optimize(&mut module, &options, passes).map_err(Error::TooLarge)?;
+        passes.check()?;
         let mut uniformity = uniformity_of(&module);
         let defer =
             |module: &mut Module| defer_exits(&mut module.functions[module.entry], &uniformity);
@@ -128,6 +137,7 @@ impl Optimized {
             let relax = |module: &mut Module| relax_extrema(&mut module.functions[module.entry]);
             passes.run("signed zeros", &mut module, relax);
         }
+        passes.check()?;
         passes.record("optimised", &module);
         Ok(Self {
             is_repeatable: machine.native.is_some() && repeatable::is_repeatable(&module),
@@ -142,7 +152,7 @@ impl Optimized {
     }
 
     /// Whether a job gives the right results when it is run again, even after a run whose floats
-    /// were wrong. That takes bindings that do not overlap.
+    /// were wrong.
     pub fn is_repeatable(&self) -> bool {
         self.is_repeatable
     }
@@ -183,6 +193,7 @@ impl Optimized {
             ..Module::default()
         };
         passes.run("masks", &mut module, |_| ());
+        passes.check()?;
         let remove_dead =
             |module: &mut Module| remove_dead_code(&mut module.functions[module.entry]);
         passes.run("dead code", &mut module, remove_dead);
@@ -195,6 +206,7 @@ impl Optimized {
         passes.run("sink", &mut module, |module| {
             sink(&mut module.functions[module.entry])
         });
+        passes.check()?;
         Ok(Lowered { module, shape, job })
     }
 }

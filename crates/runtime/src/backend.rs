@@ -13,6 +13,7 @@ use shadelane_opt::Passes;
 use shadelane_pipeline::Simd;
 
 use crate::Error;
+use crate::schedule::Budget;
 
 /// Set once the system has refused to run generated code, as iOS and hardened servers do.
 static JIT_IS_REFUSED: AtomicBool = AtomicBool::new(false);
@@ -73,12 +74,18 @@ impl Backend {
         self,
         kernel: Module,
         first_shape: usize,
+        budget: &Budget,
     ) -> Result<Box<dyn Kernel>, Error> {
+        let passes = &mut Passes::watched_by(budget.watch);
+        let failure = |error| match error {
+            shadelane_lanes::Error::Stopped(why) => budget.error(why),
+            other => Error::backend(other),
+        };
         match self {
-            Backend::Auto => self.resolve().compile(kernel, first_shape),
+            Backend::Auto => self.resolve().compile(kernel, first_shape, budget),
             Backend::Jit(isa) => {
-                let program = shadelane_jit::compile_for_tuning(kernel, isa, first_shape);
-                let loaded = program.map_err(Error::backend)?.load();
+                let program = shadelane_jit::compile_for_tuning(kernel, isa, first_shape, passes);
+                let loaded = program.map_err(failure)?.load();
                 if loaded.is_err() && isa.is_available() {
                     JIT_IS_REFUSED.store(true, Ordering::Relaxed);
                 }
@@ -86,9 +93,8 @@ impl Backend {
                 Ok(Box::new(loaded.map_err(refusal)?))
             }
             Backend::Pipeline => {
-                let passes = &mut Passes::default();
                 let program = shadelane_pipeline::compile(kernel, Simd::widest(), passes);
-                Ok(Box::new(program.map_err(Error::backend)?))
+                Ok(Box::new(program.map_err(failure)?))
             }
             Backend::Reference => {
                 shadelane_opt::check_size(&kernel).map_err(Error::backend)?;

@@ -32,7 +32,7 @@ impl<'a> Buffer<'a> {
         as_atomic(data).map(Self::shared)
     }
 
-    /// Data that a shader may write while others hold it too.
+    /// Data that a shader may write while others hold it too. Bindings that overlap are one memory.
     pub fn shared(words: &'a [AtomicU32]) -> Self {
         Self(Storage::Borrowed(Words::Writable(words)))
     }
@@ -79,4 +79,21 @@ pub(crate) fn as_atomic<T: Pod>(data: &mut [T]) -> Result<&[AtomicU32], Error> {
     // SAFETY: `AtomicU32` has the size and, as asserted, the alignment of `u32`. The exclusive
     // borrow lasts as long as the result, so nothing else can touch the words.
     Ok(unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU32]) })
+}
+
+/// The words of both slices as one, if `second` starts within `first`.
+#[expect(unsafe_code, reason = "no safe function joins two slices")]
+pub(crate) fn union<'a>(
+    first: &'a [AtomicU32],
+    second: &'a [AtomicU32],
+) -> Option<&'a [AtomicU32]> {
+    let (ours, theirs) = (first.as_ptr_range(), second.as_ptr_range());
+    if !ours.contains(&theirs.start) {
+        return None;
+    }
+    let [start, _] = [ours.start, theirs.start].map(|start| start.expose_provenance());
+    let len = (ours.end.max(theirs.end).addr() - start) / size_of::<AtomicU32>();
+    // SAFETY: the slices overlap, so they lie in one allocation. Between them they borrow each of
+    // these words for `'a`, as atomics.
+    Some(unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(start), len) })
 }

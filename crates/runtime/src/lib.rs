@@ -32,7 +32,7 @@ pub use format::Format;
 pub use instance::{Binding, Gaps, Instance, Paint};
 pub use layout::{Alpha, Layout, MAX_SIDE, RowOrder};
 pub use program::Program;
-pub use run::{Batch, Outputs, RunOptions};
+pub use run::{Allowance, Batch, Outputs, RunOptions};
 pub use target::{Rect, Target};
 pub use texture::{Compare, Filter, Sampler, Texture, Wrap};
 pub use timeline::{Moment, Timeline};

@@ -9,7 +9,7 @@ use shadelane_ir::{Callee, MemoryId, Module, Node, Stage, Table, TextureId};
 use shadelane_jit::with_default_float_mode;
 
 use crate::kernel::{self, Launch, Shape};
-use crate::schedule::Compiled;
+use crate::schedule::{Budget, Compiled};
 use crate::{Backend, Error};
 
 /// How many kernels a program keeps. Past it, the one unused for longest is dropped.
@@ -81,16 +81,29 @@ impl Program {
     }
 
     /// The kernel for a launch of this program. Threads that need a new one wait for one compile.
-    pub(crate) fn kernel(&self, launch: &Launch, backend: Backend) -> Result<Arc<Compiled>, Error> {
+    pub(crate) fn kernel(
+        &self,
+        launch: &mut Launch,
+        backend: Backend,
+        budget: &Budget,
+    ) -> Result<Arc<Compiled>, Error> {
+        launch.describe_overlaps();
         let chosen = backend.resolve();
-        match self.kernel_for(launch, chosen) {
+        match self.kernel_for(launch, chosen, budget) {
             // A JIT that the system refuses is no longer what `Auto` stands for.
-            Err(_) if backend.resolve() != chosen => self.kernel_for(launch, backend.resolve()),
+            Err(_) if backend.resolve() != chosen => {
+                self.kernel_for(launch, backend.resolve(), budget)
+            }
             kernel => kernel,
         }
     }
 
-    fn kernel_for(&self, launch: &Launch, backend: Backend) -> Result<Arc<Compiled>, Error> {
+    fn kernel_for(
+        &self,
+        launch: &Launch,
+        backend: Backend,
+        budget: &Budget,
+    ) -> Result<Arc<Compiled>, Error> {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let fits = |cached: &Cached| cached.backend == backend && cached.shapes == *launch.shapes;
         if let Some(place) = cache.iter().position(fits) {
@@ -98,7 +111,8 @@ impl Program {
         } else {
             let module = with_default_float_mode(|| kernel::build(launch));
             let local_size = module.local_size();
-            let code = with_default_float_mode(|| backend.compile(module, self.first_shape))?;
+            let code =
+                with_default_float_mode(|| backend.compile(module, self.first_shape, budget))?;
             let cached = Cached {
                 backend,
                 shapes: launch.shapes.to_vec(),

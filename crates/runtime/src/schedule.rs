@@ -36,7 +36,7 @@ pub(crate) struct Compiled {
 
 /// The limits on one call of the library, which may launch several kernels.
 pub(crate) struct Budget<'a> {
-    watch: Watch<'a>,
+    pub watch: Watch<'a>,
     time_limit: Duration,
     threads: usize,
     /// Whether the work stays on the calling thread and allocates nothing, whatever it costs.
@@ -53,6 +53,17 @@ impl<'a> Budget<'a> {
             time_limit: options.time_limit,
             threads: options.threads,
             is_small: false,
+        }
+    }
+
+    pub fn check(&self) -> Result<(), Error> {
+        self.watch.check().map_err(|why| self.error(why))
+    }
+
+    pub fn error(&self, why: Stopped) -> Error {
+        match why {
+            Stopped::Cancelled => Error::Cancelled,
+            Stopped::TimedOut => Error::TimedOut(self.time_limit),
         }
     }
 
@@ -143,11 +154,7 @@ impl Compiled {
                 timed_work();
             }),
         }
-        match stopped.get() {
-            None => Ok(()),
-            Some(Stopped::Cancelled) => Err(Error::Cancelled),
-            Some(Stopped::TimedOut) => Err(Error::TimedOut(budget.time_limit)),
-        }
+        stopped.get().map_or(Ok(()), |&why| Err(budget.error(why)))
     }
 }
 

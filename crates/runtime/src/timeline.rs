@@ -42,6 +42,9 @@ pub struct Timeline {
 }
 
 impl Timeline {
+    /// The frame rate of an animation that names none. GIF cannot hold 60.
+    pub const USUAL_RATE: f64 = 30.0;
+
     /// Frames from time 0, with no `progress`.
     pub fn new(frames_per_second: f64) -> Self {
         Self {

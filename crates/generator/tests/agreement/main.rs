@@ -30,13 +30,17 @@ fn seeds() -> Range<u64> {
     range.expect("SHADELANE_SEEDS should be like 0..1000")
 }
 
-fn generate(seed: u64) -> Shader {
+fn generate(seed: u64, aliases: bool) -> Shader {
     let stage = match seed % 8 {
         ..4 => Stage::Compute,
         4..7 => Stage::Fragment,
         _ => Stage::Vertex,
     };
-    Shader::generate(seed, &Options::full(stage))
+    let options = Options {
+        aliases,
+        ..Options::full(stage)
+    };
+    Shader::generate(seed, &options)
 }
 
 fn optimising_back_ends() -> Vec<Backend> {
@@ -51,6 +55,7 @@ fn optimising_back_ends() -> Vec<Backend> {
 /// A comparison of back ends with the reference, on one seed's shader.
 struct Trial<'a> {
     seed: u64,
+    aliases: bool,
     backends: &'a [Backend],
     /// A pass that the reference does not get.
     extra_pass: &'a dyn Fn(&mut Module),
@@ -78,7 +83,7 @@ impl Trial<'_> {
 
     /// The back end at fault and the shrunk shader, if there is a fault.
     fn fault(&self) -> Option<(Backend, String)> {
-        let shader = generate(self.seed);
+        let shader = generate(self.seed, self.aliases);
         let (text, groups) = (shader.text(), shader.groups());
         let module = compile(&text).unwrap_or_else(|why| panic!("{why} in\n{text}"));
         let culprit = self.culprit(module, groups)?;
@@ -98,6 +103,7 @@ fn back_ends_agree() {
     let faults = seeds().filter_map(|seed| {
         let trial = Trial {
             seed,
+            aliases: seed % 3 == 0,
             backends: &backends,
             extra_pass: &|_| {},
             digest: &digest,
@@ -119,6 +125,7 @@ fn results_are_those_of_the_first_release() {
     for seed in PINNED_SEEDS {
         let trial = Trial {
             seed,
+            aliases: false,
             backends: &[],
             extra_pass: &|_| {},
             digest: &digest,
@@ -139,6 +146,7 @@ fn assert_caught(rewrite: impl Fn(&Inst) -> Option<Inst>) {
     let fault = QUICK_SEEDS.into_iter().find_map(|seed| {
         let trial = Trial {
             seed,
+            aliases: false,
             backends: &[Backend::Auto],
             extra_pass: &broken_pass,
             digest: &Cell::default(),

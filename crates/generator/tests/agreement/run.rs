@@ -1,10 +1,11 @@
 //! Compiles a generated shader, and runs it on inputs that a seed decides.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use fastrand::Rng;
 use shadelane_front::{Language, Source};
-use shadelane_generator::MAX_WIDTH;
+use shadelane_generator::{LEAD, MAX_WIDTH};
 use shadelane_ir::{Module, Stage};
 use shadelane_runtime::{
     Backend, Batch, Buffer, Error, Filter, Format, Instance, Layout, Program, RunOptions, Sampler,
@@ -111,13 +112,20 @@ pub fn run(
 ) -> Result<Vec<u32>, Error> {
     let mut inputs = Inputs(Rng::with_seed(seed));
     let lens = [inputs.0.u32(200..2000), inputs.0.u32(20..200)];
-    let [mut owned, mut tallies] = lens.map(|len| inputs.integers(len));
+    let [owned, mut tallies] = lens.map(|len| inputs.integers(len));
+    let lead = (0..LEAD).filter(|_| module.interface.blocks.iter().any(|b| b.binding == Some(5)));
+    let wider: Vec<_> = lead.chain(owned).map(AtomicU32::new).collect();
+    let owned = &wider[wider.len() - lens[0] as usize..];
     let program = Program::new(module.clone()).starting_in_shape(shape);
     let mut instance = Instance::new(Arc::new(program));
     inputs.bind(&mut instance)?;
     if !module.interface.blocks.is_empty() {
-        instance.set_buffer(3, Buffer::writable(&mut owned)?)?;
+        instance.set_buffer(3, Buffer::shared(owned))?;
         instance.set_buffer(4, Buffer::writable(&mut tallies)?)?;
+    }
+    // Bound only where it is used, it leaves the other shaders' aliases whole.
+    if instance.unbound().contains(&"Wider") {
+        instance.set_buffer(5, Buffer::shared(&wider))?;
     }
     let options = RunOptions {
         backend,
@@ -142,5 +150,6 @@ pub fn run(
         }
     };
     drop(instance);
+    let owned = wider.into_iter().map(AtomicU32::into_inner).collect();
     Ok([outputs, owned, tallies].concat())
 }

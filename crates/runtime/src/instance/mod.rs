@@ -1,9 +1,11 @@
 //! A program together with its inputs.
 
 mod children;
+mod frame;
 mod resources;
 mod uniforms;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use shadelane_ir::interface::{BlockKind, Interface};
@@ -31,6 +33,8 @@ pub struct Instance<'a> {
     uniforms: Vec<u32>,
     origins: Vec<uniforms::Origin>,
     blocks: Vec<Option<Buffer<'a>>>,
+    /// For each uniform block that has a buffer of its own, and not the caller's.
+    member_origins: BTreeMap<usize, Vec<uniforms::Origin>>,
     textures: Table<TextureId, Option<BoundTexture<'a>>>,
     children: Vec<BoundPaint<'a>>,
     /// The source and destination of a colour filter or blender that is rendered by itself.
@@ -60,6 +64,7 @@ impl<'a> Instance<'a> {
             uniforms,
             origins,
             blocks: vec![None; interface.blocks.len()],
+            member_origins: BTreeMap::new(),
             textures: Table::filled(None, interface.textures.len()),
             children: vec![BoundPaint::Unbound; interface.children.len()],
             operands: vec![BoundPaint::Unbound; operands],

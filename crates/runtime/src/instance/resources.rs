@@ -5,12 +5,16 @@ use std::fmt;
 use shadelane_ir::interface::{self, BlockKind, Dimension};
 use shadelane_ir::{Stage, TextureId};
 
+use smallvec::SmallVec;
+
 use crate::error::require;
 use crate::program::Access;
 use crate::texture::BoundTexture;
 use crate::{Buffer, Error, Format, Instance, Layout, Paint, Texture};
 
 /// Picks a block or an image: by its `binding` number, which is 0 if it has none, or by its name.
+///
+/// A number picks all that are declared with it, if they are of one kind and one set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binding<'n> {
     /// The `binding` of its layout qualifier.
@@ -46,6 +50,8 @@ struct Candidate<'i> {
     index: usize,
     name: &'i str,
     number: Option<u32>,
+    /// A block's kind and set, each of which has numbers of its own.
+    family: Option<(BlockKind, u32)>,
 }
 
 impl fmt::Display for Candidate<'_> {
@@ -59,18 +65,23 @@ impl Binding<'_> {
         self,
         what: &str,
         candidates: impl Iterator<Item = Candidate<'i>> + Clone,
-    ) -> Result<usize, Error> {
-        let mut matches = candidates.clone().filter(|candidate| match self {
+    ) -> Result<SmallVec<[usize; 4]>, Error> {
+        let matches = candidates.clone().filter(|candidate| match self {
             Binding::Number(number) => candidate.number.unwrap_or(0) == number,
             Binding::Name(name) => candidate.name == name,
         });
-        match (matches.next(), matches.next()) {
-            (Some(only), None) => Ok(only.index),
-            (Some(first), Some(second)) => Err(Error::Input(format!(
+        let Some(first) = matches.clone().next() else {
+            return Err(Error::unknown(what, self, candidates));
+        };
+        let is_alias = |other: &Candidate| {
+            first.number.is_some() && (first.number, first.family) == (other.number, other.family)
+        };
+        match matches.clone().skip(1).find(|other| !is_alias(other)) {
+            None => Ok(matches.map(|candidate| candidate.index).collect()),
+            Some(second) => Err(Error::Input(format!(
                 "binding {self} is ambiguous: give a name, such as `{}` or `{}`",
                 first.name, second.name
             ))),
-            (None, _) => Err(Error::unknown(what, self, candidates)),
         }
     }
 }
@@ -79,7 +90,7 @@ impl<'a> Instance<'a> {
     /// Binds a sampler. Until then it reads (0, 0, 0, 1).
     pub fn set_texture(&mut self, name: &str, texture: Texture<'a>) -> Result<(), Error> {
         let samplers = self.texture_candidates(false);
-        let index = Binding::Name(name).pick("sampler", samplers)?;
+        let index = Binding::Name(name).pick("sampler", samplers)?[0];
         self.bind_texture(index.into(), texture)
     }
 
@@ -122,12 +133,27 @@ impl<'a> Instance<'a> {
         binding: impl Into<Binding<'n>>,
         image: Texture<'a>,
     ) -> Result<(), Error> {
-        self.bind_texture(self.image_id(binding.into())?, image)
+        let picked = binding
+            .into()
+            .pick("image", self.texture_candidates(true))?;
+        (picked.into_iter()).try_for_each(|index| self.bind_texture(index.into(), image.clone()))
     }
 
     /// The declaration of a storage image.
     pub fn image<'n>(&self, binding: impl Into<Binding<'n>>) -> Result<&interface::Texture, Error> {
-        Ok(&self.interface().textures[self.image_id(binding.into())?])
+        Ok(self.images(binding)?[0])
+    }
+
+    /// As [`Instance::image`], with any others that share its binding.
+    pub fn images<'n>(
+        &self,
+        binding: impl Into<Binding<'n>>,
+    ) -> Result<Vec<&interface::Texture>, Error> {
+        let picked = binding
+            .into()
+            .pick("image", self.texture_candidates(true))?;
+        let declared = |index| &self.interface().textures[TextureId::from(index)];
+        Ok(picked.into_iter().map(declared).collect())
     }
 
     /// The declaration of a uniform block, a storage block or a binding of atomic counters.
@@ -135,7 +161,18 @@ impl<'a> Instance<'a> {
         &self,
         binding: impl Into<Binding<'n>>,
     ) -> Result<&interface::BufferBlock, Error> {
-        Ok(&self.interface().blocks[self.block_index(binding.into())?])
+        Ok(self.blocks(binding)?[0])
+    }
+
+    /// As [`Instance::block`], with any others that share its binding.
+    pub fn blocks<'n>(
+        &self,
+        binding: impl Into<Binding<'n>>,
+    ) -> Result<Vec<&interface::BufferBlock>, Error> {
+        let picked = self.block_indices(binding.into())?.into_iter();
+        Ok(picked
+            .map(|index| &self.interface().blocks[index])
+            .collect())
     }
 
     /// Binds a uniform block, a storage block or a binding of atomic counters. One that the shader
@@ -145,7 +182,11 @@ impl<'a> Instance<'a> {
         binding: impl Into<Binding<'n>>,
         buffer: Buffer<'a>,
     ) -> Result<(), Error> {
-        let index = self.block_index(binding.into())?;
+        let mut picked = self.block_indices(binding.into())?.into_iter();
+        picked.try_for_each(|index| self.bind_block(index, buffer.clone()))
+    }
+
+    fn bind_block(&mut self, index: usize, buffer: Buffer<'a>) -> Result<(), Error> {
         let block = &self.interface().blocks[index];
         require!(
             buffer.is_writable() || self.program.usage.memories[block.memory] != Access::Written,
@@ -166,21 +207,19 @@ impl<'a> Instance<'a> {
             );
         }
         self.blocks[index] = Some(buffer);
+        self.member_origins.remove(&index);
         Ok(())
     }
 
-    fn block_index(&self, binding: Binding) -> Result<usize, Error> {
+    fn block_indices(&self, binding: Binding) -> Result<SmallVec<[usize; 4]>, Error> {
         let blocks = self.interface().blocks.iter().enumerate();
         let candidates = blocks.map(|(index, block)| Candidate {
             index,
             name: &block.name,
             number: block.binding,
+            family: Some((block.kind, block.set)),
         });
         binding.pick("buffer", candidates)
-    }
-
-    fn image_id(&self, binding: Binding) -> Result<TextureId, Error> {
-        Ok(binding.pick("image", self.texture_candidates(true))?.into())
     }
 
     fn texture_candidates(&self, images: bool) -> impl Iterator<Item = Candidate<'_>> + Clone {
@@ -190,6 +229,7 @@ impl<'a> Instance<'a> {
             index,
             name: &texture.name,
             number: texture.binding,
+            family: None,
         })
     }
 

@@ -1,15 +1,13 @@
 //! Uniforms, set by name.
 
 use shadelane_ir::Module;
-use shadelane_ir::interface::{BlockKind, Field, SIZE_UNIFORMS, ScalarKind};
+use shadelane_ir::interface::{BlockKind, Field, ScalarKind};
 use shadelane_jit::with_default_float_mode;
 
-use super::BoundPaint;
 use crate::error::require;
-use crate::texture::descriptor;
-use crate::{Buffer, Error, Instance, Moment};
+use crate::{Buffer, Error, Instance};
 
-/// Where a loose uniform's value came from.
+/// Where a uniform's value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
     Unset,
@@ -36,7 +34,8 @@ pub(super) fn initial(module: &Module) -> (Vec<u32>, Vec<Origin>) {
 #[derive(Clone, Copy)]
 enum Home {
     Loose(usize),
-    Block(usize),
+    /// The block, and its member.
+    Block(usize, usize),
 }
 
 impl Instance<'_> {
@@ -66,79 +65,67 @@ impl Instance<'_> {
 
     /// The names of the shader's own uniforms that are zero only because nothing has set them.
     pub fn unset_uniforms(&self) -> Vec<&str> {
-        let uniforms = self.interface().uniforms.iter().zip(&self.origins);
-        let unset = uniforms.filter(|(u, origin)| **origin == Origin::Unset && !u.is_built_in);
-        unset.map(|(u, _)| u.field.name.as_str()).collect()
+        let is_own = |home| match home {
+            Home::Loose(index) => !self.interface().uniforms[index].is_built_in,
+            // A block with nothing in it is among the unbound.
+            Home::Block(block, _) => self.blocks[block].is_some(),
+        };
+        let unset = fields(self.program.module())
+            .filter(|&(home, ..)| self.origin(home) == Origin::Unset && is_own(home));
+        unset.map(|(_, field, _)| field.name.as_str()).collect()
     }
 
-    /// Sets the usual size and time uniforms (`iResolution`, `u_time` and the like) of this shader
-    /// and its child effects, apart from those that have been set by name.
-    ///
-    /// The sizes of bound pictures go to `iChannelResolution`, and to a uniform whose name is the
-    /// picture's followed by `Resolution`.
-    pub fn set_frame(&mut self, size: [u32; 2], seconds: f64) {
-        self.set_moment(size, Moment::at(seconds, Moment::USUAL_RATE));
-    }
-
-    /// As [`Instance::set_frame`], for a frame of an animation.
-    pub fn set_moment(&mut self, [width, height]: [u32; 2], moment: Moment) {
+    /// Gives each uniform that the caller has not set the elements that `value` has for it, if any.
+    pub(super) fn set_defaults<E: IntoIterator<Item = [f64; 4]>>(
+        &mut self,
+        value: impl Fn(&Self, &Field) -> Option<E>,
+    ) {
         let program = self.program.clone();
-        for (index, uniform) in program.interface().uniforms.iter().enumerate() {
-            if self.origins[index] == Origin::Caller {
+        for (home, field, _) in fields(program.module()) {
+            if self.origin(home) == Origin::Caller {
                 continue;
             }
-            let field = &uniform.field;
-            let channels;
-            let values: &[f64] = match (field.name.as_str(), field.scalar_count()) {
-                (name, 2 | 3) if SIZE_UNIFORMS.contains(&name) => {
-                    &[width.into(), height.into(), 1.0]
-                }
-                ("iTime" | "iGlobalTime" | "u_time" | "uTime" | "time", 1) => &[moment.seconds],
-                ("iFrame" | "u_frame", 1) => &[moment.frame],
-                ("iTimeDelta" | "u_delta", 1) => &[1.0 / moment.frames_per_second],
-                ("iFrameRate", 1) => &[moment.frames_per_second],
-                ("progress", 1) if moment.progress.is_some() => moment.progress.as_slice(),
-                ("iChannelResolution", 12) => {
-                    let names = ["iChannel0", "iChannel1", "iChannel2", "iChannel3"];
-                    channels = names.map(|name| self.picture_size(name).unwrap_or_default());
-                    channels.as_flattened()
-                }
-                (name, 2 | 3) => {
-                    let picture = name.strip_suffix("Resolution");
-                    match picture.and_then(|picture| self.picture_size(picture)) {
-                        Some(size) => &{ size },
-                        None => continue,
-                    }
-                }
-                _ => continue,
+            let Some(elements) = value(self, field) else {
+                continue;
             };
-            let words = values.iter().map(|&value| match field.kind {
-                ScalarKind::Float => (value as f32).to_bits(),
-                _ => value as i32 as u32,
+            let numbers = elements.into_iter();
+            let numbers = numbers.flat_map(|own| own.into_iter().take(field.rows as usize));
+            let words = numbers.map(|number| match field.kind {
+                ScalarKind::Float => (number as f32).to_bits(),
+                _ => number as i32 as u32,
             });
-            write(&mut self.uniforms, field, 0, words);
-            self.origins[index] = Origin::Default;
+            write(self.memory_to_set(home, Origin::Default), field, 0, words);
         }
-        for paint in self.children.iter_mut().chain(&mut self.operands) {
-            if let BoundPaint::Effect(effect) = paint {
-                effect.set_moment([width, height], moment);
+    }
+
+    fn origin(&self, home: Home) -> Origin {
+        match home {
+            Home::Loose(index) => self.origins[index],
+            Home::Block(block, _) if self.blocks[block].is_none() => Origin::Unset,
+            Home::Block(block, member) => {
+                (self.member_origins.get(&block)).map_or(Origin::Caller, |origins| origins[member])
             }
         }
     }
 
-    /// The size of the picture that is bound to a sampler or child.
-    fn picture_size(&self, name: &str) -> Option<[f64; 3]> {
-        let interface = self.interface();
-        let mut textures = interface.textures.iter().zip(self.textures.iter());
-        let mut children = interface.children.iter().zip(&self.children);
-        let bound = match textures.find(|(texture, _)| texture.name == name) {
-            Some((_, bound)) => bound.as_ref()?,
-            None => match children.find(|(child, _)| child.name == name)? {
-                (_, BoundPaint::Image(bound)) => bound,
-                _ => return None,
-            },
+    /// The words that hold a uniform. A block with no buffer gets one.
+    fn memory_to_set(&mut self, home: Home, origin: Origin) -> &mut [u32] {
+        let (index, member) = match home {
+            Home::Block(index, member) => (index, member),
+            Home::Loose(index) => {
+                self.origins[index] = origin;
+                return &mut self.uniforms;
+            }
         };
-        Some([0, 1, 2].map(|axis| bound.descriptor[descriptor::SIZE as usize + axis].into()))
+        let block = &self.program.interface().blocks[index];
+        let buffer = self.blocks[index].get_or_insert_with(|| {
+            (self.member_origins).insert(index, vec![Origin::Unset; block.fields.len()]);
+            Buffer::owned(vec![0; block.len as usize])
+        });
+        if let Some(origins) = self.member_origins.get_mut(&index) {
+            origins[member] = origin;
+        }
+        buffer.make_mut()
     }
 
     fn write_uniform<T: Copy>(
@@ -147,7 +134,8 @@ impl Instance<'_> {
         values: &[T],
         convert: impl Fn(ScalarKind, T) -> Result<u32, String>,
     ) -> Result<(), Error> {
-        let module = self.program.module();
+        let program = self.program.clone();
+        let module = program.module();
         let Some((home, field, element)) = find(module, name) else {
             let known = fields(module).map(|(_, field, _)| field);
             let known = known.map(|field| format!("{} ({})", field.name, field.type_name));
@@ -158,18 +146,8 @@ impl Instance<'_> {
             let checked = convert(field.kind, value);
             checked.map_err(|why| Error::Input(format!("in the uniform `{name}`: {why}")))?;
         }
-        let memory = match home {
-            Home::Loose(index) => {
-                self.origins[index] = Origin::Caller;
-                &mut self.uniforms[..]
-            }
-            Home::Block(index) => {
-                let len = module.interface.blocks[index].len as usize;
-                let buffer = self.blocks[index].get_or_insert_with(|| Buffer::owned(vec![0; len]));
-                buffer.make_mut()
-            }
-        };
         let words = values.iter().flat_map(|&value| convert(field.kind, value));
+        let memory = self.memory_to_set(home, Origin::Caller);
         write(memory, field, element.unwrap_or(0), words);
         Ok(())
     }
@@ -182,8 +160,8 @@ fn fields(module: &Module) -> impl Iterator<Item = (Home, &Field, Option<&str>)>
     let blocks = module.interface.blocks.iter().enumerate();
     let blocks = blocks.filter(|(_, block)| block.kind == BlockKind::Uniform);
     loose.chain(blocks.flat_map(|(index, block)| {
-        let members = block.fields.iter();
-        members.map(move |field| (Home::Block(index), field, Some(block.name.as_str())))
+        let (members, name) = (block.fields.iter().enumerate(), Some(block.name.as_str()));
+        members.map(move |(member, field)| (Home::Block(index, member), field, name))
     }))
 }
 

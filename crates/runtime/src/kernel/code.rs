@@ -133,6 +133,10 @@ impl Code {
         self.builder().load(Type::Word, memory, index)
     }
 
+    pub fn length(&self, memory: MemoryId) -> Value {
+        self.builder().op_with(Op::Length, memory.0, &[])
+    }
+
     pub fn store(&self, memory: MemoryId, index: Value, value: Value) {
         self.builder().store(memory, index, value);
     }

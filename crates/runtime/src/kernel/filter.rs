@@ -90,7 +90,7 @@ impl<'c> Reader<'c> {
         let format = source.shape.format;
         Self {
             code,
-            codec: Codec { code, format, kind },
+            codec: Codec::new(code, format, kind),
             source,
         }
     }

@@ -36,13 +36,17 @@ impl<'a> Linker<'a> {
     }
 
     pub fn finish(self) -> Module {
-        debug_assert!(self.slots.is_empty() && self.shapes.len() == 0);
+        debug_assert!(self.slots.is_empty() && !self.has_shapes());
         self.kernel
     }
 
     /// Whether the code so far takes a derivative or discards.
     pub fn needs_quads(&self) -> bool {
         self.kernel.needs_quads()
+    }
+
+    pub fn has_shapes(&self) -> bool {
+        self.shapes.len() > 0
     }
 
     pub fn next_shape(&mut self) -> Shape {

@@ -3,12 +3,14 @@
 //! The kernel's entry point makes the shader's inputs from the global id, calls the shader, and
 //! stores its results. Texture accesses and children become calls of ordinary functions.
 
+mod alias;
 pub mod batch;
 mod child;
 mod code;
 mod cube;
 mod dispatch;
 mod filter;
+mod image_format;
 mod link;
 pub mod picture;
 mod pixel;
@@ -21,6 +23,7 @@ use smallvec::SmallVec;
 
 use crate::texture::{BoundTexture, TextureShape};
 use crate::{Format, Program};
+use alias::Overlaps;
 use code::Code;
 use link::Linker;
 
@@ -40,6 +43,12 @@ pub enum Shape {
     Texture(TextureShape),
     Color,
     Unbound,
+    /// Words that several bindings overlap in. Their parts follow.
+    Union,
+    Part {
+        memory: MemoryId,
+        is_whole: bool,
+    },
 }
 
 /// What one run needs: the shapes and programs that make its kernel, and the words of that kernel's
@@ -84,8 +93,10 @@ pub fn build(launch: &Launch) -> Module {
         Shape::Batch => batch::build(&mut entry),
         other => unreachable!("a launch cannot start with {other:?}"),
     }
+    let overlaps = Overlaps::declare(&mut entry.linker);
     let mut kernel = entry.linker.finish();
     kernel.entry = kernel.functions.push(entry.code.finish(&[]));
+    overlaps.redirect(&mut kernel);
     kernel.inputs = entry.inputs;
     kernel.stage = Stage::Compute {
         local_size: shader.local_size(),

@@ -66,6 +66,7 @@ impl Pixel {
         let row = c.iadd(origin, c.imul(y, stride));
         let index = c.iadd(row, c.scaled(x, self.format.words() as u32));
         let codec = Codec {
+            is_snorm: false,
             code: c,
             format: self.format,
             kind: color_kind(shader),

@@ -18,9 +18,20 @@ pub struct Codec<'c> {
     pub format: Format,
     /// The type of the channels in the shader.
     pub kind: ScalarKind,
+    /// Whether small integers stand for floats from -1 to 1, and not from 0.
+    pub is_snorm: bool,
 }
 
-impl Codec<'_> {
+impl<'c> Codec<'c> {
+    pub fn new(code: &'c Code, format: Format, kind: ScalarKind) -> Self {
+        Self {
+            code,
+            format,
+            kind,
+            is_snorm: false,
+        }
+    }
+
     /// The width of a channel that is stored as a small integer.
     fn integer_bits(&self) -> Option<u32> {
         match self.format {
@@ -52,8 +63,10 @@ impl Codec<'_> {
         let channel = |channel: u32| {
             let (word, shift) = (words[(channel * bits / 32) as usize], channel * bits % 32);
             let mask = (1 << bits) - 1;
+            let signed = || c.sshr(c.shl(word, 32 - bits - shift), 32 - bits);
             match self.kind {
-                ScalarKind::Int => c.sshr(c.shl(word, 32 - bits - shift), 32 - bits),
+                ScalarKind::Int => signed(),
+                ScalarKind::Float if self.is_snorm => c.float_of(signed()),
                 ScalarKind::Uint | ScalarKind::Bool => c.and(c.ushr(word, shift), mask),
                 ScalarKind::Float if shift + bits == 32 => c.float_of(c.ushr(word, shift)),
                 // Left where it is, since `normalize` can undo a power of two for free.
@@ -73,6 +86,9 @@ impl Codec<'_> {
             return raw.to_vec();
         };
         let scale = |(&raw, channel): (&Value, u32)| {
+            if self.is_snorm {
+                return from_snorm(c, raw, bits);
+            }
             let shift = channel * bits % 32 % (32 - bits);
             c.fmul(raw, 1.0 / (((1u32 << bits) - 1) << shift) as f32)
         };
@@ -121,14 +137,45 @@ impl Codec<'_> {
     fn quantize(&self, value: Value, bits: u32) -> Value {
         let (c, most) = (self.code, (1u32 << bits) - 1);
         match self.kind {
-            ScalarKind::Float => c.fma(c.clamp(value, 0.0, 1.0), most as f32, ROUNDER),
+            ScalarKind::Float if self.is_snorm => c.and(c.int_of(to_snorm(c, value, bits)), most),
+            ScalarKind::Float => biased_unorm(c, value, bits),
             ScalarKind::Uint | ScalarKind::Bool => c.op(Op::UMin, &[value, c.constant(most)]),
-            ScalarKind::Int => {
-                let value = c.op(Op::SMin, &[value, c.constant(most / 2)]);
-                c.and(c.op(Op::SMax, &[value, c.constant(!(most / 2))]), most)
-            }
+            ScalarKind::Int => c.and(to_signed(c, value, bits), most),
         }
     }
+}
+
+/// The nearest level of a channel from 0 to 1, plus [`ROUNDER`].
+fn biased_unorm(c: &Code, value: Value, bits: u32) -> Value {
+    c.fma(c.clamp(value, 0.0, 1.0), ((1 << bits) - 1) as f32, ROUNDER)
+}
+
+/// The nearest level of a channel from 0 to 1, as a float.
+pub fn to_unorm(c: &Code, value: Value, bits: u32) -> Value {
+    c.fsub(biased_unorm(c, value, bits), ROUNDER)
+}
+
+pub fn from_unorm(c: &Code, level: Value, bits: u32) -> Value {
+    c.fmul(level, 1.0 / ((1 << bits) - 1) as f32)
+}
+
+/// The nearest level of a channel from -1 to 1, as a float. A NaN's is 0.
+pub fn to_snorm(c: &Code, value: Value, bits: u32) -> Value {
+    let (most, rounder) = (((1 << (bits - 1)) - 1) as f32, 1.5 * ROUNDER);
+    let clamped = c.select(c.feq(value, value), c.clamp(value, -1.0, 1.0), 0.0);
+    c.fsub(c.fma(clamped, most, rounder), rounder)
+}
+
+/// The two lowest levels are both -1.
+pub fn from_snorm(c: &Code, level: Value, bits: u32) -> Value {
+    c.fmax(from_unorm(c, level, bits - 1), -1.0)
+}
+
+/// The nearest signed integer of so many bits.
+pub fn to_signed(c: &Code, value: Value, bits: u32) -> Value {
+    let most = (1u32 << (bits - 1)) - 1;
+    let value = c.op(Op::SMin, &[value, c.constant(most)]);
+    c.op(Op::SMax, &[value, c.constant(!most)])
 }
 
 /// The alpha of a format that has none.

@@ -6,6 +6,7 @@ use shadelane_ir::{Call, Function, Level, Op, TextureAction, TextureOp, TextureO
 use super::code::Code;
 use super::cube::Face;
 use super::filter::{Axis, Coordinate, MipLevel, Place, Reader, Source, Tie, inside};
+use super::image_format::ImageFormat;
 use super::pixel;
 use crate::texture::descriptor;
 use crate::{Compare, Filter, Wrap};
@@ -21,8 +22,12 @@ pub fn access(
     let args = c.params(call.args.len());
     let mut results = match source {
         Some(source) => {
+            let format = declared.format.as_deref().and_then(ImageFormat::parse);
+            let mut reader = Reader::new(&c, source, declared.kind);
+            reader.codec.is_snorm = format.is_some_and(ImageFormat::is_snorm);
             let access = Access {
-                reader: Reader::new(&c, source, declared.kind),
+                reader,
+                format,
                 operands: TextureOperands::new(declared, op, &args),
                 op,
                 declared,
@@ -57,6 +62,7 @@ struct Site<'c> {
 
 struct Access<'c> {
     reader: Reader<'c>,
+    format: Option<ImageFormat>,
     operands: TextureOperands<'c>,
     op: TextureOp,
     declared: &'c interface::Texture,
@@ -74,10 +80,10 @@ impl<'c> Access<'c> {
             TextureAction::QueryLevel => self.query_level(),
             TextureAction::Fetch => self.at_texel(4, |index| {
                 let raw = reader.codec.unpack(&reader.codec.load(texels, index));
-                self.mask_channels(reader.codec.normalize(&raw))
+                self.narrow(reader.codec.normalize(&raw))
             }),
             TextureAction::Write => self.at_texel(0, |index| {
-                let channels = self.mask_channels(data.to_vec());
+                let channels = self.narrow(data.to_vec());
                 reader.codec.store(texels, index, &channels);
                 Vec::new()
             }),
@@ -114,19 +120,13 @@ impl<'c> Access<'c> {
         }
     }
 
-    /// Puts (0, 0, 1) in the channels that an image's format qualifier lacks.
-    fn mask_channels(&self, mut channels: Vec<Value>) -> Vec<Value> {
-        let present = match self.declared.format.as_deref() {
-            Some("r11f_g11f_b10f") => 3,
-            Some(format) if format.starts_with("rgb") => 4,
-            Some(format) if format.starts_with("rg") => 2,
-            Some(_) => 1,
-            None => 4,
-        };
-        let zero = self.reader.code.constant(0);
-        channels[present..]
-            .copy_from_slice(&[zero, zero, zero, self.reader.codec.one()][present..]);
-        channels
+    /// A texel as an image's format qualifier holds it.
+    fn narrow(&self, texel: Vec<Value>) -> Vec<Value> {
+        let codec = self.reader.codec;
+        match self.format {
+            Some(format) => format.narrow(codec.code, &texel, codec.kind, codec.format),
+            None => texel,
+        }
     }
 
     /// Does `access` to the texel at the integer operands. Outside, it gives `results` zeros.

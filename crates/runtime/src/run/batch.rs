@@ -153,13 +153,15 @@ impl Instance<'_> {
             Words::Writable(as_atomic(&mut kept)?),
         ];
         let inputs = ports.map(|(name, scalars)| batch.array(name, scalars));
-        let launch = self.batch_launch(own, inputs.collect::<Result<Vec<_>, _>>()?);
+        let mut launch = self.batch_launch(own, inputs.collect::<Result<Vec<_>, _>>()?);
         let (x, y) = match is_fragment {
             true => (0..count / 2, 0..2),
             false => (0..count, 0..1),
         };
-        let kernel = self.program().kernel(&launch, options.backend)?;
         let budget = Budget::starting_now(options);
+        let kernel = self
+            .program()
+            .kernel(&mut launch, options.backend, &budget)?;
         kernel.run(&Job { x, y, z: 0..1 }, &launch.words, &budget)?;
         drop(launch);
         Ok(Outputs {

@@ -25,9 +25,11 @@ impl Instance<'_> {
             "a dispatch of {size:?} invocations is past the limit of {MAX_INVOCATIONS} on an axis"
         );
         let [x, y, z] = size.map(|side| 0..side as u32);
-        let launch = self.dispatch_launch(&groups);
-        let kernel = self.program().kernel(&launch, options.backend)?;
+        let mut launch = self.dispatch_launch(&groups);
         let budget = Budget::starting_now(options);
+        let kernel = self
+            .program()
+            .kernel(&mut launch, options.backend, &budget)?;
         kernel.run(&Job { x, y, z }, &launch.words, &budget)
     }
 

@@ -52,9 +52,11 @@ impl Instance<'_> {
     pub fn render(&self, target: &Target, options: &RunOptions) -> Result<(), Error> {
         let Canvas { job, parameters } = Canvas::new(target, self.stage());
         let words = [Words::ReadOnly(&parameters), Words::Writable(target.words)];
-        let launch = self.picture_launch(target.layout.format, target.layout.alpha, words)?;
-        let kernel = self.program().kernel(&launch, options.backend)?;
+        let mut launch = self.picture_launch(target.layout.format, target.layout.alpha, words)?;
         let mut budget = Budget::starting_now(options);
+        let kernel = self
+            .program()
+            .kernel(&mut launch, options.backend, &budget)?;
         if job.x.len().saturating_mul(job.y.len()) <= SMALL_PICTURE {
             budget = budget.on_calling_thread();
         }
@@ -64,14 +66,18 @@ impl Instance<'_> {
     /// Compiles what the next run would, so that it starts at once. For a shader that renders,
     /// `layout` gives the target's format and alpha.
     pub fn prepare(&self, layout: &Layout, options: &RunOptions) -> Result<(), Error> {
-        let launch = self.usual_launch(layout)?;
-        self.program().kernel(&launch, options.backend).map(drop)
+        let mut launch = self.usual_launch(layout)?;
+        self.program()
+            .kernel(&mut launch, options.backend, &Budget::starting_now(options))
+            .map(drop)
     }
 
     /// The kernel that a back end would be given: the shader with its sampling, its children and
     /// the stores of its results. `layout` is as for [`Instance::prepare`].
     pub fn kernel(&self, layout: &Layout) -> Result<Module, Error> {
-        Ok(kernel::build(&self.usual_launch(layout)?))
+        let mut launch = self.usual_launch(layout)?;
+        launch.describe_overlaps();
+        Ok(kernel::build(&launch))
     }
 
     /// A launch with the right shapes, and no words to run on.

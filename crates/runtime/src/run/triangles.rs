@@ -107,7 +107,9 @@ impl Instance<'_> {
             ];
             let mut launch = Launch::new(Shape::Triangle(target.layout.format), &words);
             self.describe(&mut launch);
-            let kernel = self.program().kernel(&launch, options.backend)?;
+            let kernel = self
+                .program()
+                .kernel(&mut launch, options.backend, &budget)?;
             kernel.run(&job, &launch.words, &budget)?;
         }
         Ok(())
