@@ -35,6 +35,11 @@ impl std::error::Error for Reported {}
 
 /// Prints a line of results. A reader that has gone away, as `head` does, is no error.
 pub fn print(line: impl Display) -> Result<()> {
+    print_exactly(printable(line))
+}
+
+/// As [`print`], for text that another program will read.
+pub fn print_exactly(line: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{line}") {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
@@ -47,7 +52,23 @@ pub fn print_passes(passes: &[(&str, String)]) -> Result<()> {
     passes.try_for_each(|(pass, program)| print(format_args!("; after {pass}\n{program}")))
 }
 
+/// Shows the characters that would steer a terminal, as diagnostics do. A source may hold any.
+fn printable(text: impl Display) -> String {
+    let shown = |letter: char| match letter {
+        '\n' | '\t' => letter,
+        '\0'..' ' => char::from_u32(0x2400 + u32::from(letter)).unwrap_or(letter),
+        '\x7F' => '␡',
+        '\u{80}'..='\u{9F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => '�',
+        _ => letter,
+    };
+    text.to_string().chars().map(shown).collect()
+}
+
 pub fn say(message: impl Display) {
+    say_exactly(printable(message));
+}
+
+fn say_exactly(message: impl Display) {
     // With standard error closed, there is nowhere left to complain.
     _ = writeln!(io::stderr(), "{message}");
 }
@@ -59,7 +80,7 @@ pub fn warn(message: impl Display) {
 pub fn show(diagnostics: &Diagnostics) {
     if !diagnostics.is_empty() {
         let in_color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        say(diagnostics.render(in_color));
+        say_exactly(diagnostics.render(in_color));
     }
 }
 

@@ -1,4 +1,4 @@
-//! Ctrl-C as a cancellation, so that a command removes its unfinished files.
+//! Ctrl-C and other signals as a cancellation, so that a command removes its unfinished files.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,7 +8,7 @@ use std::{fs, process, thread};
 
 use anyhow::Result;
 use shadelane::Error;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::*;
 
 /// The status of a process that a shell saw interrupted.
 pub const STATUS: u8 = 130;
@@ -27,12 +27,43 @@ pub fn flag() -> Result<&'static AtomicBool> {
         Arc::default()
     });
     if is_new {
-        for signal in [SIGINT, SIGTERM] {
+        for signal in ending_signals() {
             signal_hook::flag::register(signal, Arc::clone(is_set))?;
         }
+        // With a handler, a write past the cap on a file's size fails as any other does.
+        #[cfg(unix)]
+        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         thread::Builder::new().spawn(end_if_stuck)?;
     }
     Ok(is_set)
+}
+
+/// The signals that would end the process. `nohup` has it ignore one, and that stays so.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "no safe function reads a signal's disposition")]
+fn ending_signals() -> impl Iterator<Item = i32> {
+    let is_ignored = |signal| {
+        // SAFETY: zeros are a valid `sigaction`, and with no new action the call only reads.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action);
+            action.sa_sigaction == libc::SIG_IGN
+        }
+    };
+    let others = [SIGHUP, SIGQUIT, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU].into_iter();
+    let others = others.filter(move |&signal| !is_ignored(signal));
+    others.chain([SIGINT, SIGTERM])
+}
+
+#[cfg(not(unix))]
+fn ending_signals() -> impl Iterator<Item = i32> {
+    [SIGINT, SIGTERM].into_iter()
+}
+
+/// Does `work` with no signal ending the process in the middle.
+pub fn unbroken<T>(work: impl FnOnce() -> T) -> T {
+    let _holds_the_exit = unfinished();
+    work()
 }
 
 /// Has a temporary file removed if the process must be ended before its owner can remove it.

@@ -86,9 +86,8 @@ impl SourceArguments {
     }
 
     pub fn read<'a>(&'a self, path: &'a Path) -> Result<SourceFile<'a>> {
-        if let "geom" | "tesc" | "tese" = extension(path).as_str() {
-            let name = path.display();
-            bail!("{name}: geometry and tessellation shaders are not supported");
+        if self.lang.is_none() && self.kind.is_none() {
+            Dialect::check_file(path)?;
         }
         Ok(SourceFile {
             dialect: self.dialect(path)?,

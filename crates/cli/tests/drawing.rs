@@ -217,8 +217,8 @@ fn the_sites_export_and_its_api_give_the_same_picture() {
             0,
         );
         assert!(said.contains("keyboard"), "{said}");
-        // Buffer A runs first, so it reads the frame before's Buffer B.
-        assert_eq!(folder.pixel("4.png", 0, 0), [30, 4, 255, 255]);
+        // Buffer B is listed first, so Buffer A reads this frame's.
+        assert_eq!(folder.pixel("4.png", 0, 0), [40, 4, 255, 255]);
     }
 }
 

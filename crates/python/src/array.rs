@@ -62,24 +62,32 @@ impl Array {
         unsafe { slice::from_raw_parts(self.buffer.buf_ptr().cast(), self.len) }
     }
 
-    /// Atomic, so that one array may be bound twice.
-    fn shared_words(&self) -> Option<&[AtomicU32]> {
+    /// Atomic, so that arrays that overlap may be bound together.
+    fn shared_words(&self) -> &[AtomicU32] {
         match self.len {
-            _ if self.buffer.readonly() => None,
-            0 => Some(&[]),
-            // SAFETY: as in `words`; the exporter allows writes, and `AtomicU32` is laid out as `u32`.
-            len => Some(unsafe { slice::from_raw_parts(self.buffer.buf_ptr().cast(), len) }),
+            0 => &[],
+            // SAFETY: as in `words`, and `AtomicU32` is laid out as `u32`. The two callers let nothing
+            // store to a read-only array.
+            len => unsafe { slice::from_raw_parts(self.buffer.buf_ptr().cast(), len) },
         }
     }
 
-    /// Writable if the array is.
-    pub fn buffer(&self) -> Buffer<'_> {
-        (self.shared_words()).map_or_else(|| Buffer::new(self.words()), Buffer::shared)
+    pub fn writable_words(&self) -> Option<&[AtomicU32]> {
+        (!self.buffer.readonly()).then(|| self.shared_words())
+    }
+
+    /// A read-only array may be a view of one that the shader writes, so it is shared too, unless
+    /// the shader would write to it. The library then refuses it.
+    pub fn buffer(&self, is_written: impl FnOnce() -> bool) -> Buffer<'_> {
+        match self.buffer.readonly() && is_written() {
+            true => Buffer::new(self.words()),
+            false => Buffer::shared(self.shared_words()),
+        }
     }
 
     pub fn target(&self, layout: Layout) -> Result<Target<'_>, Error> {
         let read_only = || Error::Input("the array to draw in is read-only".to_owned());
-        Target::shared(self.shared_words().ok_or_else(read_only)?, layout)
+        Target::shared(self.writable_words().ok_or_else(read_only)?, layout)
     }
 
     /// The array as rows, columns and channels, or as layers of those.

@@ -183,13 +183,15 @@ impl Inputs {
     fn instance(&self) -> Result<Instance<'_>, Error> {
         let mut instance = self.shader.instance();
         for (name, value) in &self.given {
+            let is_written = || instance.written().contains(&name.as_str());
             let paint = match value {
                 Value::Uniform(numbers) => {
                     instance.set_uniform(name, numbers)?;
                     continue;
                 }
                 Value::Block(array) => {
-                    instance.set_buffer(name.as_str(), array.buffer())?;
+                    let buffer = array.buffer(is_written);
+                    instance.set_buffer(name.as_str(), buffer)?;
                     continue;
                 }
                 Value::Picture(array, layout, sampling) => {
@@ -197,7 +199,7 @@ impl Inputs {
                     // SkSL writes to no input, and plain words are searched for alpha much faster.
                     let texels = match self.shader.interface().textures.is_empty() {
                         true => Buffer::new(array.words()),
-                        false => array.buffer(),
+                        false => array.buffer(is_written),
                     };
                     Paint::Image(Texture::from_buffer(texels, *layout)?.with_sampler(sampler))
                 }

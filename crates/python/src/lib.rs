@@ -7,6 +7,8 @@ mod array;
 mod errors;
 mod inputs;
 mod interrupt;
+mod output;
+mod padding;
 mod program;
 mod project;
 mod running;
@@ -21,6 +23,8 @@ mod _native {
     use crate::{
         array::is_borrowable,
         inputs::Inputs,
+        output::write_file,
+        padding::Padding,
         program::{Field, Program, Resource},
         project::{Player, Project},
         running::{after_fork, backends},

@@ -4,7 +4,8 @@ use pyo3::prelude::*;
 use shadelane::interface::{self, ScalarKind};
 use shadelane::{Shader, Stage};
 
-use crate::errors::{Row, rows};
+use crate::errors::{Row, rows, run_error};
+use crate::padding::Padding;
 
 /// A uniform, a block's member, a parameter or a result.
 #[pyclass(frozen, get_all)]
@@ -17,7 +18,6 @@ pub struct Field {
     columns: u32,
     rows: u32,
     array: Option<u32>,
-    array_stride: u32,
 }
 
 /// A child, sampler, image or block.
@@ -30,6 +30,8 @@ pub struct Resource {
     /// What a sampler or an image holds.
     scalar: &'static str,
     fields: Vec<Field>,
+    /// Whether a block's layout has gaps.
+    has_gaps: bool,
 }
 
 fn scalar_name(kind: ScalarKind) -> &'static str {
@@ -50,7 +52,6 @@ impl From<&interface::Field> for Field {
             columns: field.columns,
             rows: field.rows,
             array: field.array,
-            array_stride: field.array_stride,
         }
     }
 }
@@ -79,6 +80,10 @@ impl Program {
         }
     }
 
+    fn takes_size_from(&self, size: [u32; 2]) -> bool {
+        self.0.interface().convention.takes_size_from(size)
+    }
+
     fn warnings(&self) -> Vec<Row> {
         rows(self.0.warnings())
     }
@@ -100,6 +105,24 @@ impl Program {
         (fields(&interface.inputs), fields(&interface.outputs))
     }
 
+    /// The blocks or the images that have a `binding` number.
+    fn names_at(&self, role: &str, binding: u32) -> PyResult<Vec<String>> {
+        let instance = self.0.instance();
+        let names = match role {
+            "block" => (instance.blocks(binding))
+                .map(|all| all.iter().map(|own| own.name.clone()).collect()),
+            _ => (instance.images(binding))
+                .map(|all| all.iter().map(|own| own.name.clone()).collect()),
+        };
+        names.map_err(run_error)
+    }
+
+    /// How an array of this shape is spread over a block, if it has to be.
+    fn padding(&self, block: &str, shape: Vec<u64>) -> Option<Padding> {
+        let mut blocks = self.0.interface().blocks.iter();
+        shadelane::Padding::of(blocks.find(|own| own.name == block)?, &shape).map(Padding)
+    }
+
     fn resources(&self) -> Vec<Resource> {
         let (interface, instance) = (self.0.interface(), self.0.instance());
         let written = instance.written();
@@ -110,6 +133,7 @@ impl Program {
             is_written: written.contains(&name.as_str()),
             scalar: scalar_name(ScalarKind::Float),
             fields: Vec::new(),
+            has_gaps: false,
         };
         let children = (interface.children.iter()).map(|c| resource(&c.name, "child", None));
         let textures = interface.textures.iter().map(|texture| {
@@ -121,6 +145,7 @@ impl Program {
         });
         let blocks = interface.blocks.iter().map(|block| Resource {
             fields: block.fields.iter().map(Field::from).collect(),
+            has_gaps: shadelane::Padding::is_possible(block),
             ..resource(&block.name, "block", block.binding)
         });
         children.chain(textures).chain(blocks).collect()

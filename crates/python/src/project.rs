@@ -40,13 +40,16 @@ pub struct Player(project::Player);
 #[pymethods]
 impl Player {
     #[new]
-    fn new(project: &Project, size: [u32; 2], start: f64, fps: f64) -> PyResult<Self> {
+    fn new(project: &Project, size: [u32; 2], start: f64, fps: Option<f64>) -> PyResult<Self> {
         let timeline = Timeline {
             start,
-            ..Timeline::new(fps)
+            ..Timeline::new(fps.unwrap_or(Timeline::USUAL_RATE))
         };
-        let player = project::Player::new(&project.0, size, timeline);
-        player.map(Self).map_err(run_error)
+        let mut player = project::Player::new(&project.0, size, timeline).map_err(run_error)?;
+        if fps.is_none() {
+            player.step_at_site_rate(1);
+        }
+        Ok(Self(player))
     }
 
     fn uniform(&mut self, name: &str, numbers: Vec<f64>) -> PyResult<()> {

@@ -44,6 +44,9 @@ impl SourceText {
     #[new]
     fn new(mut recipe: Recipe) -> PyResult<Self> {
         let path = recipe.path.as_deref();
+        if let (Some(path), None, None) = (path, &recipe.language, &recipe.kind) {
+            Dialect::check_file(path).map_err(run_error)?;
+        }
         let dialect = match &recipe.language {
             Some(language) => Dialect::of_language(language, path),
             None => path.and_then(Dialect::of_file),

@@ -13,6 +13,41 @@ const KINDS: [(&str, Language, Kind); 6] = [
     ("compute", Language::Glsl, Kind::Compute),
 ];
 
+const SKSL: &str = "sksl agsl rts rtcf rtb skrp";
+/// The extensions of GLSL that tell no stage, and may follow one that does.
+const GLSL: &str = "glsl essl glsles glslinc";
+const STAGES: [(Kind, &str); 3] = [
+    (Kind::Vertex, "vert vertex vs vsh vshader vp vrt glslv"),
+    (
+        Kind::Fragment,
+        "frag fragment fs fsh fshader fp frg glslf psh",
+    ),
+    (Kind::Compute, "comp compute cs csh cshader cp glslc"),
+];
+const LACKING: [(&str, &str); 8] = [
+    ("geometry", "geom geometry geo gs gsh gshader glslg"),
+    ("tessellation", "tesc tese tcs tes"),
+    ("mesh and task", "mesh task"),
+    ("ray tracing", "rgen rint rahit rchit rmiss rcall"),
+    ("HLSL", "hlsl"),
+    ("Metal", "metal"),
+    ("SPIR-V", "spv"),
+    ("WGSL", "wgsl"),
+];
+
+/// A file's last extension, and the one that may tell its stage.
+fn extensions(path: &Path) -> (String, String) {
+    let of = |path: &Path| {
+        let extension = path.extension().unwrap_or_default();
+        extension.to_string_lossy().to_ascii_lowercase()
+    };
+    let outer = of(path);
+    match GLSL.split(' ').any(|own| own == outer) {
+        true => (outer, of(&path.with_extension(""))),
+        false => (outer.clone(), outer),
+    }
+}
+
 /// How a source is to be read. Its own code decides what is left open.
 ///
 /// ```
@@ -39,20 +74,31 @@ impl Dialect {
         KINDS.map(|(name, ..)| name)
     }
 
-    /// What a file's extension stands for, if it is a shader's.
+    /// What a file's name stands for, if it is a shader's: `blur.frag`, `blur.fs` or `blur.frag.glsl`.
     pub fn of_file(path: &Path) -> Option<Self> {
-        let (language, kind) = match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "sksl" | "agsl" | "rts" | "rtcf" | "rtb" | "skrp" => (Language::Sksl, None),
-            "glsl" => (Language::Glsl, None),
-            "vert" => (Language::Glsl, Some(Kind::Vertex)),
-            "frag" => (Language::Glsl, Some(Kind::Fragment)),
-            "comp" => (Language::Glsl, Some(Kind::Compute)),
-            _ => return None,
-        };
-        Some(Self {
-            kind,
-            ..language.into()
+        let (outer, stage) = extensions(path);
+        let is_in = |list: &str, extension: &str| list.split(' ').any(|own| own == extension);
+        if is_in(SKSL, &outer) {
+            return Some(Language::Sksl.into());
+        }
+        let kind = STAGES.iter().find(|own| is_in(own.1, &stage));
+        (kind.is_some() || is_in(GLSL, &outer)).then_some(Self {
+            kind: kind.map(|own| own.0),
+            ..Language::Glsl.into()
         })
+    }
+
+    /// Refuses a file whose name tells of a stage or a language that Shadelane lacks.
+    pub fn check_file(path: &Path) -> Result<(), Error> {
+        let (_, stage) = extensions(path);
+        let mut lacking = LACKING.iter();
+        match lacking.find(|own| own.1.split(' ').any(|own| own == stage)) {
+            Some((what, _)) => Err(Error::Input(format!(
+                "{}: {what} shaders are not supported",
+                path.display()
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// The language of this name. A file of that language keeps the kind that its extension tells.

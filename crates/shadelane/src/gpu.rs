@@ -16,7 +16,8 @@ mod simulate;
 
 use shadelane_bifrost as bifrost;
 use shadelane_front::{self as front, SourceMap};
-use shadelane_gpu::report::{Charge, Line, Report, cost_by_line};
+use shadelane_gpu::LoopCount;
+use shadelane_gpu::report::{Charge, Line, LoopLine, Report, cost_by_line};
 use shadelane_ir::{Module, Span};
 use shadelane_r700 as r700;
 
@@ -77,6 +78,7 @@ struct Code {
     listing: String,
     report: Report,
     charges: Vec<Charge>,
+    loops: Vec<LoopCount>,
     passes: Vec<(&'static str, String)>,
 }
 
@@ -113,7 +115,18 @@ pub fn compile(
             return Err(diagnostics);
         }
     };
+    let loops = code.loops.iter().map(|own| LoopLine {
+        place: line_of(&diagnostics.sources, own.span).unwrap_or_else(|| Line {
+            file: file.to_owned(),
+            ..Line::default()
+        }),
+        iterations: own.iterations,
+    });
+    let mut loops: Vec<_> = loops.collect();
+    loops.sort_by(|a, b| a.place.cmp(&b.place));
+    loops.dedup();
     let report = Report {
+        loops,
         file: file.to_owned(),
         target: target.name(),
         lines: cost_by_line(&code.charges, |span| line_of(&diagnostics.sources, span)),
@@ -159,6 +172,9 @@ fn for_bifrost(module: &Module, options: &Options) -> Result<Code, (Span, String
             ..Report::default()
         },
         bytes: compiled.bytes,
+        loops: (compiled.stats.iter())
+            .flat_map(|(_, stats)| stats.loop_counts.clone())
+            .collect(),
         charges: compiled.charges,
         passes: passes.dumps().to_vec(),
     })
@@ -178,11 +194,12 @@ fn for_r700(module: &Module, options: &Options) -> Result<Code, (Span, String)> 
     Ok(Code {
         bytes: compiled.program.to_bytes(),
         report: Report {
-            programs: [("main", compiled.program.stats().report())].into(),
-            interface: serde_json::to_value(compiled.interface).expect("its keys are strings"),
+            programs: [("main", compiled.report())].into(),
+            interface: serde_json::to_value(&compiled.interface).expect("its keys are strings"),
             ..Report::default()
         },
-        charges: compiled.program.charges(),
+        charges: compiled.charges(),
+        loops: compiled.loops,
         listing: r700::Shader::from(compiled.program).to_string(),
         passes: compiled.dumps,
     })

@@ -107,7 +107,7 @@ impl Listing {
     }
 }
 
-fn passes(input: &Module, records: bool, origin: &'static str) -> Passes {
+fn passes(input: &Module, records: bool, origin: &'static str) -> Passes<'static> {
     let mut passes = match records {
         true => Passes::recording(),
         false => Passes::default(),

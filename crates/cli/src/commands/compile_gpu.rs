@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use shadelane::files::read_text_within;
 use shadelane::gpu::baseline::Baseline;
 use shadelane::gpu::report::Report;
 use shadelane::gpu::{self, Target};
@@ -11,6 +12,8 @@ use shadelane::gpu::{self, Target};
 use super::compile::Arguments;
 use crate::console::{self, Reported, Usage};
 use crate::files::output;
+
+const MAX_BASELINE_BYTES: usize = 1 << 28;
 
 pub fn run(arguments: &Arguments, target: Target) -> Result<()> {
     if arguments.output.is_some() && arguments.files.len() > 1 {
@@ -45,7 +48,13 @@ pub fn run(arguments: &Arguments, target: Target) -> Result<()> {
             true => console::say(text.trim_end()),
             false => console::print(text.trim_end())?,
         }
-        has_failed |= comparison.regressions() > 0;
+        if comparison.compared == 0 {
+            let target = target.name();
+            console::say(format_args!(
+                "error: the baseline has none of these files for {target}"
+            ));
+        }
+        has_failed |= !comparison.passes();
     }
     if has_failed {
         bail!(Reported);
@@ -55,7 +64,7 @@ pub fn run(arguments: &Arguments, target: Target) -> Result<()> {
 
 fn read_baseline(path: &Path) -> Result<Baseline> {
     let name = path.display();
-    let json = std::fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+    let json = read_text_within(path, MAX_BASELINE_BYTES)?;
     Baseline::parse(&json).with_context(|| format!("{name} is not what `compile --json` prints"))
 }
 

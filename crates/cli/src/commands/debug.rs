@@ -1,9 +1,9 @@
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use shadelane::debug::{Event, MAX_JSON_BYTES, Player, Trace, Variable};
+use shadelane::files::read_text_within;
 
 use super::trace::SubjectArguments;
 use crate::console::{self, Reported};
@@ -49,7 +49,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let path = &arguments.file;
     let trace = match extension(path) == "json" {
-        true => read_trace(path).with_context(|| format!("cannot open {}", path.display()))?,
+        true => read_trace(path)?,
         false => arguments.subject.trace(path)?.0,
     };
     let mut player = Player::new(trace);
@@ -83,12 +83,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 fn read_trace(path: &Path) -> Result<Trace> {
-    let mut text = String::new();
-    let limit = MAX_JSON_BYTES as u64;
-    File::open(path)?
-        .take(limit + 1)
-        .read_to_string(&mut text)?;
-    Ok(Trace::from_json(&text)?)
+    let text = read_text_within(path, MAX_JSON_BYTES)?;
+    Trace::from_json(&text).with_context(|| format!("cannot open {}", path.display()))
 }
 
 /// Does one command, and gives the lines to print.

@@ -42,6 +42,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     console::show(&ported.warnings);
     match &arguments.output {
         Some(path) => output::write(path, |out| Ok(out.write_all(ported.text.as_bytes())?)),
-        None => console::print(ported.text.trim_end()),
+        None => console::print_exactly(ported.text.trim_end()),
     }
 }

@@ -78,7 +78,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (output, is_animated) = (arguments.output.as_deref(), timing.is_animated());
     let destination = output.map(|path| Destination::new(path, is_animated));
     let destination = destination.transpose()?;
-    let snapshot = arguments.snapshot.plan(is_animated, output)?;
+    let snapshot = arguments.snapshot.plan(is_animated)?;
     let (find_nan, is_project) = (arguments.faults.find_nan, project::is_project(file));
     ensure!(
         !find_nan || !is_animated && snapshot.is_none(),
@@ -89,16 +89,24 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Usage("--find-nan and --show take one shader, not a project".to_owned())
     );
 
+    let (frames, timeline) = timing.plan(arguments.inputs.time);
+    if let Some(snapshot) = &snapshot {
+        snapshot.protect(frames.clone(), destination.as_ref())?;
+    }
     let options = RunOptions {
         cancelled: Some(interrupt::flag()?),
         ..arguments.engine.start()?
     };
-    let (frames, timeline) = timing.plan(arguments.inputs.time);
     let golden_size = || snapshot.as_ref()?.size(frames.start);
     let size = arguments.size.or_else(golden_size);
     let (shader, mut inputs);
     let mut scene = if is_project {
-        let player = arguments.inputs.play(file, source, size, timeline)?;
+        let mut player = arguments.inputs.play(file, source, size, timeline)?;
+        if !timing.has_rate() {
+            // A GIF cannot hold 60 frames a second.
+            let is_gif = matches!(destination, Some(Destination::Gif(_)));
+            player.step_at_site_rate(if is_gif { 2 } else { 1 });
+        }
         Scene::of_project(player, frames, options)?
     } else {
         (shader, inputs) = arguments.inputs.load(file, source)?;
@@ -144,6 +152,9 @@ fn find_faults(
     let report =
         debugger.render_finding_faults_in_children(instance, &children, &target, options)?;
     arguments.faults.print(&report, Subject::Pixel)?;
+    if let Some(background) = arguments.pixels.background(file_type) {
+        background.put_under_render(&mut picture, instance.stage());
+    }
     match &arguments.output {
         Some(path) => output::write(path, |out| picture.write(file_type, out)),
         None => Ok(()),

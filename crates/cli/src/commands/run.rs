@@ -1,8 +1,11 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashSet;
+use shadelane::files::Identity;
 use shadelane::gpu;
 
+use crate::console::Usage;
 use crate::engine::EngineArguments;
 use crate::faults::{FaultArguments, Subject};
 use crate::files::buffer::is_npy;
@@ -65,6 +68,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             FileType::of(path)?;
         }
         images.push((inputs.storage.find_image(&declarations, name)?, path));
+    }
+    let mut saved = FxHashSet::default();
+    for (_, path) in buffers.iter().chain(&images) {
+        let is_stream = path.exists() && !path.is_file();
+        ensure!(
+            is_stream || saved.insert(Identity::of(path)),
+            Usage(format!("two outputs would both be {}", path.display()))
+        );
     }
 
     let instance = inputs.bind_and_warn(&shader, inputs.default_size())?;

@@ -1,5 +1,6 @@
 //! What `render` can make: a picture, a poster, an animation, or a verdict on a snapshot.
 
+mod background;
 mod gif;
 mod numbered;
 mod overlap;
@@ -18,6 +19,7 @@ use shadelane::{Alpha, Format, Layout};
 use crate::console::Usage;
 use crate::files::picture::FileType;
 use crate::files::{extension, output};
+pub use background::Background;
 use numbered::Pattern;
 pub use scene::Scene;
 pub use snapshot::SnapshotArguments;
@@ -33,6 +35,10 @@ pub struct PixelArguments {
     /// Write an SkSL surface's premultiplied colours to a PNG as they are
     #[arg(long)]
     premultiplied: bool,
+
+    /// Show the picture over black, white, #RRGGBB or R,G,B [default: black in a JPEG or a video]
+    #[arg(long, value_name = "COLOR")]
+    background: Option<Background>,
 }
 
 fn depth(text: &str) -> Result<Format, &'static str> {
@@ -51,12 +57,19 @@ impl PixelArguments {
             (FileType::Exr, None) => Format::Rgba32,
             _ => bail!(Usage("--depth is for PNG files".to_owned())),
         };
-        // EXR's colours are premultiplied, and so is a picture over the black that JPEG lacks alpha for.
-        let alpha = match file_type == FileType::Png && !self.premultiplied {
+        // EXR's colours are premultiplied, and so are those that go over a background.
+        let is_straight = file_type == FileType::Png && self.background.is_none();
+        let alpha = match is_straight && !self.premultiplied {
             true => Alpha::Straight,
             false => Alpha::Premultiplied,
         };
         Ok(Layout::new(format, width, height).with_alpha(alpha))
+    }
+
+    /// What goes under the picture. A file with no alpha always has something.
+    pub fn background(self, file_type: FileType) -> Option<Background> {
+        let usual = (file_type == FileType::Jpeg).then_some(Background::BLACK);
+        self.background.or(usual)
     }
 }
 
@@ -96,7 +109,19 @@ impl Destination {
         }
     }
 
+    /// The file that a frame goes to.
+    pub fn path(&self, frame: u32) -> PathBuf {
+        match self {
+            Self::Numbered(pattern, _) => pattern.path(frame),
+            Self::Picture(path, _)
+            | Self::AnimatedPng(path)
+            | Self::Gif(path)
+            | Self::Video(path, _) => path.clone(),
+        }
+    }
+
     pub fn write(&self, scene: &mut Scene, pixels: PixelArguments) -> Result<()> {
+        scene.background = pixels.background(self.stores_pixels_as());
         let layout = pixels.layout(self.stores_pixels_as(), scene.size)?;
         match self {
             Self::Picture(path, FileType::Png) if png::is_poster(scene.size) => {

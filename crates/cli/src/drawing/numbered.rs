@@ -21,20 +21,25 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    /// Reads a name with `%d`, `%04d` or `####` in it. A folder stands for `%04d.png` inside it.
+    /// Reads a picture's name with `%d`, `%04d` or `####` in it. A folder stands for `%04d.png`
+    /// inside it. A mark that runs on into a word is no place, as in `take#2` and `100%done`.
     pub fn parse(path: &Path) -> Option<Self> {
         if path.to_string_lossy().ends_with(is_separator) || path.is_dir() {
             return Self::parse(&path.join("%04d.png"));
         }
+        FileType::of(path).ok()?;
         let name = path.file_name()?.to_str()?;
+        let runs_on = |after: &str| after.starts_with(char::is_alphanumeric);
         let printed = name.match_indices('%').find_map(|(at, _)| {
             let (width, after) = name[at + 1..].split_once('d')?;
             let digits = format!("0{width}").parse::<u8>().ok()?;
-            Some((&name[..at], digits.into(), after))
+            let is_place = width.starts_with('0') || !runs_on(after);
+            is_place.then_some((&name[..at], digits.into(), after))
         });
-        let hashed = name.rfind('#').map(|last| {
-            let before = name[..last].trim_end_matches('#');
-            (before, last + 1 - before.len(), &name[last + 1..])
+        let hashed = name.rmatch_indices('#').find_map(|(last, _)| {
+            let (before, after) = (name[..last].trim_end_matches('#'), &name[last + 1..]);
+            let digits = last + 1 - before.len();
+            (digits > 1 || !runs_on(after)).then_some((before, digits, after))
         });
         let (before, digits, after) = printed.or(hashed)?;
         Some(Self {
@@ -48,6 +53,13 @@ impl Pattern {
     pub fn path(&self, frame: u32) -> PathBuf {
         let (before, digits, after) = (&self.before, self.digits, &self.after);
         self.folder.join(format!("{before}{frame:0digits$}{after}"))
+    }
+
+    /// The frame whose file would have this path's name.
+    pub fn frame_of(&self, path: &Path) -> Option<u32> {
+        let name = path.file_name()?.to_str()?;
+        let number = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
+        number.parse().ok()
     }
 
     pub fn write(&self, scene: &mut Scene, layout: Layout, file_type: FileType) -> Result<()> {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use shadelane::project::Player;
 use shadelane::{Instance, Layout, RunOptions, Stage, Target, Timeline};
 
+use super::Background;
 use crate::console;
 use crate::files::picture::Picture;
 
@@ -13,6 +14,7 @@ pub struct Scene<'a> {
     pub size: [u32; 2],
     pub frames: Range<u32>,
     pub frames_per_second: f64,
+    pub background: Option<Background>,
     subject: Subject<'a>,
     options: RunOptions<'a>,
 }
@@ -37,6 +39,7 @@ impl<'a> Scene<'a> {
             size,
             frames,
             frames_per_second: timeline.frames_per_second,
+            background: None,
             subject: match is_animated {
                 true => Subject::Animated(instance, timeline),
                 false => Subject::Still(instance),
@@ -52,16 +55,14 @@ impl<'a> Scene<'a> {
         options: RunOptions<'a>,
     ) -> Result<Self> {
         if player.has_feedback() {
-            let bar = console::progress(frames.start.into(), "earlier frames");
-            for frame in 0..frames.start {
-                player.frame(frame, &options)?;
-                bar.inc(1);
-            }
+            let bar = console::progress(player.step_of(frames.start) + 1, "earlier frames");
+            player.catch_up(frames.start, &options, || bar.inc(1))?;
         }
         Ok(Self {
             size: player.size(),
             frames,
             frames_per_second: player.timeline().frames_per_second,
+            background: None,
             subject: Subject::Project(player),
             options,
         })
@@ -93,6 +94,10 @@ impl<'a> Scene<'a> {
             into.words.fill(0);
         }
         let target = Target::new(&mut into.words, into.layout)?.as_tile([0, top], self.size)?;
-        Ok(instance.render(&target, &self.options)?)
+        instance.render(&target, &self.options)?;
+        if let Some(background) = self.background {
+            background.put_under_render(into, instance.stage());
+        }
+        Ok(())
     }
 }

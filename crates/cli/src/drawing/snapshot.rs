@@ -1,13 +1,16 @@
 //! `--expect`: holds a render to a golden picture.
 
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use rustc_hash::FxHashSet;
+use shadelane::files::{Identity, resolved};
 use shadelane::{Comparison, Format, Layout};
 
 use super::numbered::{Pattern, make_folder_of};
-use super::{PixelArguments, Scene};
+use super::{Destination, PixelArguments, Scene};
 use crate::console::{self, Reported, Usage};
 use crate::files::picture::{FileType, Picture};
 use crate::files::{extension, output};
@@ -76,16 +79,10 @@ pub struct Snapshot<'a> {
 }
 
 impl SnapshotArguments {
-    pub fn plan(&self, is_animated: bool, output: Option<&Path>) -> Result<Option<Snapshot<'_>>> {
+    pub fn plan(&self, is_animated: bool) -> Result<Option<Snapshot<'_>>> {
         let Some(golden) = &self.expect else {
             return Ok(None);
         };
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut written = output.into_iter().chain(self.diff.as_deref());
-        ensure!(
-            written.all(|path| real(path) != real(golden)),
-            Usage("only --update may write the golden picture".to_owned())
-        );
         let goldens = Paths::new(golden, is_animated)?;
         let file_type = match extension(&goldens.of(0)).as_str() {
             "png" => FileType::Png,
@@ -107,6 +104,33 @@ impl SnapshotArguments {
 }
 
 impl Snapshot<'_> {
+    /// Refuses a render whose output or difference pictures would replace a golden picture.
+    pub fn protect(&self, frames: Range<u32>, output: Option<&Destination>) -> Result<()> {
+        let existing = frames.clone().map(|frame| self.goldens.of(frame));
+        let existing = existing.filter(|path| path.exists());
+        let existing: FxHashSet<_> = existing.map(|path| Identity::of(&path)).collect();
+        for frame in frames {
+            let diff = self.diffs.as_ref().map(|diffs| diffs.of(frame));
+            for path in output.map(|own| own.path(frame)).into_iter().chain(diff) {
+                let namesake = match &self.goldens {
+                    Paths::Numbered(pattern) => pattern.frame_of(&resolved(&path)),
+                    Paths::One(_) => None,
+                };
+                let written = Identity::of(&path);
+                let is_written = |frame| Identity::of(&self.goldens.of(frame)) == written;
+                ensure!(
+                    !existing.contains(&written)
+                        && !namesake.into_iter().chain([frame]).any(is_written),
+                    Usage(format!(
+                        "only --update may write the golden picture {}",
+                        path.display()
+                    ))
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// The size of a frame's golden picture, if it has one.
     pub fn size(&self, frame: u32) -> Option<[u32; 2]> {
         let size = image::image_dimensions(self.goldens.of(frame));
@@ -136,6 +160,7 @@ impl Snapshot<'_> {
         if let (None, Some(golden)) = (pixels.depth, &golden) {
             layout.format = golden.layout.format;
         }
+        scene.background = pixels.background(self.file_type);
         let actual = scene.picture(frame, layout)?;
 
         let usual_diff = path.with_extension("diff.png");

@@ -4,9 +4,6 @@ use std::ops::Range;
 
 use shadelane::{Moment, Timeline};
 
-/// The frame rate of an animation that names none. GIF cannot hold 60.
-const ANIMATION_RATE: f64 = 30.0;
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Animation")]
 pub struct TimingArguments {
@@ -47,6 +44,10 @@ impl TimingArguments {
         self.frames.is_some()
     }
 
+    pub fn has_rate(&self) -> bool {
+        self.fps.is_some()
+    }
+
     /// The frames to draw, and their times. An animation starts at `time`. A lone picture is the
     /// frame that falls at `time`, in an animation that starts at about 0.
     pub fn plan(&self, time: f64) -> (Range<u32>, Timeline) {
@@ -60,7 +61,7 @@ impl TimingArguments {
             return (frame..frame + 1, timeline);
         };
         let timeline = Timeline {
-            frames_per_second: self.fps.unwrap_or(ANIMATION_RATE),
+            frames_per_second: self.fps.unwrap_or(Timeline::USUAL_RATE),
             start: time,
             transition: Some(frames.clone()),
         };

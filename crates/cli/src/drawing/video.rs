@@ -16,8 +16,10 @@ use crate::{console, interrupt};
 
 const H264: &str = "-c:v libx264 -preset veryfast -crf 18";
 const VP9: &str = "-c:v libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1";
-/// What players all take. Untagged, they would guess the colour matrix from the size.
-const COLORS: &str = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p \
+/// What players all take. Untagged, they would guess the colour matrix from the size. An older
+/// ffmpeg takes its tags from the options, and a newer one from the frames.
+const COLORS: &str = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p,\
+    setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
     -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 
 pub struct Container {

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use npyz::{
     AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder,
 };
-use shadelane::Format;
 use shadelane::interface::{BufferBlock, ScalarKind};
+use shadelane::{Format, Padding};
 
 use super::output::Writer;
 
@@ -17,8 +17,7 @@ pub struct Conversion {
     to: ScalarKind,
     shape: Vec<u64>,
     order: Order,
-    /// Whether each three numbers take four words, as in a `vec3[]`.
-    is_padded: bool,
+    padding: Option<Padding>,
 }
 
 /// The type of an array's items.
@@ -81,47 +80,44 @@ impl Conversion {
             ),
             _ => from.kind,
         };
-        let has_triples =
-            matches!(&block.fields[..], [only] if (only.rows, only.array_stride) == (3, 4));
-        let is_padded = has_triples && shape.last() == Some(&3);
+        let padding = Padding::of(block, shape);
         let is_same = (from.kind, from.bytes, from.is_big_endian) == (to, 4, false);
-        let is_needed = !is_same || order != Order::C || is_padded;
+        let is_needed = !is_same || order != Order::C || padding.is_some();
         Ok(is_needed.then(|| Self {
             from,
             to,
             shape: shape.to_vec(),
             order,
-            is_padded,
+            padding,
         }))
+    }
+
+    fn count(&self) -> u64 {
+        self.shape.iter().copied().fold(1, u64::saturating_mul)
     }
 
     /// How many words the array becomes.
     pub fn words(&self) -> u64 {
-        let count = self.shape.iter().copied().fold(1, u64::saturating_mul);
-        count.saturating_add(if self.is_padded { count / 3 } else { 0 })
+        self.padding.as_ref().map_or(self.count(), Padding::words)
     }
 
     pub fn read(&self, mut data: impl Read, words: &mut [u32]) -> Result<()> {
-        let count = if self.is_padded {
-            words.len() / 4 * 3
-        } else {
-            words.len()
-        };
-        for stored in 0..count {
+        for stored in 0..self.count() as usize {
             let index = self.index_in_c_order(stored);
-            let gaps = if self.is_padded { index / 3 } else { 0 };
-            words[index + gaps] = to_word(self.from.read(&mut data)?, self.to)?;
+            let word = self.padding.as_ref().map_or(index, |own| own.word(index));
+            words[word] = to_word(self.from.read(&mut data)?, self.to)?;
         }
         Ok(())
     }
 
     /// Writes the block's numbers as an array of the shape that they came in.
     pub fn write(&self, words: &[u32], out: &mut Writer) -> Result<()> {
-        if !self.is_padded {
+        let Some(padding) = &self.padding else {
             return write_words(words, self.to, &self.shape, out);
-        }
-        let triples: Vec<_> = words.chunks(4).flat_map(|own| &own[..3]).copied().collect();
-        write_words(&triples, self.to, &self.shape, out)
+        };
+        let places = padding.places().take(self.count() as usize);
+        let dense: Vec<_> = places.map(|word| words[word]).collect();
+        write_words(&dense, self.to, &self.shape, out)
     }
 
     fn index_in_c_order(&self, mut stored: usize) -> usize {

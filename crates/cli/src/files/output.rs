@@ -1,12 +1,11 @@
-//! Output files, which appear whole or not at all.
+//! Output files, which appear whole or not at all, even after a signal.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use shadelane::files::folder_of;
-use tempfile::TempPath;
+use shadelane::files::Output;
 
 use crate::interrupt;
 
@@ -16,8 +15,7 @@ pub type Writer = BufWriter<File>;
 #[must_use]
 pub struct Staged {
     path: PathBuf,
-    /// `None` for a pipe or device, which is written directly.
-    temporary: Option<TempPath>,
+    output: Output,
 }
 
 pub fn write(path: &Path, fill: impl FnOnce(&mut Writer) -> Result<()>) -> Result<()> {
@@ -26,48 +24,30 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut Writer) -> Result<()>) -> Resul
 
 pub fn stage(path: &Path, fill: impl FnOnce(&mut Writer) -> Result<()>) -> Result<Staged> {
     let staged = || {
-        let (file, staged) = create(path)?;
+        // From here on, a signal must let the temporary file be removed.
+        interrupt::flag()?;
+        let (file, output) = Output::create(path)?;
+        if let Some(temporary) = output.temporary() {
+            interrupt::remove_if_stuck(temporary);
+        }
         let mut writer = BufWriter::new(file);
         fill(&mut writer)?;
         writer.flush()?;
         interrupt::check()?;
-        anyhow::Ok(staged)
+        let path = path.to_owned();
+        anyhow::Ok(Staged { path, output })
     };
     staged().with_context(|| format!("cannot write {}", path.display()))
-}
-
-fn create(path: &Path) -> Result<(File, Staged)> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|old| !old.is_file()) {
-        let (path, temporary) = (path.to_owned(), None);
-        return Ok((File::create(&path)?, Staged { path, temporary }));
-    }
-    // From here on, Ctrl-C must let the temporary file be removed.
-    interrupt::flag()?;
-    // A link stays a link, and the file behind it is replaced.
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let (file, temporary) = tempfile::Builder::new()
-        .prefix(".shadelane-")
-        .make_in(folder_of(&path), |path| File::create_new(path))?
-        .into_parts();
-    interrupt::remove_if_stuck(&temporary);
-    if let Some(old) = existing {
-        file.set_permissions(old.permissions())?;
-    }
-    let temporary = Some(temporary);
-    Ok((file, Staged { path, temporary }))
 }
 
 impl Staged {
     /// Where another program should write its contents.
     pub fn written_at(&self) -> &Path {
-        self.temporary.as_deref().unwrap_or(&self.path)
+        self.output.temporary().unwrap_or(&self.path)
     }
 
     pub fn commit(self) -> Result<()> {
-        let moved = self
-            .temporary
-            .map_or(Ok(()), |file| file.persist(&self.path));
-        moved.with_context(|| format!("cannot write {}", self.path.display()))
+        let done = interrupt::unbroken(|| self.output.commit());
+        done.with_context(|| format!("cannot write {}", self.path.display()))
     }
 }

@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicU32;
 use anyhow::Result;
 use rayon::prelude::*;
 use shadelane::debug::Debugger;
-use shadelane::interface::Dimension;
+use shadelane::interface::{Convention, Dimension};
 use shadelane::{Buffer, Format, Instance, Layout, Shader, Stage, Texture};
 
 use crate::console;
@@ -74,6 +74,7 @@ pub struct Inputs<'a> {
     arguments: &'a InputArguments,
     paints: Vec<(Slot<'a>, LoadedPaint)>,
     pub storage: Storage,
+    convention: Convention,
 }
 
 impl InputArguments {
@@ -141,6 +142,7 @@ impl InputArguments {
             arguments: self,
             paints: paints.into_iter().collect::<Result<_>>()?,
             storage: Storage::load(&shader.instance(), &self.buffers, &self.images)?,
+            convention: shader.interface().convention,
         };
         Ok((shader, inputs))
     }
@@ -150,7 +152,8 @@ impl Inputs<'_> {
     /// The size of the first input picture, if there is one.
     pub fn default_size(&self) -> [u32; 2] {
         let mut sizes = self.paints.iter().filter_map(|(_, paint)| paint.size());
-        let size = sizes.next().or_else(|| self.storage.first_image_size());
+        let size = sizes.find(|&size| self.convention.takes_size_from(size));
+        let size = size.or_else(|| self.storage.first_image_size());
         size.unwrap_or(DEFAULT_SIZE)
     }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use shadelane::interface::Convention;
 use shadelane::project::Player;
 use shadelane::{Format, Layout, Sampling, Timeline};
 
@@ -32,7 +33,8 @@ impl InputArguments {
 
         let paints = self.paints.iter().map(|paint| paint.value.load(source));
         let paints: Vec<_> = paints.collect::<Result<_>>()?;
-        let size = size.or_else(|| paints.iter().find_map(LoadedPaint::size));
+        let mut sizes = paints.iter().filter_map(LoadedPaint::size);
+        let size = size.or_else(|| sizes.find(|&size| Convention::Shadertoy.takes_size_from(size)));
         let mut player = Player::new(&project, size.unwrap_or(DEFAULT_SIZE), timeline)?;
         for (name, paint) in self.paints.iter().map(|paint| &paint.name).zip(&paints) {
             match paint {

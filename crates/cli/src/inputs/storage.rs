@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use shadelane::interface::{self, ScalarKind};
-use shadelane::{Binding, Buffer, Format, Instance, Layout, Texture};
+use shadelane::{Alpha, Binding, Buffer, Format, Instance, Layout, Texture};
 
 use super::paint::layered;
+use crate::drawing::Background;
 use crate::files::buffer::{self, BufferFile};
 use crate::files::npy;
 use crate::files::output::{self, Staged, Writer};
@@ -48,9 +49,10 @@ impl FromStr for ImageArgument {
     }
 }
 
-/// The contents of a block or image, by its name in the shader.
+/// The contents of a block or image, or of all that share a binding.
 struct Stored<T> {
-    name: String,
+    /// As they are in the shader.
+    names: Vec<String>,
     kind: ScalarKind,
     contents: T,
 }
@@ -71,9 +73,10 @@ impl Storage {
         images: &[Named<ImageArgument>],
     ) -> Result<Self> {
         let buffer = |Named { name, value }: &Named<BufferArgument>| {
-            let block = shader.block(binding(name))?;
+            let blocks = shader.blocks(binding(name))?;
+            let block = blocks[0];
             Ok(Stored {
-                name: block.name.clone(),
+                names: blocks.iter().map(|block| block.name.clone()).collect(),
                 kind: npy::scalar_kind(block).unwrap_or(ScalarKind::Uint),
                 contents: match value {
                     BufferArgument::Zeros(bytes) => BufferFile::zeroed(*bytes)?,
@@ -82,9 +85,10 @@ impl Storage {
             })
         };
         let image = |Named { name, value }: &Named<ImageArgument>| {
-            let declared = shader.image(binding(name))?;
+            let images = shader.images(binding(name))?;
+            let declared = images[0];
             Ok(Stored {
-                name: declared.name.clone(),
+                names: images.iter().map(|image| image.name.clone()).collect(),
                 kind: declared.kind,
                 contents: load_image(declared, value)?,
             })
@@ -101,15 +105,24 @@ impl Storage {
     }
 
     pub fn bind<'a>(&'a mut self, instance: &mut Instance<'a>) -> Result<()> {
-        for Stored { name, contents, .. } in &mut self.buffers {
-            instance.set_buffer(name.as_str(), Buffer::writable(&mut contents.words)?)?;
+        for Stored {
+            names, contents, ..
+        } in &mut self.buffers
+        {
+            let buffer = Buffer::writable(&mut contents.words)?;
+            for name in names {
+                instance.set_buffer(name.as_str(), buffer.clone())?;
+            }
         }
-        for Stored { name, contents, .. } in &mut self.images {
+        for Stored {
+            names, contents, ..
+        } in &mut self.images
+        {
             let texels = Buffer::writable(&mut contents.words)?;
-            instance.set_image(
-                name.as_str(),
-                Texture::from_buffer(texels, contents.layout)?,
-            )?;
+            let image = Texture::from_buffer(texels, contents.layout)?;
+            for name in names {
+                instance.set_image(name.as_str(), image.clone())?;
+            }
         }
         Ok(())
     }
@@ -117,7 +130,10 @@ impl Storage {
     /// Checks that a buffer can be saved, and gives the index for [`Storage::save_buffer`].
     pub fn find_buffer(&self, shader: &Instance, wanted: &str) -> Result<usize> {
         let name = &shader.block(binding(wanted))?.name;
-        let index = self.buffers.iter().rposition(|stored| stored.name == *name);
+        let index = self
+            .buffers
+            .iter()
+            .rposition(|stored| stored.names.contains(name));
         index.with_context(|| {
             format!("to be saved, `{name}` needs -b {wanted}=zeros:BYTES or a file")
         })
@@ -125,7 +141,10 @@ impl Storage {
 
     pub fn find_image(&self, shader: &Instance, wanted: &str) -> Result<usize> {
         let name = &shader.image(binding(wanted))?.name;
-        let index = self.images.iter().rposition(|stored| stored.name == *name);
+        let index = self
+            .images
+            .iter()
+            .rposition(|stored| stored.names.contains(name));
         index.with_context(|| {
             format!("to be saved, `{name}` needs --image {wanted}=zeros:WxH or a file")
         })
@@ -142,23 +161,29 @@ impl Storage {
             return output::stage(path, |out| write_image_array(contents, *kind, out));
         }
         let file_type = FileType::of(path)?;
-        output::stage(path, |out| {
-            match holds_wide_integers(contents.layout.format, *kind) {
-                true => {
-                    let level = |channel: f32| match kind {
-                        ScalarKind::Int => channel.to_bits() as i32 as f32 / 255.0,
-                        _ => channel.to_bits() as f32 / 255.0,
-                    };
-                    let levels = contents.converted(Format::Rgba32, level)?;
-                    levels.write(file_type, out)
-                }
-                false => contents.write(file_type, out),
+        let level = |channel: f32| match kind {
+            _ if !holds_wide_integers(contents.layout.format, *kind) => channel,
+            ScalarKind::Int => channel.to_bits() as i32 as f32 / 255.0,
+            _ => channel.to_bits() as f32 / 255.0,
+        };
+        let copy = match file_type {
+            FileType::Jpeg => {
+                let mut opaque = contents.converted(Format::Rgba8, level)?;
+                Background::BLACK.put_under(&mut opaque, Alpha::Straight);
+                Some(opaque)
             }
-        })
+            _ if holds_wide_integers(contents.layout.format, *kind) => {
+                Some(contents.converted(Format::Rgba32, level)?)
+            }
+            _ => None,
+        };
+        let picture = copy.as_ref().unwrap_or(contents);
+        output::stage(path, |out| picture.write(file_type, out))
     }
 }
 
-/// The format that stores an image with this qualifier. Those with no match get 32 bits a channel.
+/// The format that stores an image with this qualifier. Those with no match get 32 bits a channel,
+/// and the kernel rounds them to their own width.
 fn image_format(declared: &interface::Texture) -> Option<Format> {
     Some(match declared.format.as_deref()? {
         "rgba8" | "rgba8i" | "rgba8ui" => Format::Rgba8,

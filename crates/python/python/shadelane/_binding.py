@@ -1,14 +1,14 @@
 """Binds keyword arguments to what a shader declares."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
 from ._pictures import Texture, as_array, as_texels
-from ._values import Block, leaves, numbers
+from ._values import Block, ReadBack, leaves, numbers
 from .errors import InputError
 
 OPERANDS = {"color_filter": ["src"], "blender": ["src", "dst"]}
@@ -25,9 +25,10 @@ class Interface:
         self.operands = OPERANDS.get(self.kind, [])
         self.pictures = {own.name: own for own in self.resources if own.role != "block"}
         self.blocks: dict[str, Block] = {}
+        self._names: dict[tuple[str, int], list[str]] = {}
         for resource in self.resources:
             if resource.role == "block":
-                self.blocks[resource.name] = block = Block(resource)
+                self.blocks[resource.name] = block = Block(program, resource)
                 # A block of one member also goes by that member's name.
                 members = {field.name.partition("[")[0] for field in resource.fields}
                 if len(members) == 1 and not members & self.uniforms.keys():
@@ -39,18 +40,15 @@ class Interface:
     def by_name(self, role: str, given: Mapping[int | str, Any]) -> dict[str, Any]:
         """Blocks or images by name, of which some were given by `binding` number."""
         return {
-            key if isinstance(key, str) else self._name_at(role, key): value
+            name: value
             for key, value in given.items()
+            for name in ([key] if isinstance(key, str) else self._names_at(role, key))
         }
 
-    def _name_at(self, role: str, binding: int) -> str:
-        alike = [own for own in self.resources if own.role == role]
-        names = [own.name for own in alike if own.binding == binding]
-        if len(names) != 1:
-            known = ", ".join(f"{own.name} (binding {own.binding})" for own in alike) or "none"
-            problem = "several" if names else "no"
-            raise InputError(f"binding {binding} has {problem} {role}s; the shader has {known}")
-        return names[0]
+    def _names_at(self, role: str, binding: int) -> list[str]:
+        if (role, binding) not in self._names:
+            self._names[role, binding] = self.program.names_at(role, binding)
+        return self._names[role, binding]
 
     def unknown(self, name: str) -> InputError:
         known = [f"{own.name} ({own.type_name})" for own in self.uniforms.values()]
@@ -67,10 +65,29 @@ class Effect:
         raise NotImplementedError
 
 
+class Bound(NamedTuple):
+    """One of the caller's arrays, and the memory that stands for it."""
+
+    name: str
+    array: NDArray[Any]
+    memory: NDArray[Any]
+    read_back: ReadBack | None
+    is_written: bool
+
+    def is_like(self, other: "Bound") -> bool:
+        """Whether both are the same view, copied in the same way."""
+        ours, theirs = (
+            (own.array.__array_interface__["data"][0], own.array.strides, own.array.shape)
+            + (own.array.dtype, own.memory.shape, own.memory.dtype, own.read_back is None)
+            for own in (self, other)
+        )
+        return ours == theirs
+
+
 class Binding:
     """The inputs of one run. A picture that may overlap `target` is read from a copy."""
 
-    __slots__ = ("_copies", "_interface", "_target", "native", "size")
+    __slots__ = ("_bound", "_interface", "_target", "native", "size")
 
     def __init__(
         self, interface: Interface, inputs: Mapping[str, Any], target: NDArray[Any] | None = None
@@ -78,14 +95,15 @@ class Binding:
         self.native = _native.Inputs(interface.program)
         self.size: tuple[int, int] | None = None
         self._interface, self._target = interface, target
-        self._copies: list[tuple[NDArray[Any], NDArray[Any]]] = []
+        self._bound: list[Bound] = []
         for name, value in inputs.items():
             self._bind(name, value)
 
     def write_back(self) -> None:
         """Gives the caller's arrays what the shader wrote to copies of them."""
-        for original, copy in self._copies:
-            original[...] = copy
+        for bound in self._bound:
+            if bound.read_back and bound.is_written:
+                bound.array[...] = bound.read_back()
 
     def _bind(self, name: str, value: Any) -> None:
         interface = self._interface
@@ -119,10 +137,9 @@ class Binding:
                 self._bind(path if path in self._interface.uniforms else member, inner)
             return
         array = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.asarray(value)
-        memory, copy = block.lay_out(array)
-        if block.is_written:
-            self._will_write(block.name, value, array, copy)
-        self.native.block(block.name, memory)
+        memory, read_back = block.lay_out(array)
+        bound = Bound(block.name, array, memory, read_back, block.is_written)
+        self.native.block(block.name, self._add(bound, value))
 
     def _bind_paint(self, name: str, value: Any, declared: _native.Resource | None) -> None:
         if isinstance(value, Effect):
@@ -146,20 +163,38 @@ class Binding:
                 texels = as_texels(array, declared.scalar, declared.role == "image")
         except InputError as error:
             raise InputError(f"for `{name}`: {error}") from None
-        if declared and declared.is_written:
-            written = texels if texels is array else texels[..., : array.shape[-1]]
-            self._will_write(name, pixels, array, written)
-        elif self._target is not None and np.may_share_memory(texels, self._target):
-            texels = texels.copy()
-        self.size = self.size or (array.shape[-2], array.shape[-3])
-        return texels
+        size = array.shape[-2], array.shape[-3]
+        if self.size is None and self._interface.program.takes_size_from(size):
+            self.size = size
+        is_written = bool(declared and declared.is_written)
+        if not is_written and self._target is not None and np.may_share_memory(texels, self._target):
+            return texels.copy()
+        if declared is None or declared.role == "child":
+            return texels
+        read_back = None if texels is array else lambda: texels[..., : array.shape[-1]]
+        return self._add(Bound(name, array, texels, read_back, is_written), pixels)
 
-    def _will_write(self, name: str, given: Any, array: NDArray[Any], bound: NDArray[Any]) -> None:
-        is_temporary = array.flags.owndata and not isinstance(given, np.ndarray)
-        if is_temporary or isinstance(given, list | str) or not array.flags.writeable:
-            raise InputError(f"the shader writes to `{name}`, so it takes a writable NumPy array")
-        if bound is not array:
-            self._copies.append((array, bound))
+    def _add(self, bound: Bound, given: Any) -> NDArray[Any]:
+        """Gives the memory to bind. Arrays that overlap must do so as the shader sees them too."""
+        name, array = bound.name, bound.array
+        if bound.is_written:
+            is_temporary = array.flags.owndata and not isinstance(given, np.ndarray)
+            if is_temporary or isinstance(given, list | str) or not array.flags.writeable:
+                raise InputError(
+                    f"the shader writes to `{name}`, so it takes a writable NumPy array"
+                )
+        for other in self._bound:
+            if not (bound.read_back or other.read_back):
+                continue
+            if bound.is_like(other):
+                bound = bound._replace(memory=other.memory, read_back=other.read_back)
+            elif (bound.is_written or other.is_written) and np.shares_memory(array, other.array):
+                raise InputError(
+                    f"`{other.name}` and `{name}` overlap, but one must be copied to fit the shader;"
+                    " give both in C order, with the type and layout that it declares"
+                )
+        self._bound.append(bound)
+        return bound.memory
 
 
 def is_color(value: Any) -> bool:

@@ -25,11 +25,11 @@ def engine(
     return backend, threads or 0, math.inf if time_limit is None else time_limit, is_main_thread
 
 
-def frame_numbers(frames: int | range, fps: float) -> range:
+def frame_numbers(frames: int | range, fps: float | None) -> range:
     numbers = frames if isinstance(frames, range) else range(frames)
     if numbers and min(numbers[0], numbers[-1]) < 0:
         raise InputError("frames are numbered from 0")
-    if not fps > 0:
+    if fps is not None and not fps > 0:
         raise InputError("fps must be above 0")
     return numbers
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._native import is_borrowable
+from ._native import is_borrowable, write_file
 from .errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +25,14 @@ FULL: dict[np.dtype[Any], float] = {
     np.dtype(np.float16): 1,
     np.dtype(np.float32): 1,
 }
+
+
+def write(path: Path, contents: bytes) -> None:
+    """Writes a file whole or not at all."""
+    try:
+        write_file(path, contents)
+    except OSError as error:
+        raise type(error)(f"cannot write {path}: {error}") from None
 
 
 class Picture(np.ndarray[Any, np.dtype[Any]]):
@@ -46,15 +54,7 @@ class Picture(np.ndarray[Any, np.dtype[Any]]):
         file_type = Image.registered_extensions().get(path.suffix.lower())
         if file_type is None:
             raise InputError(f"{path} does not end in a picture's extension, such as .png")
-        encoded = self._encode(file_type)
-        partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-        try:
-            partial.write_bytes(encoded)
-            partial.replace(path)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(path)) from None
-        finally:
-            partial.unlink(missing_ok=True)
+        write(path, self._encode(file_type))
 
     def _encode(self, file_type: str) -> bytes:
         from PIL import Image

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._engine import ANIMATION_FPS, STILL_FPS, TIME_LIMIT, engine, frame_numbers
+from ._engine import STILL_FPS, TIME_LIMIT, engine, frame_numbers
 from ._pictures import Picture, Texture, as_array, as_texels, blank
 from ._values import leaves, numbers
 from .errors import ShaderWarning
@@ -42,14 +42,17 @@ class Project:
         /,
         *,
         time: float = 0.0,
-        fps: float = ANIMATION_FPS,
+        fps: float | None = None,
         dtype: DTypeLike = np.uint8,
         backend: str = "auto",
         threads: int | None = None,
         time_limit: float | None = TIME_LIMIT,
         **inputs: Any,
     ) -> Iterator[Picture]:
-        """Draws frames one by one. Buffers that feed back also run for those left out."""
+        """Draws frames one by one: by default 30 a second, or the site's 60 if buffers feed back.
+
+        Such buffers run from time 0, and so also for the frames that are left out.
+        """
         player = None
         for frame in frame_numbers(frames, fps):
             picture = blank(width, height, dtype)
@@ -64,7 +67,7 @@ class Project:
         return next(self.frames(range(frame, frame + 1), width, height, fps=fps, **rest))
 
     def _player(
-        self, size: tuple[int, int], time: float, fps: float, inputs: dict[str, Any]
+        self, size: tuple[int, int], time: float, fps: float | None, inputs: dict[str, Any]
     ) -> _native.Player:
         player = _native.Player(self._native, size, time, fps)
         for name, given in inputs.items():

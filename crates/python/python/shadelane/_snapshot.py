@@ -1,5 +1,6 @@
 """Snapshot tests."""
 
+import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._pictures import Picture, as_array, as_texels
+from ._pictures import Picture, as_array, as_texels, write
 from .errors import InputError
 
 
@@ -73,7 +74,9 @@ def expect(
     if fault and (os.environ.get("SHADELANE_UPDATE") == "1" if update is None else update):
         golden.parent.mkdir(parents=True, exist_ok=True)
         if is_array:
-            np.save(golden, picture)
+            encoded = io.BytesIO()
+            np.save(encoded, picture)
+            write(golden, encoded.getvalue())
         else:
             picture.save(golden)
     elif fault:

@@ -1,12 +1,12 @@
 """Python's values as a shader's numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import Field, Resource, is_borrowable
+from ._native import Field, Program, Resource, is_borrowable
 from .errors import InputError
 
 
@@ -48,32 +48,39 @@ def converted(name: str, array: NDArray[Any], scalar: str) -> NDArray[Any]:
     return result
 
 
+# Gives what a copy of an array now holds, in the array's shape.
+ReadBack = Callable[[], NDArray[Any]]
+
+
 class Block:
     """Lays arrays out for a uniform or storage block."""
 
-    def __init__(self, resource: Resource) -> None:
+    def __init__(self, program: Program, resource: Resource) -> None:
         self.name, self.is_written = resource.name, resource.is_written
         scalars = {field.scalar.replace("bool", "uint32") for field in resource.fields}
         self.scalar = scalars.pop() if len(scalars) == 1 else None
         self.dtype = np.dtype(self.scalar or "void")
-        only = resource.fields[0] if len(resource.fields) == 1 else None
-        # The elements of a `vec3[]` are four words apart.
-        self.has_triples = bool(only and only.rows == 3 and only.array_stride == 4)
+        self._padding = program.padding if resource.has_gaps else None
 
-    def lay_out(self, array: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The memory to bind, and the part of it that has the array's shape."""
-        if array.dtype != self.dtype:
-            array = self._retyped(array)
-        if self.has_triples and array.shape[-1:] == (3,) and array.itemsize == 4:
-            padded = np.zeros((*array.shape[:-1], 4), array.dtype)
-            padded[..., :3] = array
-            return padded, padded[..., :3]
+    def lay_out(self, given: NDArray[Any]) -> tuple[NDArray[Any], ReadBack | None]:
+        """The memory to bind, and how to read it back if it is a copy."""
+        array = given if given.dtype == self.dtype else self._retyped(given)
+        is_numbers = array.itemsize == 4 and array.dtype.kind != "V"
+        if self._padding and is_numbers and (padding := self._padding(self.name, array.shape)):
+            dense, padded = array.flatten(), np.zeros(padding.words(), np.uint32)
+            padding.spread(dense, padded)
+
+            def gathered() -> NDArray[Any]:
+                padding.gather(dense, padded)
+                return dense.reshape(array.shape)
+
+            return padded, gathered
         if array.ndim and array.flags.c_contiguous and is_borrowable(array):
-            return array, array
+            return array, None if array is given else lambda: array
         words = np.zeros(-(-array.nbytes // 4), np.uint32)
         copy = words.view(np.uint8)[: array.nbytes].view(array.dtype).reshape(array.shape)
         copy[...] = array
-        return words, copy
+        return words, lambda: copy
 
     def _retyped(self, array: NDArray[Any]) -> NDArray[Any]:
         dtype = array.dtype

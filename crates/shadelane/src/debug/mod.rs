@@ -43,6 +43,9 @@ use crate::{
     Shader, Source, Stage, Target,
 };
 
+const OWN_SHARE: &str = "the shader itself is within the limit, but not with the code that the \
+                         debugger adds to each line; debug a smaller part of it";
+
 /// A shader, with all that is needed to look inside it.
 ///
 /// Its tools take any instance of the same source, and give the bits that the instance would.
@@ -68,11 +71,17 @@ pub struct TracedPixel {
 impl Debugger {
     /// As [`Shader::compile`].
     pub fn compile(units: &[Source], options: &CompileOptions) -> Result<Self, Diagnostics> {
-        let options = CompileOptions {
+        let tracing = CompileOptions {
             trace: true,
             ..*options
         };
-        let traced = Shader::compile(units, &options)?;
+        let traced = Shader::compile(units, &tracing).map_err(|mut errors| {
+            if let (Some(error), Ok(_)) = (errors.list.last_mut(), Shader::compile(units, options))
+            {
+                error.help(OWN_SHARE);
+            }
+            errors
+        })?;
         let (mut marked, warnings) = (traced.module().clone(), traced.warnings().clone());
         Ok(Self {
             lines: lines::join_files(&mut marked, &warnings.sources),
@@ -136,7 +145,7 @@ impl Debugger {
         path: &str,
     ) -> Result<Instance<'a>, Error> {
         let module = instrument::show(&self.marked, Place { line, path }).map_err(Error::Input)?;
-        instance.for_variant(Arc::new(Program::new(module)))
+        variant(instance, &Arc::new(Program::new(module)))
     }
 
     pub(crate) fn marked(&self) -> &Module {
@@ -176,12 +185,19 @@ impl Debugger {
     }
 }
 
+/// The same inputs, for the shader with the debugger's code in it.
+fn variant<'a>(instance: &Instance<'a>, program: &Arc<Program>) -> Result<Instance<'a>, Error> {
+    let size = shadelane_opt::check_size(program.module());
+    size.map_err(|too_large| Error::Backend(format!("{too_large}: {OWN_SHARE}")))?;
+    instance.for_variant(Arc::clone(program))
+}
+
 fn with_block<'a>(
     instance: &Instance<'a>,
     program: &Arc<Program>,
     block: &'a mut [u32],
 ) -> Result<Instance<'a>, Error> {
-    let mut instance = instance.for_variant(Arc::clone(program))?;
+    let mut instance = variant(instance, program)?;
     instance.set_buffer(instrument::BLOCK, Buffer::writable(block)?)?;
     Ok(instance)
 }

@@ -16,6 +16,14 @@ const BUFFER_IDS: [[&str; 2]; IMAGE] = [
     ["260", "XdfGR8"],
 ];
 
+/// The same for the four grey textures, which its player loads with one channel.
+const GREY_IDS: [[&str; 2]; 4] = [
+    ["15", "4sf3Rn"],
+    ["17", "4dXGzn"],
+    ["28", "Xdf3zn"],
+    ["47", "4sf3Rr"],
+];
+
 #[derive(Deserialize)]
 struct RenderPass {
     code: String,
@@ -99,7 +107,7 @@ pub(super) fn read(text: &str, path: &Path) -> Result<Draft, String> {
             let slot = slot.ok_or_else(|| fault("the channels are 0 to 3".to_owned()))?;
             *slot = Some(channel(input, buffer_of(&input.id), folder_of(path)).map_err(fault)?);
         }
-        draft.passes[index] = Some((code(pass, name), channels));
+        draft.passes.push((index, code(pass, name), channels));
     }
     Ok(draft)
 }
@@ -158,7 +166,8 @@ fn channel(input: &Input, buffer: Option<usize>, folder: &Path) -> Result<Channe
         let word = if word == "none" { "nearest" } else { &word };
         channel.sampling = (channel.sampling.with(word)).map_err(|error| error.to_string())?;
     }
-    channel.is_upright = setting("vflip").is_none_or(|vflip| vflip == "true");
+    channel.flips = setting("vflip").map(|vflip| vflip == "true");
+    channel.is_red = kind == "texture" && GREY_IDS.as_flattened().contains(&&*spelled(&input.id));
     channel.is_srgb = setting("srgb").is_some_and(|srgb| srgb == "true");
     Ok(channel)
 }

@@ -24,20 +24,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod channel;
 mod json;
 mod player;
 mod toml;
 
 use std::fmt;
-use std::path::{Path, PathBuf};
-
-use shadelane_ir::interface::Convention;
+use std::path::Path;
 
 use crate::files::{self, Includes};
-use crate::{CompileOptions, Diagnostics, Kind, Language, Sampling, Shader, Source};
+use crate::{CompileOptions, Diagnostics, Kind, Language, Shader, Source};
+use channel::{Channel, Feed};
 pub use player::Player;
 
-/// The passes, in the order that they run. All but the last draw a buffer.
+/// The passes, in their usual order. All but the last draw a buffer.
 const PASSES: [&str; 5] = ["buffer_a", "buffer_b", "buffer_c", "buffer_d", "image"];
 const IMAGE: usize = PASSES.len() - 1;
 const CHANNELS: [&str; 4] = ["iChannel0", "iChannel1", "iChannel2", "iChannel3"];
@@ -59,30 +59,12 @@ struct Pass {
     channels: [Option<Channel>; 4],
 }
 
-/// What a pass reads as one of its `iChannel`s.
-#[derive(Clone, Debug)]
-struct Channel {
-    feed: Feed,
-    sampler_type: &'static str,
-    sampling: Sampling,
-    is_upright: bool,
-    is_srgb: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum Feed {
-    Buffer(usize),
-    /// One file, or a cube's six.
-    Files(Vec<PathBuf>),
-    /// A keyboard, a video or the like, by the site's name for it.
-    Live(String),
-}
-
 /// A project as its file has it.
 #[derive(Default)]
 struct Draft {
     common: Option<Code>,
-    passes: [Option<(Code, [Option<Channel>; 4])>; PASSES.len()],
+    /// Each with its place in [`PASSES`]. The buffers run in this order.
+    passes: Vec<(usize, Code, [Option<Channel>; 4])>,
     uniforms: Vec<(String, Vec<f64>)>,
     notes: Vec<String>,
 }
@@ -161,8 +143,9 @@ impl Project {
         options: &CompileOptions,
     ) -> Result<Self, LoadError> {
         let fault = |why: String| LoadError::File(format!("{}: {why}", path.display()));
-        let draft = read(text.trim_start_matches('\u{feff}'), path).map_err(fault)?;
-        if draft.passes[IMAGE].is_none() {
+        let mut draft = read(text.trim_start_matches('\u{feff}'), path).map_err(fault)?;
+        draft.passes.sort_by_key(|pass| pass.0 == IMAGE);
+        if draft.passes.last().is_none_or(|pass| pass.0 != IMAGE) {
             return Err(fault("the project has no image pass".to_owned()));
         }
         let includes = Includes {
@@ -171,10 +154,7 @@ impl Project {
         };
         let include = |wanted: &str, includer: &str| includes.find(wanted, includer);
         let mut passes = Vec::new();
-        for (index, pass) in draft.passes.into_iter().enumerate() {
-            let Some((code, channels)) = pass else {
-                continue;
-            };
+        for (index, code, channels) in draft.passes {
             let samplers = unusual_samplers(&channels);
             let mut preludes = vec![Source::new("<channels>", &samplers)];
             preludes.extend(draft.common.as_ref().map(Code::source));
@@ -213,27 +193,6 @@ fn unusual_samplers(channels: &[Option<Channel>; 4]) -> String {
 impl Code {
     fn source(&self) -> Source<'_> {
         Source::new(&self.name, &self.text)
-    }
-}
-
-impl Channel {
-    fn new(feed: Feed) -> Self {
-        let is_cube = matches!(&feed, Feed::Files(faces) if faces.len() == 6);
-        Self {
-            feed,
-            sampler_type: if is_cube { "samplerCube" } else { "sampler2D" },
-            sampling: Sampling::default(),
-            is_upright: true,
-            is_srgb: false,
-        }
-    }
-
-    /// The site's defaults: a picture has mipmaps and repeats, and a buffer does neither.
-    fn convention(&self) -> Convention {
-        match self.feed {
-            Feed::Buffer(_) => Convention::Plain,
-            Feed::Files(_) | Feed::Live(_) => Convention::Shadertoy,
-        }
     }
 }
 

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use shadelane_ir::interface::Dimension;
+use shadelane_runtime::Allowance;
 
 use super::{CHANNELS, Channel, Feed, IMAGE, PASSES, Pass, Project, pass_index};
 use crate::{
-    Buffer, Error, Format, Instance, Layout, RowOrder, RunOptions, Sampling, Target, Texture,
+    Error, Format, Instance, Layout, Moment, RowOrder, RunOptions, Sampling, Target, Texture,
     Timeline,
 };
 
@@ -24,7 +25,8 @@ pub struct Player {
     timeline: Timeline,
     /// What each buffer last drew; empty until then.
     buffers: [Vec<u32>; IMAGE],
-    /// How many frames the buffers have been drawn for.
+    steps_per_frame: u32,
+    /// How many steps the buffers have been drawn for.
     drawn: u64,
 }
 
@@ -56,8 +58,10 @@ impl Player {
             layout: Layout::new(Format::Rgba32, width, height).with_rows(RowOrder::Coordinate),
             timeline,
             buffers: Default::default(),
+            steps_per_frame: 1,
             drawn: 0,
         };
+        (player.passes.iter_mut()).try_for_each(Playing::bind_inputs_at_rest)?;
         for (name, values) in &project.uniforms {
             player.set_uniform(name, values)?;
         }
@@ -100,6 +104,7 @@ impl Player {
             let own = playing.pass.channels[slot].take();
             let mut channel = own.unwrap_or_else(|| Channel::new(Feed::Files(Vec::new())));
             channel.feed = Feed::Files(Vec::new());
+            channel.is_red = false;
             channel.sampling = sampling.or(channel.sampling);
             playing.bind(slot, &channel, words.to_vec(), layout)?;
             playing.pass.channels[slot] = Some(channel);
@@ -154,6 +159,16 @@ impl Player {
                     _ => gaps.push(format!("nothing is bound to `{own}.{name}`")),
                 }
             }
+            for (channel, name) in pass.channels.iter().zip(CHANNELS) {
+                if let Some(Feed::Live(kind)) = channel.as_ref().map(|own| &own.feed)
+                    && channel.as_ref().and_then(Channel::at_rest).is_some()
+                    && pass.shader.instance().unbound().contains(&name)
+                {
+                    gaps.push(format!(
+                        "`{own}.{name}` is the site's {kind} input, which is at rest here"
+                    ));
+                }
+            }
             let mut instance = instance.clone();
             instance.set_moment(self.size(), self.timeline.moment(0));
             let unset = instance.unset_uniforms().into_iter();
@@ -162,27 +177,82 @@ impl Player {
         gaps
     }
 
-    /// Draws the buffers of each frame up to `frame`, and gives the image pass, ready to render.
-    /// An earlier frame than the last starts again from frame 0.
-    pub fn frame(&mut self, frame: u32, options: &RunOptions) -> Result<Instance<'_>, Error> {
-        let wanted = u64::from(frame) + 1;
-        if self.drawn > wanted {
+    /// Makes a project with feedback take the site's 60 steps a second, in place of the timeline's
+    /// rate. `iFrame` counts the steps, and a frame shows one in every `steps_per_frame`.
+    pub fn step_at_site_rate(&mut self, steps_per_frame: u32) {
+        if self.has_feedback() {
+            self.steps_per_frame = steps_per_frame.max(1);
+            self.timeline.frames_per_second = Moment::USUAL_RATE / f64::from(self.steps_per_frame);
             self.restart();
         }
-        if !self.has_feedback() && self.drawn < wanted {
-            self.drawn = frame.into();
+    }
+
+    /// Draws the buffers up to `frame`, and gives the image pass, ready to render. An earlier frame
+    /// than the last starts again.
+    ///
+    /// With feedback, the buffers start at time 0 even if frame 0 is later. The time limit is for all
+    /// of that.
+    pub fn frame(&mut self, frame: u32, options: &RunOptions) -> Result<Instance<'_>, Error> {
+        self.catch_up(frame, options, || {})?;
+        self.instance(self.passes.len() - 1, self.step_of(frame))
+    }
+
+    /// As [`Player::frame`], with a call of `stepped` after each step and no image pass.
+    pub fn catch_up(
+        &mut self,
+        frame: u32,
+        options: &RunOptions,
+        mut stepped: impl FnMut(),
+    ) -> Result<(), Error> {
+        let (step, allowance) = (self.step_of(frame), Allowance::starting_now(options));
+        if self.drawn > step + 1 {
+            self.restart();
         }
-        while self.drawn < wanted {
-            self.draw_buffers(options).inspect_err(|_| self.restart())?;
+        if !self.has_feedback() && self.drawn <= step {
+            self.drawn = step;
         }
-        self.instance(self.passes.len() - 1, frame)
+        while self.drawn <= step {
+            self.draw_buffers(&allowance)
+                .inspect_err(|_| self.restart())?;
+            stepped();
+        }
+        Ok(())
+    }
+
+    /// How many steps the buffers take before that of a frame.
+    pub fn step_of(&self, frame: u32) -> u64 {
+        let (lead, steps) = self.pace();
+        lead + u64::from(frame) * steps
+    }
+
+    /// The steps before frame 0, and those in each frame.
+    fn pace(&self) -> (u64, u64) {
+        if !self.has_feedback() {
+            return (0, 1);
+        }
+        let rate = self.timeline.frames_per_second * f64::from(self.steps_per_frame);
+        let lead = (self.timeline.start * rate).round() as u32;
+        (lead.into(), self.steps_per_frame.into())
+    }
+
+    fn moment(&self, step: u64) -> Moment {
+        let (lead, steps) = self.pace();
+        let frame = step.saturating_sub(lead) / steps;
+        let rate = self.timeline.frames_per_second * steps as f64;
+        let start = self.timeline.start - lead as f64 / rate;
+        Moment {
+            seconds: start + step as f64 / rate,
+            frame: step as f64,
+            frames_per_second: rate,
+            ..self.timeline.moment(frame as u32)
+        }
     }
 
     /// Whether a frame depends on the one before, so that none can be skipped.
     pub fn has_feedback(&self) -> bool {
-        self.passes.iter().any(|playing| {
+        self.passes.iter().enumerate().any(|(place, playing)| {
             let mut read = (0..CHANNELS.len()).filter_map(|slot| playing.buffer_at(slot));
-            read.any(|buffer| buffer >= playing.pass.index)
+            read.any(|buffer| self.passes[place..].iter().any(|p| p.pass.index == buffer))
         })
     }
 
@@ -201,7 +271,7 @@ impl Player {
         (self.passes.iter_mut()).for_each(|playing| playing.spare = Vec::new());
     }
 
-    fn draw_buffers(&mut self, options: &RunOptions) -> Result<(), Error> {
+    fn draw_buffers(&mut self, allowance: &Allowance) -> Result<(), Error> {
         let words = self.layout.words()?;
         for buffer in self.passes.iter().map(|playing| playing.pass.index) {
             if buffer != IMAGE && self.buffers[buffer].is_empty() {
@@ -211,8 +281,9 @@ impl Player {
         for place in 0..self.passes.len() - 1 {
             let mut pixels = std::mem::take(&mut self.passes[place].spare);
             pixels.resize(words, 0);
-            let instance = self.instance(place, self.drawn as u32)?;
-            instance.render(&Target::new(&mut pixels, self.layout)?, options)?;
+            let instance = self.instance(place, self.drawn)?;
+            let target = Target::new(&mut pixels, self.layout)?;
+            allowance.spend(|options| instance.render(&target, options))?;
             let playing = &mut self.passes[place];
             playing.spare = std::mem::replace(&mut self.buffers[playing.pass.index], pixels);
         }
@@ -220,7 +291,7 @@ impl Player {
         Ok(())
     }
 
-    fn instance(&self, place: usize, frame: u32) -> Result<Instance<'_>, Error> {
+    fn instance(&self, place: usize, step: u64) -> Result<Instance<'_>, Error> {
         let playing = &self.passes[place];
         let mut instance = playing.instance.clone();
         for (slot, channel) in playing.pass.channels.iter().enumerate() {
@@ -234,7 +305,12 @@ impl Player {
             let sampler = channel.sampling.sampler(channel.convention());
             instance.set_texture(CHANNELS[slot], texture?.with_sampler(sampler))?;
         }
-        instance.set_moment(self.size(), self.timeline.moment(frame));
+        let plays = |_: &_, slot: usize| {
+            playing.pass.channels[slot]
+                .as_ref()
+                .is_some_and(|own| own.plays)
+        };
+        instance.set_moment_playing(self.size(), self.moment(step), &plays);
         Ok(instance)
     }
 
@@ -263,36 +339,28 @@ impl Playing {
         &mut self,
         slot: usize,
         channel: &Channel,
-        mut words: Vec<u32>,
-        mut layout: Layout,
+        words: Vec<u32>,
+        layout: Layout,
     ) -> Result<(), Error> {
         let name = CHANNELS[slot];
-        if channel.is_srgb {
-            let pixels = words.chunks_exact(layout.format.words());
-            let colors = pixels.map(|pixel| layout.format.decode(|word| pixel[word as usize]));
-            let linear = colors.flat_map(|[r, g, b, a]| [linear(r), linear(g), linear(b), a]);
-            words = linear.map(f32::to_bits).collect();
-            layout.format = Format::Rgba32;
-        }
         let mut textures = self.instance.interface().textures.iter();
-        let has_layers = textures.any(|own| own.name == name && own.dimension != Dimension::D2);
-        if has_layers && layout.height.is_multiple_of(layout.width) {
-            (layout.layers, layout.height) = (layout.height / layout.width, layout.width);
-        }
-        if !channel.is_upright {
-            layout.rows = RowOrder::Coordinate;
-        }
-        let texture = Texture::from_buffer(Buffer::owned(words), layout)?;
-        let sampler = channel.sampling.sampler(channel.convention());
-        self.instance
-            .set_texture(name, texture.with_sampler(sampler))
+        let declared = textures.find(|own| own.name == name);
+        let dimension = declared.map_or(Dimension::D2, |own| own.dimension);
+        (self.instance).set_texture(name, channel.texture(words, layout, dimension)?)
     }
-}
 
-/// The light that an sRGB channel stands for.
-fn linear(encoded: f32) -> f32 {
-    match encoded <= 0.04045 {
-        true => encoded / 12.92,
-        false => ((f64::from(encoded) + 0.055) / 1.055).powf(2.4) as f32,
+    /// Binds a keyboard with no key down, and a silence for each sound.
+    fn bind_inputs_at_rest(&mut self) -> Result<(), Error> {
+        for (channel, name) in self.pass.channels.iter().zip(CHANNELS) {
+            let is_wanted = self.instance.unbound().contains(&name);
+            if let Some(texture) = channel
+                .as_ref()
+                .filter(|_| is_wanted)
+                .and_then(Channel::at_rest)
+            {
+                self.instance.set_texture(name, texture?)?;
+            }
+        }
+        Ok(())
     }
 }

@@ -107,7 +107,7 @@ pub(super) fn read(text: &str, path: &Path) -> Result<Draft, String> {
             channels[slot] = (read.transpose())
                 .map_err(|why| format!("{} of [{name}]: {why}", CHANNELS[slot]))?;
         }
-        draft.passes[index] = Some((code, channels));
+        draft.passes.push((index, code, channels));
     }
     Ok(draft)
 }
@@ -153,7 +153,7 @@ fn channel(value: Value, folder: &Path, exists: &[bool]) -> Result<Channel, Stri
     for word in [table.filter, table.wrap].into_iter().flatten() {
         channel.sampling = (channel.sampling.with(&word)).map_err(|error| error.to_string())?;
     }
-    channel.is_upright = table.vflip.unwrap_or(true);
+    channel.flips = table.vflip.filter(|&flips| !flips);
     channel.is_srgb = table.srgb;
     Ok(channel)
 }

@@ -29,6 +29,8 @@ mod uniform;
 
 use std::fmt;
 
+use shadelane_runtime::Allowance;
+
 use crate::RunOptions;
 
 /// Why a test failed, or could not be read.
@@ -62,7 +64,10 @@ fn at_line<T>(line: u32, step: Step<T>) -> Result<T, Failure> {
 }
 
 /// Runs a test up to its first failure. `name` is what compiler messages call the file.
+///
+/// The time limit is for the whole test.
 pub fn run(name: &str, text: &str, options: &RunOptions) -> Result<(), Failure> {
+    let allowance = Allowance::starting_now(options);
     let script = script::Script::parse(text)?;
     let linked = at_line(0, program::link(name, &script))?;
     let mut commands = script.commands.iter();
@@ -70,7 +75,7 @@ pub fn run(name: &str, text: &str, options: &RunOptions) -> Result<(), Failure> 
     if let (Err(errors), false) = (&linked, expects_error) {
         return at_line(0, Err(format!("linking failed\n{errors}").into()));
     }
-    let mut state = at_line(0, state::State::new(&script, linked.ok(), options))?;
+    let mut state = at_line(0, state::State::new(&script, linked.ok(), allowance))?;
     let mut commands = script.commands.iter();
     commands.try_for_each(|(line, command)| at_line(*line, state.run(command)))
 }

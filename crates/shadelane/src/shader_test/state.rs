@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use shadelane_ir::interface::{BlockKind, Interface};
+use shadelane_runtime::Allowance;
 
 use super::command::{BufferName, Color, Command, Scalar};
 use super::draw::Vertices;
@@ -11,14 +12,14 @@ use super::program::Stages;
 use super::script::Script;
 use super::surface::Surface;
 use super::{Step, uniform};
-use crate::{Batch, Buffer, Instance, RunOptions};
+use crate::{Batch, Buffer, Instance};
 
 /// The most that all of a test's textures and buffers may take.
 const MAX_BYTES: u64 = 1 << 30;
 
 pub struct State<'s> {
     script: &'s Script<'s>,
-    options: &'s RunOptions<'s>,
+    allowance: Allowance<'s>,
     /// `None` if linking failed. The instances hold the uniforms, and nothing else.
     stages: Option<Stages>,
     /// The window, and then each texture.
@@ -41,14 +42,14 @@ impl<'s> State<'s> {
     pub fn new(
         script: &'s Script,
         mut stages: Option<Stages>,
-        options: &'s RunOptions,
+        allowance: Allowance<'s>,
     ) -> Step<Self> {
         for stage in stages.iter_mut().flatten() {
             uniform::set_projection(stage, [-1.0, 1.0, -1.0, 1.0], 1.0);
         }
         Ok(Self {
             script,
-            options,
+            allowance,
             stages,
             surfaces: vec![Surface::new(script.size, [[0.0; 4]; 4])?],
             target: 0,
@@ -64,6 +65,7 @@ impl<'s> State<'s> {
     }
 
     pub fn run(&mut self, command: &Command) -> Step {
+        self.allowance.spend(|_| Ok(()))?;
         let [width, height] = self.surfaces[self.target].size.map(|side| side as f32);
         match *command {
             Command::Link(false) if self.stages.is_some() => {
@@ -98,7 +100,8 @@ impl<'s> State<'s> {
             }
             Command::Compute(groups) => {
                 let instance = self.bound(&self.stages()?[0])?;
-                instance.dispatch(groups, self.options)?;
+                self.allowance
+                    .spend(|options| instance.dispatch(groups, options))?;
             }
             Command::Texture(unit, pattern) => {
                 let surface = Surface::with_pattern(pattern)?;
@@ -223,8 +226,13 @@ impl<'s> State<'s> {
         for (name, words) in &vertices.arrays {
             batch = batch.with_input(name, words);
         }
-        let outputs = self.bound(vertex)?.run_batch(&batch, self.options)?;
+        let vertex = self.bound(vertex)?;
+        let outputs = self
+            .allowance
+            .spend(|options| vertex.run_batch(&batch, options))?;
         let (fragment, target) = (self.bound(fragment)?, self.surfaces[self.target].target()?);
-        Ok(fragment.draw_triangles(&outputs, &vertices.triangles, &target, self.options)?)
+        let draw =
+            |options: &_| fragment.draw_triangles(&outputs, &vertices.triangles, &target, options);
+        Ok(self.allowance.spend(draw)?)
     }
 }

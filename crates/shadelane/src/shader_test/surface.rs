@@ -99,6 +99,9 @@ impl Surface {
         if x.saturating_add(width) > all_width || y.saturating_add(height) > all_height {
             return Err(format!("the probe is outside the {all_width}x{all_height} target").into());
         }
+        if width == 0 || height == 0 {
+            return Err(format!("the probe is {width}x{height}, so it tests no pixel").into());
+        }
         let mut passed = None;
         for y in y..y + height {
             for x in x..x + width {

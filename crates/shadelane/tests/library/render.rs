@@ -136,7 +136,7 @@ fn uniforms_are_set_by_path_and_checked() {
     assert_eq!(render(&instance, 1, 1), [[2.0, -3.0, 4.0, 8.0]]);
     assert_eq!(
         instance.unset_uniforms(),
-        ["lights[0].place", "lights[0].on"]
+        ["lights[0].place", "lights[0].on", "pad"]
     );
 
     let mut refusal = |name, values: &[f32]| {

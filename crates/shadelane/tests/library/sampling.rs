@@ -215,7 +215,7 @@ fn a_mipmapped_sample_has_its_fast_paths() {
     instance.set_texture("t", texture).unwrap();
     render(&instance, 256, 40);
 
-    for &isa in Isa::ALL {
+    for isa in Isa::ALL {
         let listing = Listing::assembly(&instance, &layout, isa, true).unwrap();
         let after = |pass| &listing.passes.iter().find(|dump| dump.0 == pass).unwrap().1;
         let count = |pass, text| after(pass).matches(text).count();

@@ -1,21 +1,36 @@
-//! Shader files: their text and their includes.
+//! Shader files, with their text and their includes, and output files.
+
+mod output;
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+pub use output::{Identity, Output, resolved};
+
 use crate::{Included, MAX_SOURCE_BYTES};
 
 /// Reads a file of at most [`MAX_SOURCE_BYTES`]. The error names it.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    let (name, limit) = (path.display(), MAX_SOURCE_BYTES as u64);
+    read_text_within(path, MAX_SOURCE_BYTES)
+}
+
+/// As [`read_text`], with another limit.
+pub fn read_text_within(path: &Path, most_bytes: usize) -> io::Result<String> {
+    let (name, limit) = (path.display(), most_bytes as u64);
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|error| io::Error::new(error.kind(), format!("cannot read {name}: {error}")))?;
-    if bytes.len() > MAX_SOURCE_BYTES {
+    if bytes.len() > most_bytes {
         let message = format!("{name} is past the limit of {} MiB", limit >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, _, 0, ..] | [0, 1..=127, 0, ..] =
+        bytes[..]
+    {
+        let message = format!("{name} is in UTF-16; save it as UTF-8");
+        return Err(io::Error::new(io::ErrorKind::InvalidData, message));
     }
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
