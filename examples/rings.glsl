@@ -1,17 +1,22 @@
 // A Shadertoy: three metal rings around a pearl, ray-marched with a reflection and soft shadows.
+#ifndef SAMPLES
+#define SAMPLES 1 // 4 gives smooth edges, and is too large a port for Android 13 to 15.
+#endif
 const vec3 SUN = normalize(vec3(-0.6, 0.8, 0.35));
 
 mat2 turn(float angle) {
     return mat2(cos(angle), sin(angle), -sin(angle), cos(angle));
 }
 
+mat2 roll, pitch;
+
 // The distance to the nearest surface, and that surface's number.
 vec2 field(vec3 p) {
     vec2 nearest = vec2(p.y + 1.3, 0.0);
     if (length(p) - 0.45 < nearest.x) nearest = vec2(length(p) - 0.45, 1.0);
     for (float ring = 0.0; ring < 3.0; ring++) {
-        p.xy *= turn(0.75 + 0.2 * iTime);
-        p.yz *= turn(0.55 + 0.13 * iTime);
+        p.xy *= roll;
+        p.yz *= pitch;
         float away = length(vec2(length(p.xz) - 1.15 + 0.24 * ring, p.y)) - 0.085;
         if (away < nearest.x) nearest = vec2(away, 2.0 + ring);
     }
@@ -38,7 +43,7 @@ vec3 trace(vec3 p, vec3 ray) {
     for (int bounce = 0; bounce < 3; bounce++) {
         float far = 0.02;
         vec2 hit;
-        for (int i = 0; i < 160; i++) {
+        for (int i = 0; i < 140; i++) {
             hit = field(p + ray * far);
             far += hit.x;
             if (hit.x < 0.001 || far > 60.0) break;
@@ -64,12 +69,14 @@ vec3 trace(vec3 p, vec3 ray) {
 }
 
 void mainImage(out vec4 fragColor, in vec2 fragCoord) {
+    roll = turn(0.75 + 0.2 * iTime);
+    pitch = turn(0.55 + 0.13 * iTime);
     vec3 color = vec3(0.0);
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < SAMPLES; i++) {
         vec2 xy = fragCoord + vec2(i / 2, i % 2) * 0.5 - 0.25;
         vec3 ray = normalize(vec3((xy - 0.5 * iResolution.xy) / iResolution.y, -1.45));
         ray.yz *= turn(0.2);
         color += 1.0 - exp(-1.5 * trace(vec3(0.0, 0.8, 4.8), ray));
     }
-    fragColor = vec4(pow(color / 4.0, vec3(0.55)), 1.0);
+    fragColor = vec4(pow(color / float(SAMPLES), vec3(0.55)), 1.0);
 }

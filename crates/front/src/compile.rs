@@ -7,12 +7,12 @@ use crate::check::{Options as UnitOptions, check_unit};
 use crate::link::{self, Program};
 use crate::preprocess::MacroUses;
 use crate::resources::{Fallible, Resources};
-use crate::source::{Origin, Span};
+use crate::source::{FileId, Origin, Span};
 use crate::token::Token;
 use crate::tree::Tree;
 use crate::{
     Diagnostic, Diagnostics, Dialect, Language, Options, Source, SourceMap, Stage, Version,
-    convention, lexer, lower,
+    convention, lexer, lower, older_skia,
 };
 
 /// What came of a compilation.
@@ -32,6 +32,9 @@ pub struct Outcome<T> {
 pub fn check(units: &[Source], options: &Options) -> Outcome<Interface> {
     Front::run(options, |front| {
         let program = front.stage(units, options.stage, options.library)?;
+        if options.language == Language::Sksl {
+            front.warn_of_older_skia(&units[0]);
+        }
         // Only lowering knows which calls are reached, and how large the program comes out.
         if program.entry.is_some() {
             return Some(front.lower(&program)?.interface);
@@ -216,6 +219,13 @@ impl<'a> Front<'a> {
         let mut program = link::join_units(&mut self.tree, first, goal, &mut self.diagnostics);
         program.convention = convention;
         self.is_sound().map(|()| program)
+    }
+
+    fn warn_of_older_skia(&mut self, unit: &Source) {
+        let (sources, names) = (&self.sources, &mut self.tree.names);
+        let repeats = &mut Diagnostics::default();
+        let tokens = lexer::lex_file(sources, FileId(0), Language::Sksl, names, repeats);
+        older_skia::warn(unit, &tokens, &self.tree, sources, &mut self.diagnostics);
     }
 
     fn check_options(&mut self, units: usize, stage: Option<Stage>) -> Option<()> {

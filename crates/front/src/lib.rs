@@ -18,6 +18,7 @@ pub mod limits;
 mod link;
 mod lower;
 pub mod names;
+pub mod older_skia;
 mod options;
 mod other_version;
 mod parser;

@@ -68,6 +68,9 @@ pub mod sksl {
     /// One more than the passes through a version-100 loop.
     pub const ITERATIONS: u32 = 100_000;
 
+    /// The nodes of `main`, unrolled and inlined, that Skia took until 2024.
+    pub const UNROLLED_NODES: u64 = 100_000;
+
     /// Structs within each other.
     pub const STRUCT_NESTING: u32 = 8;
 

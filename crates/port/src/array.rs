@@ -106,7 +106,7 @@ impl<'a> Porter<'a> {
     /// Builds an array in a variable of its own, ahead of the statement that needs it.
     pub fn temporary(&mut self, id: ExprId) -> Code {
         let (tree, root) = (self.tree, self.body.root);
-        let earlier = || walk::within(tree, root.map_or(Vec::new(), |r| walk::operands(tree, r)));
+        let earlier = || walk::within(tree, root.map_or(Vec::new(), |r| tree.operands(r)));
         let written: Vec<_> = walk::written(tree, earlier()).collect();
         let is_stable = |part: ExprId| match tree[part].kind {
             ExprKind::Variable(variable) => {

@@ -9,7 +9,6 @@ use crate::derivative::Derivative;
 use crate::expression::operator_helper;
 use crate::porter::Porter;
 use crate::text::Code;
-use crate::walk;
 
 /// Whether version 100 has a function of this name, at least for floats.
 pub fn is_shared_function(name: &str) -> bool {
@@ -77,6 +76,8 @@ impl Porter<'_> {
         name: &'static str,
         arguments: &[ExprId],
     ) -> Option<(&'static str, usize)> {
+        let is_accurate = self.plan.options.accurate_maths;
+        let has_parity = |power, rest| self.all_floats(power, |y| y > 0.0 && y % 2.0 == rest);
         let helper = match (name, self.scalar(*arguments.first()?)?, arguments) {
             ("floatBitsToInt" | "floatBitsToUint", ..) => "float_bits",
             ("intBitsToFloat" | "uintBitsToFloat", ..) => "float_from_bits",
@@ -85,14 +86,19 @@ impl Porter<'_> {
             ("pow", _, &[_, power]) if self.all_floats(power, |y| y == 2.0) => {
                 return Some(("square", 1));
             }
+            ("pow", _, &[_, power]) if self.all_floats(power, |y| y == 3.0) => {
+                return Some(("cube", 1));
+            }
             ("pow", _, &[base, power])
                 if self.is_never_negative(base) && self.all_floats(power, |y| y > 0.0) =>
             {
                 return None;
             }
-            ("atan", _, [_, _]) => "atan2",
-            ("pow" | "exp2" | "log" | "log2", ..) => name,
-            ("sin" | "cos" | "tan" | "atan", ..) => name,
+            ("atan", _, [_, _]) if is_accurate => "atan2",
+            ("pow" | "exp2" | "log" | "log2", ..) if is_accurate => name,
+            ("sin" | "cos" | "tan" | "atan", ..) if is_accurate => name,
+            ("pow", _, &[_, power]) if has_parity(power, 0.0) => "even_power",
+            ("pow", _, &[_, power]) if has_parity(power, 1.0) => "odd_power",
             ("mix", Scalar::Float, &[_, _, t]) if self.scalar(t) == Some(Scalar::Bool) => "choose",
             ("round" | "roundEven", ..) => "round",
             ("sinh" | "cosh" | "tanh" | "asinh" | "acosh" | "atanh", ..) => name,
@@ -110,7 +116,7 @@ impl Porter<'_> {
         if self.tree[id].value.is_some() {
             return self.all_floats(id, |x| x >= 0.0);
         }
-        let operands = walk::operands(self.tree, id);
+        let operands = self.tree.operands(id);
         let holds = |&id: &ExprId| self.is_never_negative(id);
         match self.tree[id].kind {
             ExprKind::Binary(BinaryOp::Add | BinaryOp::Multiply, ..) => operands.iter().all(holds),

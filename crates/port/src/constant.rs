@@ -24,7 +24,7 @@ impl Porter<'_> {
 
     fn skia_folds(&self, id: ExprId) -> bool {
         let (tree, scalar) = (self.tree, self.scalar(id));
-        let operands = walk::operands(tree, id);
+        let operands = tree.operands(id);
         let all_are = |wanted| operands.iter().all(|&o| self.scalar(o) == Some(wanted));
         let is_finite = |words: &[u32]| {
             scalar != Some(Scalar::Float) || words.iter().all(|&w| f32::from_bits(w).is_finite())
@@ -87,12 +87,12 @@ impl Porter<'_> {
 }
 
 fn number(scalar: Scalar, word: u32) -> Code {
-    // SkSL cannot spell an infinity or a NaN.
+    // SkSL cannot spell an infinity or a NaN, and an older Skia refuses a denormal.
     const LARGEST: f32 = 3.402823e38;
     let float = f32::from_bits(word);
     let text = match scalar {
         Scalar::Bool => (word != 0).to_string(),
-        Scalar::Float if float.is_nan() => "0.0".to_owned(),
+        Scalar::Float if float.is_nan() || float.is_subnormal() => "0.0".to_owned(),
         Scalar::Float => format!("{:?}", float.clamp(-LARGEST, LARGEST)),
         _ if word as i32 == i32::MIN => format!("({} - 1)", i32::MIN + 1),
         _ => (word as i32).to_string(),

@@ -6,7 +6,6 @@ use shadelane_front::tree::{BinaryOp, ExprId, ExprKind, Tree};
 use shadelane_front::types::Scalar;
 
 use crate::porter::Porter;
-use crate::walk;
 
 /// How many multiples of a divisor are tried.
 const MULTIPLES: u16 = 256;
@@ -21,7 +20,7 @@ pub fn rounded_divisors(tree: &Tree) -> FxHashSet<ExprId> {
         _ => false,
     };
     let roundings = (0..tree.exprs.len()).map(ExprId::from).filter(rounds);
-    let rounded = roundings.flat_map(|id| walk::operands(tree, id));
+    let rounded = roundings.flat_map(|id| tree.operands(id));
     let divisor = |id: ExprId| match tree[id].kind {
         ExprKind::Binary(BinaryOp::Divide, _, divisor) => Some(divisor),
         _ => None,

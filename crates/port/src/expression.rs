@@ -4,7 +4,7 @@ use shadelane_front::tree::{BinaryOp, BuiltinVariable, ExprId, ExprKind, Lane, S
 use shadelane_front::types::{Scalar, Type};
 
 use crate::porter::Porter;
-use crate::text::{Code, binding};
+use crate::text::{Code, binding, emit};
 
 /// The helper for an operator that version 100 lacks, or that differs for unsigned numbers.
 pub fn operator_helper(op: BinaryOp, is_unsigned: bool) -> Option<&'static str> {
@@ -57,7 +57,7 @@ impl Porter<'_> {
             }
             ExprKind::Index(whole, index) => self.element(whole, index),
             ExprKind::Swizzle(whole, swizzle) => self.swizzle(id, whole, swizzle),
-            ExprKind::Unary(op, operand) => self.unary(op, operand),
+            ExprKind::Unary(op, operand) => self.unary(id, op, operand),
             ExprKind::Binary(op, left, right) => self.binary(op, left, right, ty),
             ExprKind::Assign(op, target, value) => {
                 let ahead = self.run_ahead(op, target, value);
@@ -133,12 +133,37 @@ impl Porter<'_> {
         }
     }
 
-    fn unary(&mut self, op: UnaryOp, operand: ExprId) -> Code {
+    /// `++` or `--` on a vector or matrix, which Skia had no way to say until 2024.
+    fn step_all(&mut self, id: ExprId, op: UnaryOp, place: Code) -> Code {
+        let is_postfix = matches!(op, UnaryOp::PostIncrement | UnaryOp::PostDecrement);
+        let (name, sign) = match op.spelling() {
+            "++" => ("glsl_increment", '+'),
+            _ => ("glsl_decrement", '-'),
+        };
+        if !is_postfix || self.body.statement == Some(id) {
+            return Code::new(binding::ASSIGN, format!("{place} {sign}= 1"));
+        }
+        let ty = self.type_name(self.tree[id].ty);
+        let header = format!("{ty} {name}(inout {ty} value)");
+        let lines = self.capture(self.tree[id].span, |this| {
+            this.out.open(&header);
+            emit!(this.out, "{ty} before = value;");
+            emit!(this.out, "value {sign}= 1;");
+            this.out.line("return before;");
+            this.out.close();
+        });
+        self.own_helpers.insert(header, lines);
+        Code::call(name, [place])
+    }
+
+    fn unary(&mut self, id: ExprId, op: UnaryOp, operand: ExprId) -> Code {
         let operand = match op.writes() {
             true => self.place(operand),
             false => self.expression(operand),
         };
+        let is_scalar = self.tree.types.scalars(self.tree[id].ty) == 1;
         match op {
+            _ if op.writes() && !is_scalar => self.step_all(id, op, operand),
             UnaryOp::Plus => operand,
             UnaryOp::Complement => Code::binary(BinaryOp::Subtract, Code::atom("-1"), operand),
             UnaryOp::PostIncrement | UnaryOp::PostDecrement => operand.suffix(op.spelling()),

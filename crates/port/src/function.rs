@@ -1,5 +1,5 @@
 //! Functions and calls. SkSL cannot pass a child shader, so a function that takes samplers has an
-//! instance for each set of them that it is called with.
+//! instance for each set of them that it is called with. So it has for the bounds of its loops.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadelane_front::source::Span;
@@ -18,6 +18,7 @@ const MOST_INSTANCES: usize = 64;
 struct Instance {
     function: FunctionId,
     samplers: Vec<VariableId>,
+    constants: Vec<(VariableId, ExprId)>,
     name: String,
     header: String,
     lines: Lines,
@@ -45,6 +46,8 @@ pub struct Body {
     pub start: u32,
     /// The uniform for each sampler parameter.
     pub samplers: FxHashMap<VariableId, VariableId>,
+    /// The argument for each parameter that is a constant in this instance.
+    pub constants: Vec<(VariableId, ExprId)>,
     /// The index, if it kept its own, and the most passes of each loop around the code in hand.
     pub loops: Vec<(Option<VariableId>, u64)>,
     /// The loop index that stands in for a computed one.
@@ -57,6 +60,8 @@ pub struct Body {
     pub result_parameter: Option<String>,
     /// The outermost expression in hand.
     pub root: Option<ExprId>,
+    /// The last expression that stood as a statement, so that its value is not used.
+    pub statement: Option<ExprId>,
 }
 
 impl Body {
@@ -71,9 +76,12 @@ impl Body {
 }
 
 impl Functions {
+    /// Writes none after the definition, where an older Skia refuses it.
     pub fn write_prototypes(&self, function: FunctionId, out: &mut Lines) {
         for &at in self.by_function.get(&function).into_iter().flatten() {
-            emit!(out, "{};", self.instances[at].header);
+            if !self.instances[at].lines.is_empty() {
+                emit!(out, "{};", self.instances[at].header);
+            }
         }
     }
 
@@ -121,7 +129,16 @@ impl Porter<'_> {
             let what = format!("a function with over {MOST_INSTANCES} sets of samplers");
             return self.refuse(tree[id].span, what, "pass it colours");
         }
-        let callee = self.instance(function, samplers);
+        let given = tree[tree[function].parameters].iter().zip(arguments);
+        let has_room = copies.is_none_or(|copies| copies.len() < MOST_INSTANCES / 2);
+        let is_bound = |&(id, value): &(VariableId, ExprId)| {
+            has_room && self.bound_parameters.contains(&id) && tree[value].value.is_some()
+        };
+        let constants = given
+            .map(|(&id, &value)| (id, value))
+            .filter(is_bound)
+            .collect();
+        let callee = self.instance(function, samplers, constants);
         let (caller, repeats) = (self.body.instance.unwrap_or(0), self.body.repeats());
         self.functions.instances[caller]
             .calls
@@ -146,25 +163,34 @@ impl Porter<'_> {
 
     /// Asks for a function that takes no sampler, and gives its name.
     pub fn function_name(&mut self, function: FunctionId) -> String {
-        let at = self.instance(function, Vec::new());
+        let at = self.instance(function, Vec::new(), Vec::new());
         self.functions.instances[at].name.clone()
     }
 
     pub fn keep_function(&mut self, id: FunctionId) {
         let (tree, function) = (self.tree, &self.tree[id]);
         let takes_sampler = (tree[function.parameters].iter()).any(|&id| tree[id].ty.is_opaque());
-        if self.sources.is_users(function.span) && !takes_sampler {
+        let is_ported = self.functions.by_function.contains_key(&id);
+        if self.sources.is_users(function.span) && !takes_sampler && !is_ported {
             self.function_name(id);
         }
     }
 
-    fn instance(&mut self, function: FunctionId, samplers: Vec<VariableId>) -> usize {
+    fn instance(
+        &mut self,
+        function: FunctionId,
+        samplers: Vec<VariableId>,
+        constants: Vec<(VariableId, ExprId)>,
+    ) -> usize {
         let (tree, functions) = (self.tree, &mut self.functions);
         let known = functions.by_function.entry(function).or_default();
-        if let Some(&at) = known
-            .iter()
-            .find(|&&at| functions.instances[at].samplers == samplers)
-        {
+        let values = |of: &[(VariableId, ExprId)]| {
+            Vec::from_iter(of.iter().map(|&(id, value)| (id, tree.constant(value))))
+        };
+        let is_same = |own: &Instance| {
+            own.samplers == samplers && values(&own.constants) == values(&constants)
+        };
+        if let Some(&at) = known.iter().find(|&&at| is_same(&functions.instances[at])) {
             return at;
         }
         known.push(functions.instances.len());
@@ -184,6 +210,7 @@ impl Porter<'_> {
         functions.instances.push(Instance {
             function,
             samplers,
+            constants,
             name,
             header: String::new(),
             lines: Lines::default(),
@@ -214,6 +241,7 @@ impl Porter<'_> {
                 .into_iter()
                 .zip(instance.samplers.clone())
                 .collect(),
+            constants: instance.constants.clone(),
             ..Body::default()
         };
         let Some(body) = function.body else {

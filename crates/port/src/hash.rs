@@ -44,8 +44,7 @@ impl Porter<'_> {
         };
         for id in all() {
             if is_fract(id)
-                && let ExprKind::Binary(BinaryOp::Multiply, a, b) =
-                    tree[walk::operands(tree, id)[0]].kind
+                && let ExprKind::Binary(BinaryOp::Multiply, a, b) = tree[tree.operands(id)[0]].kind
                 && has_fraction(a)
                 && has_fraction(b)
             {

@@ -12,19 +12,26 @@ use crate::porter::Porter;
 use crate::text::{Code, Lines, list};
 
 /// The name and text of each helper. One calls only those before it.
-static LIBRARY: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
-    let named = |text: &'static str| {
+static LIBRARY: LazyLock<Vec<(String, String)>> =
+    LazyLock::new(|| named_paragraphs(include_str!("helpers.sksl")));
+
+fn named_paragraphs(text: &str) -> Vec<(String, String)> {
+    let named = |lines: &[&str]| {
+        let text = lines.join("\n");
         let header = &text[text.find(HELPER_PREFIX)?..];
-        Some((&header[..header.find('(')?], text))
+        Some((header[..header.find('(')?].to_owned(), text))
     };
-    let paragraphs = include_str!("helpers.sksl").split("\n\n");
-    paragraphs.filter_map(named).collect()
-});
+    let lines: Vec<_> = text.lines().collect();
+    lines
+        .split(|line| line.is_empty())
+        .filter_map(named)
+        .collect()
+}
 
 /// Some helpers, and all that they call.
 fn with_callees(is_wanted: impl Fn(&str) -> bool) -> Vec<&'static str> {
     let mut found: Vec<(&str, &str)> = Vec::new();
-    for &(name, text) in LIBRARY.iter().rev() {
+    for (name, text) in LIBRARY.iter().rev() {
         let calls_it = |(_, caller): &(_, &str)| caller.contains(&format!("{name}("));
         if is_wanted(name) || found.iter().any(calls_it) {
             found.push((name, text));
@@ -45,7 +52,7 @@ impl Helpers {
     pub fn write(self, out: &mut Lines) {
         let called = with_callees(|name| self.called.contains(name));
         for (name, text) in LIBRARY.iter() {
-            if called.contains(name) {
+            if called.contains(&name.as_str()) {
                 out.blank();
                 out.verbatim(text);
             }
@@ -112,5 +119,16 @@ impl Porter<'_> {
             self.helpers.lifted.insert((name, header, body));
         }
         self.call_helper(stem, arguments.into_iter().map(|(code, _)| code))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_checkout_with_crlf_has_the_same_helpers() {
+        let text = include_str!("helpers.sksl").lines().collect::<Vec<_>>();
+        let [unix, windows] = ["\n", "\r\n"].map(|end| super::named_paragraphs(&text.join(end)));
+        assert!(unix.len() > 50);
+        assert_eq!(unix, windows);
     }
 }

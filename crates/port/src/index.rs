@@ -13,7 +13,7 @@ impl Porter<'_> {
     /// Whether version 100 takes an expression as an index.
     fn is_fixed_index(&self, id: ExprId) -> bool {
         let tree = self.tree;
-        let operands_are = || (walk::operands(tree, id).iter()).all(|&o| self.is_fixed_index(o));
+        let operands_are = || (tree.operands(id).iter()).all(|&o| self.is_fixed_index(o));
         tree[id].value.is_some()
             || match tree[id].kind {
                 ExprKind::Variable(variable) => self.body.is_loop_index(variable),
@@ -109,7 +109,20 @@ impl Porter<'_> {
             .iter()
             .flat_map(|&p| self.free_indices(p).into_iter().rev());
         let free: Vec<_> = free.collect();
-        let wanted: Vec<_> = free.iter().map(|&(_, index)| self.settled(index)).collect();
+        let early = self.value_to_run_first(id).filter(|_| !free.is_empty());
+        let may_change = early.is_some_and(|value| walk::may_have_effects(tree, value));
+        let settle = |&(_, index): &(_, ExprId)| self.settled(index, may_change);
+        let wanted: Vec<_> = free.iter().map(settle).collect();
+        if let Some(value) = early {
+            let (name, code) = (self.names.fresh("stored"), self.whole_expression(value));
+            let declaration = self.declaration(tree[value].ty, &name);
+            emit!(
+                self.out,
+                "{declaration} = {};",
+                code.within(binding::ASSIGN)
+            );
+            self.body.copies.insert(value, name);
+        }
         for (&(whole, index), wanted) in free.iter().zip(wanted) {
             let slot = self.open_loop_over(tree[whole].ty);
             emit!(self.out, "if ({slot} != {wanted}) continue;");
@@ -130,6 +143,7 @@ impl Porter<'_> {
                 self.store(place, tree[target].ty, stored);
             }
             _ => {
+                self.body.statement = Some(id);
                 let code = self.whole_expression(id);
                 emit!(self.out, "{code};");
             }
@@ -141,10 +155,23 @@ impl Porter<'_> {
         }
     }
 
+    /// The right side of a store, if it is worth a variable and can go ahead of the loop over the
+    /// elements. Within the loop it would count once for each towards Skia's limit on size.
+    fn value_to_run_first(&self, store: ExprId) -> Option<ExprId> {
+        let tree = self.tree;
+        let ExprKind::Assign(_, _, value) = tree[store].kind else {
+            return None;
+        };
+        let is_brief = tree[value].value.is_some() || tree.variable(value).is_some();
+        (!is_brief && !self.holds_array(tree[value].ty) && walk::targets(tree, value).is_empty())
+            .then_some(value)
+    }
+
     /// The name of a variable that holds an index.
-    fn settled(&mut self, index: ExprId) -> String {
+    fn settled(&mut self, index: ExprId, may_change: bool) -> String {
         let code = self.whole_expression(index).within(binding::ASSIGN);
-        if self.tree.variable(index).is_some() && self.scalar(index) == Some(Scalar::Int) {
+        let is_int = self.scalar(index) == Some(Scalar::Int);
+        if self.tree.variable(index).is_some() && is_int && !may_change {
             return code;
         }
         let name = self.names.fresh("index");

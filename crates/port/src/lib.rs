@@ -6,6 +6,7 @@
 //! reported in the original.
 
 mod array;
+mod budget;
 mod builtin;
 mod comments;
 mod constant;
@@ -23,11 +24,13 @@ mod names;
 mod order;
 mod overlap;
 mod porter;
+mod range;
 mod relay;
 mod statement;
 mod switch;
 mod text;
 mod texture;
+mod trips;
 mod walk;
 
 use shadelane_front::source::Span;
@@ -36,23 +39,36 @@ use shadelane_front::{
     SourceMap, Stage, Typed,
 };
 
-use porter::{Keep, Porter};
+use porter::{Keep, Plan, Porter};
 use text::Lines;
 
+/// What a port is for. The default suits a phone.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PortOptions {
+    /// Gives `sin`, `pow` and their like as accurate functions, since those of Skia's CPU back end
+    /// are rough. On a GPU they cost far more than the built-in ones.
+    pub accurate_maths: bool,
+    /// Ignores the limit on unrolled size that Skia had until 2024.
+    pub any_size: bool,
+}
+
+/// A port that has yet to be checked.
+struct Draft {
+    lines: Lines,
+    diagnostics: Diagnostics,
+}
+
 /// Ports a shader. There is no text if any part that it uses cannot be ported.
-pub fn to_sksl(source: Source, options: &Options) -> Outcome<String> {
+pub fn to_sksl(source: Source, options: &Options, port: PortOptions) -> Outcome<String> {
     let Outcome {
         sources,
         mut diagnostics,
         value,
     } = front::typed(source, options);
     let value = value.and_then(|typed| {
-        let (mut text, mut found) = attempt(&typed, &sources, Keep::Everything);
-        if found.has_errors() {
-            (text, found) = attempt(&typed, &sources, Keep::WhatIsUsed);
-        }
-        let text = (!found.has_errors()).then_some(text);
-        diagnostics.extend(found.into_sorted());
+        let draft = best_draft(&typed, &sources, port);
+        let text = (!draft.diagnostics.has_errors()).then(|| draft.lines.to_string());
+        diagnostics.extend(draft.diagnostics.into_sorted());
         text
     });
     Outcome {
@@ -62,31 +78,61 @@ pub fn to_sksl(source: Source, options: &Options) -> Outcome<String> {
     }
 }
 
-fn attempt(typed: &Typed, sources: &SourceMap, keep: Keep) -> (String, Diagnostics) {
+fn best_draft(typed: &Typed, sources: &SourceMap, options: PortOptions) -> Draft {
     let unit = &typed.tree.units[0];
     let (Some(main), Stage::Fragment) = (unit.main, unit.dialect.stage) else {
         let problem = match unit.dialect.version.language() {
             Language::Sksl => "this is SkSL already",
             Language::Glsl => "only a fragment shader can be ported: SkSL has no other stage",
         };
-        let mut diagnostics = Diagnostics::default();
+        let (lines, mut diagnostics) = (Lines::default(), Diagnostics::default());
         diagnostics.error(Span::default(), problem);
-        return (String::new(), diagnostics);
+        return Draft { lines, diagnostics };
     };
-    let (lines, mut diagnostics) = Porter::new(typed, sources).port(main, keep);
-    let text = lines.to_string();
-    if !diagnostics.has_errors() {
-        check(&text, &lines, &mut diagnostics);
+    let trips = trips::count(&typed.tree, main);
+    let draft = |keep, pass_limit| {
+        let plan = Plan {
+            options,
+            trips: &trips,
+            keep,
+            pass_limit,
+        };
+        Porter::new(typed, sources, plan).port(main)
+    };
+    let mut keep = Keep::Everything;
+    let mut first = checked(draft(keep, loops::MOST_PASSES), Severity::Error);
+    if first.diagnostics.has_errors() {
+        keep = Keep::WhatIsUsed;
+        first = checked(draft(keep, loops::MOST_PASSES), Severity::Error);
     }
-    (text, diagnostics)
+    if first.diagnostics.has_errors() || options.any_size {
+        return first;
+    }
+    let fitted = budget::fit(first, |passes| draft(keep, passes));
+    checked(fitted, Severity::Warning)
 }
 
-/// Holds the port to Skia's rules.
-fn check(text: &str, lines: &Lines, diagnostics: &mut Diagnostics) {
-    let checked = front::check(&[Source::new("port", text)], &Options::default());
-    let is_error = |found: &&Diagnostic| found.severity == Severity::Error;
-    for error in checked.diagnostics.iter().filter(is_error) {
-        let origin = lines.origin(checked.sources.line(error.span));
-        diagnostics.error(origin, format!("this cannot be ported: {}", error.message));
+/// Holds a port to Skia's rules, and reports what it finds of one severity.
+fn checked(mut draft: Draft, severity: Severity) -> Draft {
+    if draft.diagnostics.has_errors() {
+        return draft;
     }
+    let text = draft.lines.to_string();
+    let checked = front::check(&[Source::new("port", &text)], &Options::default());
+    let lead = match severity {
+        Severity::Error => "this cannot be ported",
+        Severity::Warning => "in the port of this",
+    };
+    for found in checked
+        .diagnostics
+        .iter()
+        .filter(|d| d.severity == severity)
+    {
+        let origin = draft.lines.origin(checked.sources.line(found.span));
+        draft.diagnostics.push(Diagnostic {
+            severity,
+            ..Diagnostic::error(origin, format!("{lead}: {}", found.message))
+        });
+    }
+    draft
 }

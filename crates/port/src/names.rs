@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadelane_front::names::{Name, Names};
-use shadelane_front::{Dialect, Stage, Version, builtin, is_name};
+use shadelane_front::{Dialect, Stage, Version, builtin, is_name, older_skia};
 
 /// How the names of the port's own helpers start.
 pub const HELPER_PREFIX: &str = "glsl_";
@@ -79,4 +79,5 @@ fn is_taken(spelling: &str) -> bool {
     !is_name(spelling, &Dialect::new(Version::Sksl(100), Stage::Shader))
         || matches!(spelling, "" | "main" | "saturate" | "unpremul")
         || has_reserved_start(spelling)
+        || older_skia::is_reserved(spelling)
 }

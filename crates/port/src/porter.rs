@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadelane_front::source::Span;
-use shadelane_front::tree::{ExprId, FunctionId, Item, StructId, Tree, VariableId};
+use shadelane_front::tree::{ExprId, FunctionId, Item, StmtId, StructId, Tree, VariableId};
 use shadelane_front::types::{Scalar, Type};
 use shadelane_front::{Diagnostic, Diagnostics, Language, SourceMap, Typed};
 use shadelane_ir::interface::Convention;
@@ -19,7 +19,8 @@ use crate::names::Namer;
 use crate::order::Order;
 use crate::relay::{self, Writers};
 use crate::text::{Code, Lines, emit, open};
-use crate::{division, loops, overlap};
+use crate::trips::Trips;
+use crate::{Draft, PortOptions, division, loops, overlap};
 
 /// What becomes of the functions and globals that `main` never reaches.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +29,18 @@ pub enum Keep {
     WhatIsUsed,
 }
 
+/// The choices that one draft of a port is made with.
+#[derive(Clone, Copy)]
+pub struct Plan<'a> {
+    pub options: PortOptions,
+    pub trips: &'a FxHashMap<StmtId, Trips>,
+    pub keep: Keep,
+    /// Where a loop ends that is not known to end sooner.
+    pub pass_limit: u32,
+}
+
 pub struct Porter<'a> {
+    pub plan: Plan<'a>,
     pub tree: &'a Tree,
     pub sources: &'a SourceMap,
     pub convention: Convention,
@@ -48,9 +60,10 @@ pub struct Porter<'a> {
     pub derivatives: Derivatives,
     /// The variables that only hold a loop's bound, and so become constants.
     pub bounds: FxHashSet<VariableId>,
+    pub bound_parameters: FxHashSet<VariableId>,
     pub rounded_divisors: FxHashSet<ExprId>,
     /// The constant that ends the loops which have no bound of their own.
-    pub pass_limit: Option<String>,
+    pub pass_limit_name: Option<String>,
     /// The function in hand.
     pub body: Body,
     pub out: Lines,
@@ -62,10 +75,11 @@ pub struct Porter<'a> {
 }
 
 impl<'a> Porter<'a> {
-    pub fn new(typed: &'a Typed, sources: &'a SourceMap) -> Self {
+    pub fn new(typed: &'a Typed, sources: &'a SourceMap, plan: Plan<'a>) -> Self {
         let tree = &typed.tree;
         let writers = relay::writers(tree);
         Self {
+            plan,
             tree,
             sources,
             convention: typed.convention,
@@ -82,8 +96,9 @@ impl<'a> Porter<'a> {
             globals: Globals::default(),
             derivatives: Derivatives::new(tree),
             bounds: loops::bound_variables(tree),
+            bound_parameters: loops::bound_parameters(tree),
             rounded_divisors: division::rounded_divisors(tree),
-            pass_limit: None,
+            pass_limit_name: None,
             body: Body::default(),
             out: Lines::default(),
             is_reached: true,
@@ -92,13 +107,13 @@ impl<'a> Porter<'a> {
         }
     }
 
-    pub fn port(mut self, main: FunctionId, keep: Keep) -> (Lines, Diagnostics) {
+    pub fn port(mut self, main: FunctionId) -> Draft {
         let items = &self.tree.units[0].items;
         let mut all = self.opening_comments(items);
         let entry = self.entry(main);
         self.port_what_is_wanted();
         self.keep_uniforms();
-        if keep == Keep::Everything {
+        if self.plan.keep == Keep::Everything {
             self.is_reached = false;
             items.iter().for_each(|&item| self.keep_item(item));
             self.port_what_is_wanted();
@@ -129,7 +144,10 @@ impl<'a> Porter<'a> {
         all.append(self.relays);
         all.append(main);
         self.order.mark(&mut all);
-        (all, self.diagnostics)
+        Draft {
+            lines: all,
+            diagnostics: self.diagnostics,
+        }
     }
 
     fn port_what_is_wanted(&mut self) {

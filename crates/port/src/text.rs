@@ -154,6 +154,10 @@ impl Lines {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
     pub fn blank(&mut self) {
         let needs_one = |last: &Line| !last.text.is_empty() && !last.text.ends_with('{');
         if self.lines.last().is_some_and(needs_one) {

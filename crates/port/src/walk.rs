@@ -2,17 +2,6 @@
 
 use shadelane_front::tree::{ExprId, ExprKind, StmtId, StmtKind, Storage, Tree, VariableId};
 
-pub fn operands(tree: &Tree, id: ExprId) -> Vec<ExprId> {
-    use ExprKind::*;
-    match tree[id].kind {
-        Literal | Variable(_) => Vec::new(),
-        Member(a, _) | Swizzle(a, _) | Length(a) | Unary(_, a) | Convert(a) => vec![a],
-        Index(a, b) | Binary(_, a, b) | Assign(_, a, b) | Sequence(a, b) => vec![a, b],
-        Select(a, b, c) => vec![a, b, c],
-        Construct(list) | Call(_, list) | Builtin(_, list) | Eval(_, list) => tree[list].to_vec(),
-    }
-}
-
 /// Some expressions and all those within them.
 pub fn within(
     tree: &Tree,
@@ -21,7 +10,7 @@ pub fn within(
     let mut pending: Vec<_> = roots.into_iter().collect();
     std::iter::from_fn(move || {
         let id = pending.pop()?;
-        pending.extend(operands(tree, id));
+        pending.extend(tree.operands(id));
         Some(id)
     })
 }

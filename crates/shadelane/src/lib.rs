@@ -100,7 +100,7 @@ pub use diagnostics::{Diagnostic, Diagnostics};
 pub use dialect::Dialect;
 pub use listing::Listing;
 pub use padding::Padding;
-pub use port::{Ported, port_to_sksl};
+pub use port::{PortOptions, Ported, port_to_sksl, port_to_sksl_with};
 pub use sampling::Sampling;
 pub use shadelane_bifrost as bifrost;
 pub use shadelane_front::limits::SOURCE_BYTES as MAX_SOURCE_BYTES;

@@ -1,5 +1,7 @@
 //! From GLSL to SkSL.
 
+pub use shadelane_port::PortOptions;
+
 use crate::shader::run_front_end;
 use crate::{CompileOptions, Diagnostics, Source};
 
@@ -24,7 +26,16 @@ pub struct Ported {
 /// # Ok::<(), shadelane::Diagnostics>(())
 /// ```
 pub fn port_to_sksl(source: Source, options: &CompileOptions) -> Result<Ported, Diagnostics> {
-    match run_front_end(|| shadelane_port::to_sksl(source, options)) {
+    port_to_sksl_with(source, options, PortOptions::default())
+}
+
+/// As [`port_to_sksl`], for a Skia other than a phone's.
+pub fn port_to_sksl_with(
+    source: Source,
+    options: &CompileOptions,
+    port: PortOptions,
+) -> Result<Ported, Diagnostics> {
+    match run_front_end(|| shadelane_port::to_sksl(source, options, port)) {
         (Some(text), warnings) => Ok(Ported { text, warnings }),
         (None, errors) => Err(errors),
     }

@@ -30,14 +30,26 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 
+    /// Replace sin, pow and their like, which are rough on Skia's CPU back end; slow on a GPU
+    #[arg(long)]
+    accurate_maths: bool,
+
+    /// Ignore the limit on unrolled size of Skia before 2024, and so of Android 13 to 15
+    #[arg(long)]
+    any_size: bool,
+
     #[command(flatten)]
     source: SourceArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let file = arguments.source.read(&arguments.file)?;
+    let port = shadelane::PortOptions {
+        accurate_maths: arguments.accurate_maths,
+        any_size: arguments.any_size,
+    };
     let ported = file.with_options(false, |units, options| match arguments.to {
-        Language::Sksl => shadelane::port_to_sksl(units[0], options),
+        Language::Sksl => shadelane::port_to_sksl_with(units[0], options, port),
     })?;
     console::show(&ported.warnings);
     match &arguments.output {

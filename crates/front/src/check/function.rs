@@ -240,6 +240,9 @@ impl Checker<'_> {
             }
             return id;
         };
+        if self.is_sksl() {
+            self.note_redeclaration(id, &function, written.body.is_some());
+        }
         let earlier = &self.tree[id];
         let qualifiers = |&id: &VariableId| {
             let Qualifiers { storage, flags, .. } = self.tree[id].qualifiers;

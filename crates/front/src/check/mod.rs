@@ -91,6 +91,8 @@ pub fn check_unit(
             main: None,
             local_size: None,
             link_errors: Vec::new(),
+            loop_iterations: Vec::new(),
+            older_skia_refusals: Vec::new(),
         },
         overloads: FxHashMap::default(),
         skipped_names: ast.skipped_names.iter().copied().collect(),

@@ -142,6 +142,7 @@ impl Checker<'_> {
 
     fn array_length(&mut self, written: ast::ExprId) -> Option<u32> {
         let id = self.expression(written);
+        self.note_unfolded(id);
         let span = self.span(id);
         let is_sequence = match self.ast.exprs[written].kind {
             ast::ExprKind::Sequence(first, _) => {

@@ -23,6 +23,10 @@ pub struct Unit {
     pub local_size: Option<([u32; 3], Span)>,
     /// Faults that let it compile alone, and stop it from being linked.
     pub link_errors: Vec<Diagnostic>,
+    /// The index of each loop in SkSL of version 100, and how often the loop runs.
+    pub loop_iterations: Vec<(VariableId, u32)>,
+    /// What the checker met that only an older Skia refuses.
+    pub older_skia_refusals: Vec<Diagnostic>,
 }
 
 /// A declaration at file scope.

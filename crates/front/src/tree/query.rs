@@ -11,6 +11,19 @@ impl Tree {
         self[id].value.map(|words| &self[words])
     }
 
+    pub fn operands(&self, id: ExprId) -> Vec<ExprId> {
+        use ExprKind::*;
+        match self[id].kind {
+            Literal | Variable(_) => Vec::new(),
+            Member(a, _) | Swizzle(a, _) | Length(a) | Unary(_, a) | Convert(a) => vec![a],
+            Index(a, b) | Binary(_, a, b) | Assign(_, a, b) | Sequence(a, b) => vec![a, b],
+            Select(a, b, c) => vec![a, b, c],
+            Construct(list) | Call(_, list) | Builtin(_, list) | Eval(_, list) => {
+                self[list].to_vec()
+            }
+        }
+    }
+
     /// The variable that an expression names.
     pub fn variable(&self, id: ExprId) -> Option<VariableId> {
         match self[id].kind {
@@ -50,7 +63,7 @@ impl Tree {
     }
 
     /// Whether a statement holds a `return`.
-    pub(crate) fn may_return(&self, id: StmtId) -> bool {
+    pub fn may_return(&self, id: StmtId) -> bool {
         self.may_jump(id, Jump::Return)
     }
 
@@ -59,10 +72,17 @@ impl Tree {
         self.may_jump(id, Jump::Continue)
     }
 
+    /// Whether a statement holds a `break` that leaves it.
+    pub fn may_break(&self, id: StmtId) -> bool {
+        self.may_jump(id, Jump::Break)
+    }
+
     fn may_jump(&self, id: StmtId, jump: Jump) -> bool {
         let any = |ids: &[StmtId]| ids.iter().any(|&id| self.may_jump(id, jump));
         match self[id].kind {
             StmtKind::Return(_) => jump == Jump::Return,
+            StmtKind::Break => jump == Jump::Break,
+            StmtKind::Switch(..) if jump == Jump::Break => false,
             StmtKind::Continue => jump == Jump::Continue,
             StmtKind::Block(body) => any(&self[body]),
             StmtKind::If {
@@ -92,4 +112,5 @@ impl Tree {
 enum Jump {
     Return,
     Continue,
+    Break,
 }

@@ -78,7 +78,9 @@ impl Checker<'_> {
             index,
             step.ok_or(Refusal("loops with no step", header, FORM))?,
         )?;
-        if iterations(first, op, bound, step) >= limits::sksl::ITERATIONS.into() {
+        let count = iterations(first, op, bound, step);
+        self.unit.loop_iterations.push((index, count as u32));
+        if count >= limits::sksl::ITERATIONS.into() {
             let instead = "check that the step leads to the bound, or nest two shorter loops";
             return Err(Refusal("loops of 100,000 passes or more", header, instead));
         }
@@ -93,6 +95,7 @@ impl Checker<'_> {
                 BinaryOp::Greater
             };
         }
+        self.note_unfolded(condition);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use crate::dialect::Version;
 use crate::source::Span;
 use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, Function, FunctionId, StmtId, Storage};
 use crate::types::{Scalar, Type};
-use crate::{Diagnostic, Stage};
+use crate::{Diagnostic, Stage, older_skia};
 
 fn is_color(ty: Type) -> bool {
     ty == Type::vector(Scalar::Half, 4) || ty == Type::vector(Scalar::Float, 4)
@@ -80,6 +80,36 @@ impl Checker<'_> {
                     .push(Diagnostic::error(parameter.span, message));
             }
         }
+    }
+
+    /// Notes a constant that is needed at once, if an older Skia cannot work it out.
+    pub(super) fn note_unfolded(&mut self, id: ExprId) {
+        if self.is_sksl() {
+            (self.unit.older_skia_refusals).extend(older_skia::unfolded(self.tree, id));
+        }
+    }
+
+    /// Notes what an older Skia refuses in a second declaration of a function.
+    pub(super) fn note_redeclaration(
+        &mut self,
+        earlier: FunctionId,
+        again: &Function,
+        defines: bool,
+    ) {
+        let (tree, earlier) = (&*self.tree, &self.tree[earlier]);
+        let names = |of: &Function| tree[of.parameters].iter().map(|&id| tree[id].name);
+        let (what, instead) = if earlier.body.is_some() {
+            ("a prototype after the definition", "delete it")
+        } else if defines && names(earlier).ne(names(again)) {
+            (
+                "parameters whose names are not the prototype's",
+                "give both the same names",
+            )
+        } else {
+            return;
+        };
+        let warning = older_skia::refusal(again.header, what, instead);
+        self.unit.older_skia_refusals.push(warning);
     }
 
     /// What Skia's constant folder refuses.
