@@ -10,6 +10,9 @@ use crate::expression::operator_helper;
 use crate::porter::Porter;
 use crate::text::Code;
 
+/// The functions that Skia's CPU back end approximates so that it shows.
+const ROUGH: [&str; 8] = ["sin", "cos", "tan", "atan", "pow", "exp2", "log", "log2"];
+
 /// Whether version 100 has a function of this name, at least for floats.
 pub fn is_shared_function(name: &str) -> bool {
     builtin::exists(name, &Dialect::new(Version::Sksl(100), Stage::Shader))
@@ -41,6 +44,7 @@ impl Porter<'_> {
             return self.derivative(span, derivative, arguments[0]);
         }
         if tree[id].value.is_none() {
+            self.has_rough_maths |= ROUGH.contains(&name) && !self.plan.options.accurate_maths;
             if let Some((helper, count)) = self.helper_on_each(name, arguments) {
                 return self.call_on_operands(helper, result, &arguments[..count]);
             }
@@ -95,8 +99,7 @@ impl Porter<'_> {
                 return None;
             }
             ("atan", _, [_, _]) if is_accurate => "atan2",
-            ("pow" | "exp2" | "log" | "log2", ..) if is_accurate => name,
-            ("sin" | "cos" | "tan" | "atan", ..) if is_accurate => name,
+            _ if is_accurate && ROUGH.contains(&name) => name,
             ("pow", _, &[_, power]) if has_parity(power, 0.0) => "even_power",
             ("pow", _, &[_, power]) if has_parity(power, 1.0) => "odd_power",
             ("mix", Scalar::Float, &[_, _, t]) if self.scalar(t) == Some(Scalar::Bool) => "choose",

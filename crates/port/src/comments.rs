@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 use shadelane_front::SourceMap;
+use shadelane_front::older_skia::{comment_length, is_open_to_skia};
 use shadelane_front::source::{FileId, Span};
 
 use crate::text::Lines;
@@ -28,7 +29,10 @@ impl<'a> Comments<'a> {
     pub fn lead(&mut self, from: u32, next: Span, out: &mut Lines) {
         for comment in self.take(from, next) {
             self.keep_gap(comment, out);
-            let text = self.sources.text(comment);
+            let mut text = self.sources.text(comment).to_owned();
+            if is_open_to_skia(&text) {
+                text.insert(text.len() - 2, ' ');
+            }
             let margin = self.before(comment).len();
             for line in text.lines() {
                 let indent = line.len() - line.trim_ascii_start().len();
@@ -75,11 +79,7 @@ impl<'a> Comments<'a> {
         let (text, mut at) = (self.sources.text(file), 0);
         while let Some(slash) = text[at..].find('/') {
             let (start, rest) = (at + slash, &text[at + slash..]);
-            let length = match rest.as_bytes().get(1) {
-                Some(b'/') => Some(rest.find('\n').unwrap_or(rest.len())),
-                Some(b'*') => rest[2..].find("*/").map(|end| end + 4),
-                _ => None,
-            };
+            let length = comment_length(rest);
             at = start + length.unwrap_or(1);
             if length.is_some() {
                 let [start, end] = [start, at].map(|offset| file.start + offset as u32);

@@ -59,6 +59,9 @@ impl Porter<'_> {
                     .into(),
             );
         }
+        if self.has_rough_maths {
+            say("Skia's CPU back end has a rough sin and pow: for that, port with --accurate-maths.".into());
+        }
         for default in self.globals.defaults.values() {
             say(format!("For its default, set {default}."));
         }

@@ -182,7 +182,16 @@ impl Porter<'_> {
         }
     }
 
-    fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, result: Type) -> Code {
+    fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, ty: Type) -> Code {
+        let ahead = self.run_left_side(op, left, right);
+        let code = self.operation(op, left, right, ty);
+        match ahead {
+            Some(ahead) => Code::sequence(ahead, code),
+            None => code,
+        }
+    }
+
+    fn operation(&mut self, op: BinaryOp, left: ExprId, right: ExprId, result: Type) -> Code {
         if let Some(helper) = self.helper_for(op, left, right) {
             return self.call_on_operands(helper, result, &[left, right]);
         }

@@ -34,15 +34,17 @@ impl Order {
         }
     }
 
+    /// Whether this one expression stores anything, leaving its operands aside.
+    pub fn has_effect(&self, tree: &Tree, id: ExprId) -> bool {
+        matches!(tree[id].kind, ExprKind::Call(function, _) if self.with_effects.contains(&function))
+            || !walk::targets(tree, id).is_empty()
+    }
+
     /// Takes note of the code for an expression that is no part of another.
     pub fn keep(&mut self, tree: &Tree, root: ExprId, code: &Code) {
-        let has_effect = |id: ExprId| match tree[id].kind {
-            // It comes after all else.
-            ExprKind::Assign(..) if id == root => false,
-            ExprKind::Call(function, _) if self.with_effects.contains(&function) => true,
-            _ => !walk::targets(tree, id).is_empty(),
-        };
-        if walk::within(tree, [root]).any(has_effect) {
+        // The outermost assignment comes after all else.
+        let is_last = |id: ExprId| id == root && matches!(tree[id].kind, ExprKind::Assign(..));
+        if walk::within(tree, [root]).any(|id| !is_last(id) && self.has_effect(tree, id)) {
             let callees = code.callees().filter(|name| !name.is_empty());
             self.never_inlined.extend(callees.map(str::to_owned));
         }

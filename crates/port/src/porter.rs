@@ -64,6 +64,8 @@ pub struct Porter<'a> {
     pub rounded_divisors: FxHashSet<ExprId>,
     /// The constant that ends the loops which have no bound of their own.
     pub pass_limit_name: Option<String>,
+    /// Whether it calls a built-in function that has an accurate helper.
+    pub has_rough_maths: bool,
     /// The function in hand.
     pub body: Body,
     pub out: Lines,
@@ -99,6 +101,7 @@ impl<'a> Porter<'a> {
             bound_parameters: loops::bound_parameters(tree),
             rounded_divisors: division::rounded_divisors(tree),
             pass_limit_name: None,
+            has_rough_maths: false,
             body: Body::default(),
             out: Lines::default(),
             is_reached: true,

@@ -3,7 +3,7 @@
 //! Skia's CPU code stores each argument straight into its parameter, so in `f(a, f(b, c))` the
 //! inner call overwrites `a`. The outer call goes through a function of its own, which nothing else
 //! uses. A parameter may share the storage of the variable passed for it, even if that then
-//! changes. And `a += f(a)` reads `a` before `f` has changed it.
+//! changes. And `a += f(a)` reads `a` before `f` has changed it. `a > b` runs `b` first.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadelane_front::tree::{BinaryOp, ExprId, ExprKind, FunctionId, Storage, Tree, VariableId};
@@ -102,6 +102,20 @@ impl Porter<'_> {
         let code = self.expression(value);
         let (name, assignment) = self.copy(code, self.tree[value].ty, why);
         self.body.copies.insert(value, name);
+        Some(assignment)
+    }
+
+    /// If Skia would run the sides of a comparison in the wrong order, runs the left into a variable
+    /// of its own, as [`Self::run_ahead`] does.
+    pub fn run_left_side(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<Code> {
+        let tree = self.tree;
+        let matters = matches!(op, BinaryOp::Greater | BinaryOp::GreaterEqual)
+            && [left, right].iter().all(|&id| tree[id].value.is_none())
+            && walk::within(tree, [left, right]).any(|id| self.order.has_effect(tree, id));
+        let code = matters.then(|| self.expression(left))?;
+        let why = "Skia runs the right side of `>` and `>=` before the left.";
+        let (name, assignment) = self.copy(code, tree[left].ty, why);
+        self.body.copies.insert(left, name);
         Some(assignment)
     }
 

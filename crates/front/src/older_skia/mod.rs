@@ -105,12 +105,7 @@ fn in_tokens(tokens: &[Token], tree: &Tree, file: Span, sources: &SourceMap) -> 
     let (mut found, mut seen, mut start) = (Vec::new(), FxHashSet::default(), file.start);
     for token in tokens {
         let end = token.span.start;
-        let gap = sources.text(Span { start, end });
-        let before_comments = gap.split('/').next().unwrap_or_default();
-        if before_comments.contains(['\x0b', '\x0c']) {
-            let what = "a form feed or vertical tab";
-            found.push(refusal(Span { start, end }, what, "use a space"));
-        }
+        found.extend(in_gap(Span { start, end }, sources));
         start = token.span.end;
 
         let spelling = token.spelling(&tree.names);
@@ -127,6 +122,52 @@ fn in_tokens(tokens: &[Token], tree: &Tree, file: Span, sources: &SourceMap) -> 
         found.push(refusal(token.span, what, instead));
     }
     found
+}
+
+/// The first fault in the white space and comments between two tokens.
+fn in_gap(gap: Span, sources: &SourceMap) -> Option<Diagnostic> {
+    let mut rest = sources.text(gap);
+    while let Some(at) = rest.find(['/', '\x0b', '\x0c']) {
+        rest = &rest[at..];
+        let length = comment_length(rest);
+        let end = gap.end - (rest.len() - length.unwrap_or(1)) as u32;
+        let span = |length: u32| Span {
+            start: end - length,
+            end,
+        };
+        let Some(length) = length else {
+            return Some(refusal(
+                span(1),
+                "a form feed or vertical tab",
+                "use a space",
+            ));
+        };
+        if is_open_to_skia(&rest[..length]) {
+            let message = "Skia does not end a comment here, after an even number of stars";
+            let mut warning = Diagnostic::warning(span(3), message);
+            warning.help("put a space before the last `*/`");
+            return Some(warning);
+        }
+        rest = &rest[length..];
+    }
+    None
+}
+
+/// The bytes of the comment that a text starts with.
+pub fn comment_length(text: &str) -> Option<usize> {
+    match text.as_bytes() {
+        [b'/', b'/', ..] => Some(text.find('\n').unwrap_or(text.len())),
+        [b'/', b'*', ..] => text[2..].find("*/").map(|end| end + 4),
+        _ => None,
+    }
+}
+
+/// Whether Skia, old or new, reads on past the end of a comment. It takes stars in pairs.
+pub fn is_open_to_skia(comment: &str) -> bool {
+    let inside = comment
+        .strip_prefix("/*")
+        .and_then(|rest| rest.strip_suffix('/'));
+    inside.is_some_and(|text| (text.len() - text.trim_end_matches('*').len()).is_multiple_of(2))
 }
 
 /// Whether a number that is not zero is less than the least normal float.

@@ -1,7 +1,7 @@
 //! How large a version-100 program is with every loop unrolled and every call inlined.
 //!
 //! Skia counted one for each expression and for most statements, after folding constants. It also
-//! drops a few things that are counted here, such as `x * 1`, so this errs on the high side.
+//! drops a few things that are counted here, such as `x * 1`, so this is often a little high.
 
 use rustc_hash::FxHashMap;
 
@@ -42,8 +42,9 @@ impl UnrolledSize {
         })
     }
 
+    /// Whether it is within the limit by more than the estimate can be off.
     pub fn fits(&self) -> bool {
-        self.nodes <= UNROLLED_NODES
+        self.nodes <= UNROLLED_NODES - UNROLLED_NODES / 200
     }
 
     /// What is wrong with a size that does not fit.
@@ -210,6 +211,8 @@ fn own_nodes(tree: &Tree, id: ExprId) -> u64 {
             _ if tree[id].ty.basic().is_none() => 1,
             _ => 1 + tree[parts].iter().filter(is_cast).count() as u64,
         },
+        // A choice between literals has no type yet, and is cast to one.
+        ExprKind::Select(_, a, b) if tree[a].value.is_some() && tree[b].value.is_some() => 2,
         // Skia has this one in SkSL.
         ExprKind::Builtin(builtin, _) if builtin.name() == "unpremul" => 12,
         // Zeros and ones come from a constructor between two swizzles.
