@@ -27,3 +27,15 @@ pub use slots::{Slot, check_locations, chosen_locations, slots};
 pub use texture::{CubeCoordinates, Filter, Texture, Wrap, cube_coordinates};
 pub use uniforms::initial_values;
 pub use workload::{Port, Results, UniformValue, Workload};
+
+/// The most values that may be live at the edges of a program's blocks, added over all blocks.
+/// Register allocation takes time and memory in proportion to that sum.
+pub const MAX_LIVE_VALUES: usize = 1 << 22;
+
+/// The message for a program past [`MAX_LIVE_VALUES`].
+pub fn too_many_live_values() -> String {
+    format!(
+        "too many values are live across too many branches: their product passes the limit of \
+         {MAX_LIVE_VALUES}"
+    )
+}

@@ -77,7 +77,8 @@ pub fn compile_for_tuning(
     let skipped = skipped % untried.len();
     untried.rotate_left(skipped);
     let (first, start) = (untried.remove(0), Instant::now());
-    let program = compile_in_shape(&kernel, first, isa, passes)?;
+    let program = kernel
+        .in_shape_or_smallest(first, |shape| compile_in_shape(&kernel, shape, isa, passes))?;
     let can_search = !untried.is_empty()
         && kernel.is_repeatable()
         && !is_deeper(&kernel.module().entry().body, MAX_NESTING);

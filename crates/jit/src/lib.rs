@@ -50,7 +50,9 @@ pub struct Program {
 /// Optimises a settled kernel, and compiles it in its likeliest shape.
 pub fn compile(kernel: Module, isa: Isa, passes: &mut Passes) -> Result<Program, Error> {
     let kernel = Optimized::new(kernel, isa.machine(), passes)?;
-    compile_in_shape(&kernel, kernel.shapes()[0], isa, passes)
+    kernel.in_shape_or_smallest(kernel.shapes()[0], |shape| {
+        compile_in_shape(&kernel, shape, isa, passes)
+    })
 }
 
 /// Compiles a kernel that was optimised for [`Isa::machine`], in one of its shapes.
@@ -67,7 +69,8 @@ pub fn compile_in_shape(
     );
     let lowered = kernel.lower(shape, passes)?;
     let mut frame = frame::Frame::new(&lowered);
-    let mut code = select::select(&lowered, target, &mut frame);
+    let mut code = select::select(&lowered, target, &mut frame)
+        .ok_or(Error::TooManyInstructions(shape.most_instructions()))?;
     passes.record("select", &code);
     passes.check()?;
     let mut target = *target;

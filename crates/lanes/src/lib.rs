@@ -60,12 +60,17 @@ pub struct Lowered {
     pub job: MemoryId,
 }
 
+/// The most instructions in lane form or in machine code. Each takes up to 350 bytes to compile.
+const MAX_INSTRUCTIONS: usize = 2_000_000;
+
 /// Why a kernel cannot be lowered.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
     TooLarge(TooLarge),
     /// Arrays and shared memory need this many words for the invocations that run together.
     TooMuchMemory(u64),
+    /// It comes to more than this, which is [`Shape::most_instructions`].
+    TooManyInstructions(usize),
     Stopped(Stopped),
 }
 
@@ -79,6 +84,11 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Error::TooLarge(error) => error.fmt(f),
+            Error::TooManyInstructions(most) => write!(
+                f,
+                "the shader passes the limit of {most} instructions once its calls are \
+                 inlined, and its branches and memory accesses are spelled out for SIMD lanes"
+            ),
             Error::Stopped(_) => f.write_str("compiling was stopped"),
             Error::TooMuchMemory(words) => write!(
                 f,
@@ -162,6 +172,21 @@ impl Optimized {
         Shape::candidates(&self.module, &self.profile, &self.machine)
     }
 
+    /// Compiles in a shape or, if that makes too much code, in the one that makes the least.
+    pub fn in_shape_or_smallest<T>(
+        &self,
+        shape: Shape,
+        mut compile: impl FnMut(Shape) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let smallest = self.shape(Layout::Row, 1, 1);
+        match compile(shape) {
+            Err(Error::TooManyInstructions(_)) if shape.gangs * shape.vectors > 1 => {
+                compile(smallest)
+            }
+            result => result,
+        }
+    }
+
     /// A shape by its layout and its counts of gangs and vectors, which are powers of two up to 32.
     pub fn shape(&self, layout: Layout, gangs: u32, vectors: u32) -> Shape {
         Shape::new(&self.module, &self.machine, layout, [gangs, vectors])
@@ -192,6 +217,11 @@ impl Optimized {
             stage: kernel.stage,
             ..Module::default()
         };
+        let check_size = |module: &Module| match shape.is_overrun_by(module.entry()) {
+            true => Err(Error::TooManyInstructions(shape.most_instructions())),
+            false => Ok(()),
+        };
+        check_size(&module)?;
         passes.run("masks", &mut module, |_| ());
         passes.check()?;
         let remove_dead =
@@ -201,6 +231,7 @@ impl Optimized {
             passes.run("barriers", &mut module, |module| {
                 groups::split(module, &shape)
             })?;
+            check_size(&module)?;
             passes.run("dead code", &mut module, remove_dead);
         }
         passes.run("sink", &mut module, |module| {

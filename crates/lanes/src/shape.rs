@@ -11,8 +11,9 @@
 //! In a row, what follows from y alone is uniform. Steps then go down, so what follows from x alone
 //! is loop-invariant. A column has it the other way round, and its lanes diverge less.
 
-use shadelane_ir::{Input, Module, Op};
+use shadelane_ir::{Function, Input, Module, Op};
 
+use crate::MAX_INSTRUCTIONS;
 use crate::machine::{Machine, Weights};
 use crate::profile::Profile;
 
@@ -148,6 +149,21 @@ impl Shape {
             group: Some(size),
             ..self
         }
+    }
+
+    /// The most instructions that a kernel may come to in this shape, counting each vector's copy.
+    /// The loops over gangs multiply them again, and so do those between barriers.
+    pub fn most_instructions(&self) -> usize {
+        match (self.gangs, self.group) {
+            (1, None) => MAX_INSTRUCTIONS,
+            (1, Some(_)) => MAX_INSTRUCTIONS / 2,
+            _ => MAX_INSTRUCTIONS / 5,
+        }
+    }
+
+    /// Whether a function in lane form is past [`Self::most_instructions`].
+    pub(crate) fn is_overrun_by(&self, function: &Function) -> bool {
+        function.insts.len() * self.vectors as usize > self.most_instructions()
     }
 
     pub(crate) fn is_native(&self) -> bool {

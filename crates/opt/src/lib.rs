@@ -38,7 +38,7 @@ pub use rewrite::{Lowering, rewrite};
 pub use signed_zeros::relax_extrema;
 pub use sink::sink;
 pub use trips::{Counters, Evaluator, exit_tests, trip_count};
-pub use uniformity::{Divergence, Uniformity};
+pub use uniformity::{Divergence, MAX_FIXPOINT_ROUNDS, Uniformity};
 
 use shadelane_ir::{Module, Node};
 

@@ -2,6 +2,10 @@
 
 use shadelane_ir::{Exit, Function, Inst, Label, Memory, MemoryId, Node, Op, Region, Table, Value};
 
+/// Each round carries divergence one step along a chain of variables that a loop shifts. After this
+/// many an analysis takes them all to diverge, which is safe, and keeps its time linear.
+pub const MAX_FIXPOINT_ROUNDS: u32 = 64;
+
 /// How widely a value differs among the active invocations that step together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Divergence {
@@ -173,7 +177,13 @@ impl<'a> Analysis<'a> {
             Node::Loop(node) => {
                 self.open.push(Open::Target(node.label, &node.results));
                 self.flow(&node.initial, &node.params);
-                while self.region(&node.body, &node.params) {}
+                let mut rounds = 0;
+                while self.region(&node.body, &node.params) {
+                    rounds += 1;
+                    if rounds == MAX_FIXPOINT_ROUNDS {
+                        self.vary(&node.params);
+                    }
+                }
             }
         }
         self.open.pop();

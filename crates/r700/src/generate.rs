@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 
+use shadelane_gpu::{MAX_LIVE_VALUES, too_many_live_values};
+
 use crate::isa::{GENERAL_REGISTERS, MAX_WORDS, Program};
-use crate::machine::{coalesce, tie};
+use crate::machine::{Liveness, coalesce, tie};
 use crate::schedule::{Form, schedule};
 use crate::select::select;
 use crate::unit::{Dumps, Unit};
@@ -52,6 +54,9 @@ pub(crate) fn generate<'u>(
         // Each instruction takes two words at least.
         if code.insts().count() > MAX_WORDS / 2 {
             return Err(too_long());
+        }
+        if Liveness::within(&code, MAX_LIVE_VALUES).is_none() {
+            return Err(Error::new(Place::Program, too_many_live_values()));
         }
         record(&mut dumps, "select", &code);
         coalesce(&mut code);

@@ -26,18 +26,27 @@ pub struct Liveness {
 
 impl Liveness {
     pub fn of(code: &Code) -> Self {
+        Self::new(code, &Self::steps(code))
+    }
+
+    /// Whether the blocks have at most so many live words in all. It takes no longer than that.
+    pub fn is_within(code: &Code, most: usize) -> bool {
+        live_out(code, &Self::steps(code), most).is_some()
+    }
+
+    fn steps(code: &Code) -> Vec<Vec<Step>> {
         let step = |inst: &super::mir::Inst| Step {
             uses: inst.uses().collect(),
             defs: inst.defs().collect(),
         };
         let blocks = code.blocks.iter();
         let steps = blocks.map(|block| block.insts.iter().map(step).collect());
-        Self::new(code, &steps.collect::<Vec<_>>())
+        steps.collect()
     }
 
     /// `steps` stands for the instructions of each of `code`'s blocks.
     pub fn new(code: &Code, steps: &[Vec<Step>]) -> Self {
-        let live_out = live_out(code, steps);
+        let live_out = live_out(code, steps, usize::MAX).expect("there is no limit");
         let mut ranges = vec![Vec::new(); code.word_count()];
         let mut starts = vec![0];
         for steps in steps {
@@ -119,7 +128,7 @@ impl Liveness {
 }
 
 /// Follows each word back from where it is read, so the time is that of the answer's size.
-fn live_out(code: &Code, steps: &[Vec<Step>]) -> Vec<Vec<Word>> {
+fn live_out(code: &Code, steps: &[Vec<Step>], mut most: usize) -> Option<Vec<Vec<Word>>> {
     let mut predecessors = vec![Vec::new(); steps.len()];
     let mut read_in = vec![Vec::new(); code.word_count()];
     let mut written_in = vec![Vec::new(); code.word_count()];
@@ -150,6 +159,7 @@ fn live_out(code: &Code, steps: &[Vec<Step>]) -> Vec<Vec<Word>> {
             for &before in &predecessors[block] {
                 if live_out[before].last() != Some(&word) {
                     live_out[before].push(word);
+                    most = most.checked_sub(1)?;
                     if written_in[index].binary_search(&before).is_err() {
                         pending.push(before);
                     }
@@ -157,5 +167,5 @@ fn live_out(code: &Code, steps: &[Vec<Step>]) -> Vec<Vec<Word>> {
             }
         }
     }
-    live_out
+    Some(live_out)
 }

@@ -21,8 +21,8 @@ mod select;
 mod spill;
 mod waits;
 
-use shadelane_gpu::Loops;
 use shadelane_gpu::report::Charge;
+use shadelane_gpu::{Loops, MAX_LIVE_VALUES, too_many_live_values};
 use shadelane_ir::{Module, Precision};
 use shadelane_opt::Passes;
 
@@ -33,6 +33,7 @@ use allocate::allocate;
 use assemble::{Built, assemble};
 use fau::{Pairing, PushTable};
 use layout::Layout;
+use liveness::Liveness;
 use mir::Word;
 use select::{Request, select};
 
@@ -171,6 +172,9 @@ fn build(request: &Request, passes: &mut Passes) -> Result<Built, Error> {
     let mut code = selected.code;
     passes.record("select", &code);
     flow::split_long_blocks(&mut code);
+    if !Liveness::is_within(&code, MAX_LIVE_VALUES) {
+        return Err(Error::unsupported(too_many_live_values()));
+    }
     order::order(&mut code);
     coalesce::coalesce(&mut code);
     flow::simplify(&mut code);

@@ -231,11 +231,6 @@ impl Lowering<'_> {
     fn switch(&mut self, selector: ExprId, cases: &[Case]) -> Fallible {
         let tree = self.tree;
         let selector = self.expression(selector)?[0];
-        let mut matches = Vec::with_capacity(cases.len());
-        for case in cases {
-            let label = case.label.map(|id| self.expression(id)).transpose()?;
-            matches.push(label.map(|label| self.builder.op(Op::IEq, &[selector, label[0]])));
-        }
         // A later case sees the variables of an earlier one, whose declaration it may have skipped.
         let statements = cases.iter().flat_map(|case| &tree[case.body]);
         for &id in statements.flat_map(|&id| tree.declared(id)) {
@@ -245,8 +240,13 @@ impl Lowering<'_> {
         let target = self.begin_block();
         let outer = self.body.on_break.replace(target);
         let mut falls_in = None;
-        for (case, &is_match) in cases.iter().zip(&matches) {
-            let is_match = is_match.unwrap_or_else(|| self.matches_none(&matches));
+        // Each test is made at its case, so that few are live at once.
+        for (at, case) in cases.iter().enumerate() {
+            let is_match = match case.label {
+                Some(label) => self.matches(selector, label)?,
+                // An earlier case that matched has either left or fallen through to here.
+                None => self.matches_none(selector, &cases[at + 1..])?,
+            };
             let runs =
                 falls_in.map_or(is_match, |fell| self.builder.op(Op::BOr, &[fell, is_match]));
             falls_in = Some(runs);
@@ -264,13 +264,19 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn matches_none(&mut self, matches: &[Option<Value>]) -> Value {
-        let labelled: Vec<_> = matches.iter().flatten().copied().collect();
-        if labelled.is_empty() {
-            return self.builder.bool(true);
+    fn matches(&mut self, selector: Value, label: ExprId) -> Fallible<Value> {
+        let label = self.expression(label)?[0];
+        Ok(self.builder.op(Op::IEq, &[selector, label]))
+    }
+
+    fn matches_none(&mut self, selector: Value, cases: &[Case]) -> Fallible<Value> {
+        let mut none = self.builder.bool(true);
+        for label in cases.iter().filter_map(|case| case.label) {
+            let label = self.expression(label)?[0];
+            let differs = self.builder.op(Op::INe, &[selector, label]);
+            none = self.builder.op(Op::BAnd, &[none, differs]);
         }
-        let any = self.math().reduce(Op::BOr, &labelled);
-        self.builder.op(Op::BNot, &[any])
+        Ok(none)
     }
 
     /// As [`Lowering::statement`], but the variables that it declares have their memories.

@@ -17,7 +17,8 @@ use patterns::{Choices, Operand};
 use schedule::Scheduler;
 use variables::Writer;
 
-pub(crate) fn select(kernel: &Lowered, target: &Target, frame: &mut Frame) -> Code {
+/// `None` if the code is longer than its shape allows.
+pub(crate) fn select(kernel: &Lowered, target: &Target, frame: &mut Frame) -> Option<Code> {
     let function = kernel.module.entry();
     let mut choices = Choices::new(kernel, target);
     let mut selector = Selector {
@@ -26,12 +27,13 @@ pub(crate) fn select(kernel: &Lowered, target: &Target, frame: &mut Frame) -> Co
         out: Writer::new(&choices, kernel.shape.vectors, frame),
         choices: &choices,
         is_cold: false,
+        most_instructions: kernel.shape.most_instructions(),
         targets: Table::filled(Join::default(), function.label_count as usize),
     };
     let end = selector.join(&[]);
     selector.region(&function.body, end, true);
     selector.bind(end);
-    selector.out.code
+    (!selector.is_full()).then_some(selector.out.code)
 }
 
 /// A machine label, and the IR values that its parameters stand for.
@@ -49,6 +51,7 @@ struct Selector<'a> {
     targets: Table<Label, Join<'a>>,
     /// Whether the current code is in an arm that is seldom taken.
     is_cold: bool,
+    most_instructions: usize,
 }
 
 impl<'a> Selector<'a> {
@@ -72,6 +75,10 @@ impl<'a> Selector<'a> {
 
     fn position(&self) -> u32 {
         self.out.code.instructions.len() as u32
+    }
+
+    fn is_full(&self) -> bool {
+        self.position() as usize > self.most_instructions
     }
 
     fn bind(&mut self, join: Join) {
@@ -112,7 +119,10 @@ impl<'a> Selector<'a> {
     /// `is_main` says that this is the usual way to `yield_to`.
     fn region(&mut self, region: &'a Region, yield_to: Join<'a>, is_main: bool) {
         self.nodes(region);
-        if let Some(to) = self.destination(&region.exit, yield_to) {
+        if let Some(to) = self
+            .destination(&region.exit, yield_to)
+            .filter(|_| !self.is_full())
+        {
             let edge = self.transfer(Action::Jump, &[], to, region.exit.args());
             if is_main && region.exit.yields() {
                 self.info(to).main_edge = Some(edge);
@@ -133,13 +143,22 @@ impl<'a> Selector<'a> {
             }
             self.run(&run);
             run.clear();
+            if self.is_full() {
+                return;
+            }
             self.construct(node);
+            if self.is_full() {
+                return;
+            }
         }
         self.run(&run);
     }
 
     fn run(&mut self, run: &[Value]) {
         for chunk in self.scheduler.chunks(self.choices, run) {
+            if self.is_full() {
+                return;
+            }
             for copy in 0..self.out.vectors {
                 for &value in chunk {
                     if copy < self.out.copies(value) {

@@ -1,7 +1,7 @@
 //! Decides which constructs a work group runs together, and where each value waits at a barrier.
 
 use shadelane_ir::{Exit, Function, Label, Memory, MemoryId, Node, Op, Region, Table, Value};
-use shadelane_opt::Inflows;
+use shadelane_opt::{Inflows, MAX_FIXPOINT_ROUNDS};
 
 /// The most ops that are cheaper to repeat than a value is to save and load.
 const MAX_RECOMPUTED: u32 = 12;
@@ -35,8 +35,6 @@ struct Planner<'a> {
     /// The stretch that defines each value.
     stretches: Table<Value, u32>,
     stretch: u32,
-    /// The results and parameters of shared constructs.
-    joins: Vec<Value>,
 }
 
 impl Plan {
@@ -58,12 +56,12 @@ impl Plan {
             effort: Table::filled(0, len),
             stretches: Table::filled(0, len),
             stretch: 1,
-            joins: Vec::new(),
         };
         planner.find_shared(&function.body);
-        loop {
-            planner.classify(&function.body);
-            if !planner.demote_joins() {
+        for round in 1.. {
+            let before = planner.plan.row_count;
+            planner.classify(&function.body, round >= MAX_FIXPOINT_ROUNDS);
+            if planner.plan.row_count == before {
                 break;
             }
         }
@@ -109,17 +107,28 @@ impl Planner<'_> {
             joins
                 .iter()
                 .for_each(|&join| self.plan.placements[join] = Placement::Group);
-            self.joins.extend(joins);
             node.regions().for_each(|inner| self.find_shared(inner));
         }
     }
 
-    fn classify(&mut self, region: &Region) {
+    /// One round. Only what a loop carries back to its top needs another.
+    fn classify(&mut self, region: &Region, gives_up: bool) {
         for node in &region.nodes {
-            match *node {
-                Node::Inst(value) => self.plan.placements[value] = self.placement(value),
-                _ if self.is_shared(node) => node.regions().for_each(|inner| self.classify(inner)),
-                _ => {}
+            if let Node::Inst(value) = *node {
+                self.plan.placements[value] = self.placement(value);
+            } else if self.is_shared(node) {
+                let (initial, params) = match node {
+                    Node::Loop(node) => (&node.initial[..], &node.params[..]),
+                    _ => Default::default(),
+                };
+                for (&first, &param) in initial.iter().zip(params) {
+                    self.demote(param, gives_up || !self.is_group(first));
+                }
+                (node.regions()).for_each(|inner| self.classify(inner, gives_up));
+                for &join in params.iter().chain(node.results()) {
+                    let differs = self.inflows.of(join).any(|value| !self.is_group(value));
+                    self.demote(join, differs);
+                }
             }
         }
     }
@@ -149,20 +158,15 @@ impl Planner<'_> {
         }
     }
 
-    /// Saves the joins that turn out to differ within the group. Says whether there were any.
-    fn demote_joins(&mut self) -> bool {
-        let before = self.plan.row_count;
-        for index in 0..self.joins.len() {
-            let join = self.joins[index];
-            let differs = self
-                .inflows
-                .of(join)
-                .any(|v| self.plan.placements[v] != Placement::Group);
-            if differs && self.plan.placements[join] == Placement::Group {
-                self.save(join);
-            }
+    fn is_group(&self, value: Value) -> bool {
+        self.plan.placements[value] == Placement::Group
+    }
+
+    /// Saves a join that turns out to differ within the group.
+    fn demote(&mut self, join: Value, differs: bool) {
+        if differs && self.is_group(join) {
+            self.save(join);
         }
-        self.plan.row_count > before
     }
 
     fn save(&mut self, value: Value) {

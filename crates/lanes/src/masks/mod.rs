@@ -276,8 +276,11 @@ impl<'a, 'w> Masker<'a, 'w> {
         Some(self.unpack(carried))
     }
 
+    /// Writing stops once there is too much, since the result will be refused.
     fn is_running(&self) -> bool {
-        self.out.is_reachable() && self.out.known(self.state[ACTIVE]) != Some(0)
+        !self.out.shape.is_overrun_by(self.out.function())
+            && self.out.is_reachable()
+            && self.out.known(self.state[ACTIVE]) != Some(0)
     }
 
     fn node(&mut self, node: &'a Node) {

@@ -1,5 +1,6 @@
 //! Removes the copies at the joins of control flow, by giving both sides one register.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Code, Inst, Kind, Liveness, Origin, Pin, Reg};
@@ -35,7 +36,6 @@ pub(crate) fn coalesce(code: &mut Code) {
         merged_into[small] = large;
         let moved = std::mem::take(&mut lives[small]);
         lives[large].extend(moved);
-        lives[large].sort_by_key(|range| range.start);
     }
     for block in &mut code.blocks {
         block.insts.retain_mut(|inst| {
@@ -50,16 +50,18 @@ pub(crate) fn coalesce(code: &mut Code) {
     }
 }
 
-/// Whether two sorted lists of ranges share a point.
-fn overlap(few: &[Range<usize>], many: &[Range<usize>]) -> bool {
-    few.iter().any(|range| {
-        let next = many.partition_point(|other| other.end <= range.start);
-        many.get(next).is_some_and(|other| other.start < range.end)
+/// The start and the end of each range in which a register is live.
+type Life = BTreeMap<usize, usize>;
+
+fn overlap(few: &Life, many: &Life) -> bool {
+    few.iter().any(|(&start, &end)| {
+        let last_before = many.range(..end).next_back();
+        last_before.is_some_and(|(_, &other_end)| other_end > start)
     })
 }
 
 /// Where each register holds a value: from just after a write up to the last read of it.
-fn lives(code: &Code) -> Vec<Vec<Range<usize>>> {
+fn lives(code: &Code) -> Vec<Life> {
     let liveness = Liveness::new(code);
     let mut lives: Vec<Vec<Range<usize>>> = vec![Vec::new(); code.pins.len()];
     let extend = |life: &mut Vec<Range<usize>>, time: usize| {
@@ -84,7 +86,9 @@ fn lives(code: &Code) -> Vec<Vec<Range<usize>>> {
         }
         time += 1;
     }
-    lives
+    let ends = |range: Range<usize>| (range.start, range.end);
+    let as_life = |ranges: Vec<_>| ranges.into_iter().map(ends).collect();
+    lives.into_iter().map(as_life).collect()
 }
 
 /// Moves each instruction whose result gets copied down to its first use.

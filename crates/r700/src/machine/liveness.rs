@@ -46,11 +46,15 @@ fn predecessors(code: &Code) -> Vec<Vec<usize>> {
 }
 
 impl Liveness {
-    /// Walks back from each use to its definitions.
+    pub fn new(code: &Code) -> Self {
+        Self::within(code, usize::MAX).expect("there is no limit")
+    }
+
+    /// Walks back from each use to its definitions. Gives up once blocks have `most` live in all.
     ///
     /// A flag can guard both a definition and its use, which leaves a path on paper from the start
     /// to the use. So the walk also stops at the first definition: nothing is live before that.
-    pub fn new(code: &Code) -> Self {
+    pub fn within(code: &Code, mut most: usize) -> Option<Self> {
         let (blocks, regs) = (code.blocks.len(), code.pins.len());
         let mut writers: Vec<Vec<usize>> = vec![Vec::new(); regs];
         let mut readers: Vec<Vec<usize>> = vec![Vec::new(); regs];
@@ -78,6 +82,7 @@ impl Liveness {
                     continue;
                 }
                 live_in[block].push(reg);
+                most = most.checked_sub(1)?;
                 for &before in predecessors[block]
                     .iter()
                     .filter(|&&before| before >= first)
@@ -91,6 +96,6 @@ impl Liveness {
                 }
             }
         }
-        Self { live_in, live_out }
+        Some(Self { live_in, live_out })
     }
 }
