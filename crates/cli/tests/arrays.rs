@@ -116,3 +116,18 @@ fn what_would_change_its_meaning_is_refused() {
         assert!(messages.contains(cause), "{messages}");
     }
 }
+
+#[test]
+fn floats_for_a_std140_array_each_get_their_own_vector() {
+    let folder = doubling("float");
+    let text = fs::read_to_string(folder.path("double.comp")).unwrap();
+    fs::write(folder.path("double.comp"), text.replace("std430", "std140")).unwrap();
+    let floats = [1f32, 2.0, 3.0, 4.0, 5.0, 6.0];
+    run(
+        &folder,
+        ("<f4", false),
+        floats.map(f32::to_le_bytes).as_flattened(),
+        0,
+    );
+    assert_eq!(saved::<f32>(&folder), floats.map(|x| 2.0 * x));
+}

@@ -121,6 +121,15 @@ fn a_video_holds_its_frames_or_asks_for_ffmpeg() {
     assert_eq!(pixels.len(), 5 * 32 * 32 * 3);
     let mut channels = pixels.iter().zip([200, 100, 50].iter().cycle());
     assert!(channels.all(|(got, want)| got.abs_diff(*want) <= 3));
+    let mut probe = Command::new("ffprobe");
+    let streams = probe
+        .arg("-show_streams")
+        .arg(folder.path("a.mp4"))
+        .output();
+    let streams = String::from_utf8(streams.unwrap().stdout).unwrap();
+    for tag in ["space=bt709", "primaries=bt709", "transfer=iec61966-2-1"] {
+        assert!(streams.contains(tag), "{streams}");
+    }
 }
 
 #[test]
@@ -292,4 +301,116 @@ fn the_example_project_matches_its_golden_picture() {
             .unwrap()
             .success()
     );
+}
+
+#[test]
+fn a_translucent_picture_is_shown_over_the_background() {
+    let folder = Folder::with(&[
+        (
+            "a.frag",
+            "void main() { gl_FragColor = vec4(1, 1, 0, 0.4); }",
+        ),
+        (
+            "a.sksl",
+            "half4 main(float2 p) { return half4(0.4, 0.4, 0, 0.4); }",
+        ),
+    ]);
+    for (words, out, color) in [
+        ("-o", "a.jpg", [102, 102, 0, 255]),
+        ("-o", "a.png", [255, 255, 0, 102]),
+        ("--background white -o", "a.jpg", [255, 255, 153, 255]),
+        ("--background #0000ff -o", "a.png", [102, 102, 153, 255]),
+        (
+            "--background 0,0,1 --depth 16 -o",
+            "a.png",
+            [102, 102, 153, 255],
+        ),
+    ] {
+        for file in ["a.frag", "a.sksl"] {
+            folder.run(&format!("render {file} --size 8x8 {words} {out}"), 0);
+            let found = folder.pixel(out, 0, 0);
+            let is_near = found.iter().zip(color).all(|(a, b)| a.abs_diff(b) <= 2);
+            assert!(is_near, "{file} {words} {out}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn a_mark_within_a_word_numbers_no_frames() {
+    let folder = Folder::with(&[("a.glsl", CLOCK)]);
+    for out in ["take#2.gif", "take#2.png", "100%done.png"] {
+        folder.run(&format!("render a.glsl --size 2x2 --frames 2 -o {out}"), 0);
+    }
+    assert_eq!(
+        folder.names(),
+        ["100%done.png", "a.glsl", "take#2.gif", "take#2.png"]
+    );
+}
+
+#[test]
+fn a_clip_with_feedback_plays_at_the_sites_speed() {
+    let project = "[buffer_a]
+        code = 'void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p) + 1.0; }'
+        iChannel0 = 'buffer_a'
+        [image]
+        code = 'void mainImage(out vec4 c, vec2 p) { c = vec4(texture(iChannel0, p).x, iTime * 60.0, 0, 0) / 255.0; }'
+        iChannel0 = 'buffer_a'";
+    let folder = Folder::with(&[("p.toml", project)]);
+    for out in ["%d.png", "a.gif"] {
+        folder.run(
+            &format!("render p.toml --size 1x1 --time 1 --frames 7 -o {out}"),
+            0,
+        );
+    }
+    assert_eq!(folder.pixel("6.png", 0, 0), [67, 66, 0, 255]);
+    let frames = folder.gif_frames("a.gif");
+    assert_eq!(frames[3].buffer[..2], [67, 66]);
+    assert_eq!(frames[..3].iter().map(|frame| frame.delay).sum::<u16>(), 10);
+}
+
+#[test]
+fn a_photograph_sizes_a_shadertoy_and_a_noise_texture_does_not() {
+    let copy = "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p); }";
+    let folder = Folder::with(&[("a.glsl", copy)]);
+    for (given, drawn) in [([16, 16], 1280), ([30, 20], 30)] {
+        let [width, height] = given;
+        RgbaImage::new(width, height)
+            .save(folder.path("in.png"))
+            .unwrap();
+        folder.run("render a.glsl -i iChannel0=in.png -o out.png", 0);
+        assert_eq!(folder.picture("out.png").width(), drawn);
+    }
+}
+
+#[test]
+fn vflip_on_a_cube_swaps_its_top_and_bottom() {
+    let toy = r#"{"renderpass": [{"type": "image", "name": "Image",
+        "inputs": [{"id": 1, "channel": 0, "type": "cubemap", "filepath": "/media/a/sky.png",
+            "sampler": {"filter": "nearest", "vflip": "VFLIP"}}],
+        "code": "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, vec3(0, 1, 0)); }"}]}"#;
+    for (vflip, face) in [("false", 2), ("true", 3)] {
+        let folder = Folder::with(&[("toy.json", &toy.replace("VFLIP", vflip))]);
+        for (face, suffix) in (0..).zip(["", "_1", "_2", "_3", "_4", "_5"]) {
+            let picture = RgbaImage::from_pixel(1, 1, Rgba([face, 0, 0, 255]));
+            picture
+                .save(folder.path(&format!("sky{suffix}.png")))
+                .unwrap();
+        }
+        folder.run("render toy.json --size 1x1 -o a.png", 0);
+        assert_eq!(folder.pixel("a.png", 0, 0)[0], face);
+    }
+}
+
+#[test]
+fn the_sites_grey_textures_have_only_red() {
+    let toy = r#"{"renderpass": [{"type": "image", "name": "Image",
+        "inputs": [{"id": "ID", "channel": 0, "type": "texture", "filepath": "/media/a/grey.png"}],
+        "code": "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel0, p); }"}]}"#;
+    for (id, color) in [("4sf3Rn", [90, 0, 0, 255]), ("XdX3Rn", [90, 90, 90, 255])] {
+        let folder = Folder::with(&[("toy.json", &toy.replace("ID", id))]);
+        let grey = RgbaImage::from_pixel(1, 1, Rgba([90, 90, 90, 255]));
+        grey.save(folder.path("grey.png")).unwrap();
+        folder.run("render toy.json --size 1x1 -o a.png", 0);
+        assert_eq!(folder.pixel("a.png", 0, 0), color);
+    }
 }

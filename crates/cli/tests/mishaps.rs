@@ -252,3 +252,107 @@ fn each_command_has_an_example_and_completes() {
         assert!(help.contains(&format!("\n  shadelane {command}")), "{help}");
     }
 }
+
+#[track_caller]
+fn assert_succeeds(folder: &Folder, script: &str) {
+    let done = shell(folder, &format!("set -e; {script}"))
+        .output()
+        .unwrap();
+    assert!(done.status.success(), "{script}: {done:?}");
+}
+
+#[test]
+fn no_spelling_lets_an_output_replace_a_golden_picture() {
+    let folder = Folder::with(&[("noise.sksl", NOISE)]);
+    let setup = "shadelane render noise.sksl --size 4x4 --frames 2 -o gd/
+        ln -s gd alias; ln gd/0000.png linked.png";
+    assert_succeeds(&folder, setup);
+    let golden = fs::read(folder.path("gd/0000.png")).unwrap();
+    for words in [
+        "--frames 2 --expect gd/%04d.png -o gd/",
+        "--frames 2 --expect gd/ -o alias/../gd/####.png",
+        "--expect gd/0000.png -o ./alias/0000.png",
+        "--expect gd/0000.png -o linked.png",
+        "--expect gd/0000.png --diff linked.png",
+    ] {
+        let [_, said] = folder.run(&format!("render noise.sksl --size 8x8 {words}"), 2);
+        assert!(said.contains("golden"), "{words}: {said}");
+        assert_eq!(fs::read(folder.path("gd/0000.png")).unwrap(), golden);
+    }
+}
+
+#[test]
+fn an_output_keeps_its_links_and_owner_and_a_read_only_one_is_refused() {
+    let files = [
+        ("noise.sksl", NOISE),
+        ("locked.png", "old"),
+        ("one.png", "old"),
+        ("owned.png", "old"),
+    ];
+    let folder = Folder::with(&files);
+    let draw = "shadelane render noise.sksl --size 4x4 -o";
+    assert_fails(
+        &folder,
+        &format!("chmod 444 locked.png; {draw} locked.png"),
+        "read-only",
+    );
+    assert_eq!(fs::read(folder.path("locked.png")).unwrap(), b"old");
+    for script in [
+        format!("ln -s new.png link.png; {draw} link.png; test -L link.png -a -s new.png"),
+        format!("ln one.png two.png; {draw} one.png; cmp two.png new.png"),
+        format!(
+            "chown 12:34 owned.png 2>/dev/null || true; chmod 640 owned.png
+            before=$(stat -c %u:%g:%a owned.png); {draw} owned.png
+            test $(stat -c %u:%g:%a owned.png) = $before; cmp owned.png new.png"
+        ),
+    ] {
+        assert_succeeds(&folder, &script);
+    }
+}
+
+#[test]
+fn a_hang_up_leaves_no_temporary_file() {
+    let folder = Folder::with(&[("noise.sksl", NOISE)]);
+    let script = "exec env --default-signal=HUP \
+        shadelane render noise.sksl --size 8x8 --frames 100000000 -o out.apng";
+    let mut child = shell(&folder, script)
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    while file_count(&folder) < 2 {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    assert_succeeds(&folder, &format!("kill -HUP {}", child.id()));
+    assert!(!child.wait().unwrap().success());
+    assert_eq!(file_count(&folder), 1);
+}
+
+#[test]
+fn a_files_name_tells_its_stage_or_what_is_lacking() {
+    let vertex = "void main() { gl_Position = vec4(1); }";
+    for (name, status, words) in [
+        ("a.vs", 0, ""),
+        ("a.VERT", 0, ""),
+        ("a.vert.glsl", 0, ""),
+        ("a.fsh", 1, "gl_Position"),
+        ("a.frag.glsl", 1, "gl_Position"),
+        ("a.geom", 1, "geometry shaders are not supported"),
+    ] {
+        let [_, said] = Folder::with(&[(name, vertex)]).run(&format!("check {name}"), status);
+        assert!(said.contains(words), "{name}: {said}");
+    }
+}
+
+#[test]
+fn utf_16_is_named_and_control_bytes_are_shown() {
+    let escape = "half4 main(float2 p) { return half4(1); /* \x1b[2J */ }";
+    let folder = Folder::with(&[("escape.sksl", escape)]);
+    let wide = "\u{feff}void main() {}"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes);
+    fs::write(folder.path("wide.frag"), Vec::from_iter(wide)).unwrap();
+    assert!(folder.run("check wide.frag", 1)[1].contains("UTF-16"));
+    let [trace, _] = folder.run("trace escape.sksl --pixel 0,0", 0);
+    assert!(trace.contains("␛[2J") && !trace.contains('\x1b'), "{trace}");
+}

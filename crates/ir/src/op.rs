@@ -138,7 +138,7 @@ ops! {
     FMul "fmul" (a: f32, b: f32) -> f32 [COMMUTES | ARITHMETIC] = a * b;
     FDiv "fdiv" (a: f32, b: f32) -> f32 [ARITHMETIC] = a / b;
     /// `a * b + c`, rounded once.
-    Fma "fma" (a: f32, b: f32, c: f32) -> f32 [COMMUTES | ARITHMETIC] = a.mul_add(b, c);
+    Fma "fma" (a: f32, b: f32, c: f32) -> f32 [COMMUTES | ARITHMETIC] = fused(a, b, c);
     FNeg "fneg" (a: f32) -> f32 [] = -a;
     FAbs "fabs" (a: f32) -> f32 [] = a.abs();
     /// The operand that is not NaN, if there is one; -0 is below +0.
@@ -494,4 +494,13 @@ impl AtomicOp {
             AtomicOp::CompareSwap => old,
         }
     }
+}
+
+/// `a * b + c`, rounded once. MinGW's C library, which `mul_add` calls there, rounds twice.
+#[inline(always)]
+fn fused(a: f32, b: f32, c: f32) -> f32 {
+    #[cfg(all(windows, target_env = "gnu"))]
+    return libm::fmaf(a, b, c);
+    #[cfg(not(all(windows, target_env = "gnu")))]
+    a.mul_add(b, c)
 }

@@ -282,7 +282,7 @@ mod tests {
         let lowered =
             shadelane_lanes::lower(kernel, &target.lanes, &mut Default::default()).unwrap();
         let mut frame = frame::Frame::new(&lowered);
-        let code = select::select(&lowered, target, &mut frame);
+        let code = select::select(&lowered, target, &mut frame).unwrap();
         let allocation = allocate::allocate(&code, target, &mut frame);
         (code, allocation)
     }

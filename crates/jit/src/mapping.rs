@@ -66,6 +66,17 @@ mod system {
     }
 }
 
+/// Drops what this core has fetched ahead. The thread that wrote the code flushed the caches, but on
+/// Arm each other thread must do this before it runs that code, which may lie where old code did.
+#[inline]
+pub(crate) fn synchronize_fetch() {
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a barrier touches no memory, register or flag.
+    unsafe {
+        std::arch::asm!("isb", options(nostack, preserves_flags));
+    }
+}
+
 /// Makes instruction fetches see new code, as x86 does unasked.
 #[cfg(not(target_arch = "aarch64"))]
 fn flush(_: &[u8]) {}

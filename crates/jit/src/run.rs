@@ -13,7 +13,7 @@ use crate::Program;
 use crate::emit::Assembly;
 use crate::float_mode::{clear_invalid, has_raised_invalid};
 use crate::frame::{self, ALIGNMENT, Frame};
-use crate::mapping::Mapping;
+use crate::mapping::{Mapping, synchronize_fetch};
 use crate::speculation::Backoff;
 
 /// The work between two looks at the watch: about a quarter of a millisecond.
@@ -179,6 +179,7 @@ impl Executable {
             is_speculating: form.code != self.exact.code,
             outcome: Ok(()),
         };
+        synchronize_fetch();
         // SAFETY: the arena holds the aligned frame and the scratch memories. The mapping holds
         // code that this CPU runs, which follows `Entry`'s convention. That code checks each access
         // against the lengths in the frame or the fixed ones, which `run` has vouched for, and

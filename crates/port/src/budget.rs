@@ -1,6 +1,7 @@
 //! Fits a port to the size that Skia took until 2024, by shortening the loops of unknown length.
 
 use shadelane_front::older_skia::UnrolledSize;
+use shadelane_front::source::Span;
 use shadelane_front::{self as front, Diagnostic, Options, Source};
 
 use crate::Draft;
@@ -38,12 +39,21 @@ fn excess(draft: &Draft) -> Option<Diagnostic> {
     let size = UnrolledSize::of(&checked.value?.tree).filter(|size| !size.fits())?;
     let origin = |span| draft.lines.origin(checked.sources.line(span));
     let loops = size.heaviest_loops.iter();
-    let loops: Vec<_> = loops.map(|&(span, count)| (origin(span), count)).collect();
-    let place = loops.first().map_or(origin(size.main), |outer| outer.0);
+    let loops = loops.map(|&(span, count)| (origin(span), count));
+    let (added, loops): (Vec<_>, Vec<_>) = loops.partition(|own| own.0 == Span::default());
+    let place = loops.first().map_or(Span::default(), |outer| outer.0);
     let mut error = Diagnostic::error(place, format!("the port is {}", size.excess()));
     for (span, iterations) in loops {
         error.note(span, format!("unrolled {iterations} times"));
     }
-    error.help("lower the bound of a loop; or, for a later Skia alone, port with `--any-size`");
+    let remedy = match added.is_empty() {
+        true => "lower the bound of a loop",
+        false => {
+            "lower the bound of a loop, or use less of `&`, `|`, `^` and derivatives, which become loops"
+        }
+    };
+    error.help(format!(
+        "{remedy}; for a later Skia alone, port with `--any-size`"
+    ));
     Some(error)
 }

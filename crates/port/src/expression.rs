@@ -192,10 +192,37 @@ impl Porter<'_> {
     }
 
     fn operation(&mut self, op: BinaryOp, left: ExprId, right: ExprId, result: Type) -> Code {
+        if let Some(shifted) = self.shift_by_constant(op, left, right) {
+            return shifted;
+        }
         if let Some(helper) = self.helper_for(op, left, right) {
             return self.call_on_operands(helper, result, &[left, right]);
         }
         Code::binary(op, self.expression(left), self.expression(right))
+    }
+
+    /// A product or a quotient, where a shift by any count takes a loop.
+    fn shift_by_constant(&mut self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<Code> {
+        let (ty, counts) = (self.tree[left].ty, self.tree.constant(right)?);
+        let is_plain = |&count: &u32| count == counts[0] && (2..=30).contains(&count);
+        let power = counts
+            .iter()
+            .all(is_plain)
+            .then(|| Code::atom((1 << counts[0]).to_string()))?;
+        let helper = match (op, ty.scalar()?) {
+            (BinaryOp::ShiftLeft, _) => {
+                return Some(Code::binary(
+                    BinaryOp::Multiply,
+                    self.expression(left),
+                    power,
+                ));
+            }
+            (BinaryOp::ShiftRight, Scalar::Uint) => "uint_floor_divide",
+            (BinaryOp::ShiftRight, _) => "floor_divide",
+            _ => return None,
+        };
+        let arguments = vec![(self.expression(left), ty), (power, Type::INT)];
+        Some(self.call_on_each(helper, ty, arguments))
     }
 
     fn assignment(&mut self, op: Option<BinaryOp>, target: ExprId, value: ExprId) -> Code {

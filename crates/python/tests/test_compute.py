@@ -90,3 +90,23 @@ def test_images_are_written_in_place():
 def test_bad_inputs_are_named(call, words):
     with pytest.raises(InputError, match=words):
         call()
+
+
+def test_arrays_that_overlap_are_one_memory():
+    shader = compute(
+        "layout(binding = 0, std430) buffer A { int a[]; };"
+        "layout(binding = 1, std430) readonly buffer B { int b[]; };",
+        "int old = b[i]; a[i + 2u] = 7; a[i + 2u] += b[i] + old;",
+    )
+    numbers = np.arange(6, dtype=np.int32)
+    shader.run(1, a=numbers, b=numbers[2:])
+    assert numbers.tolist() == [0, 1, 16, 17, 18, 19]
+    with pytest.raises(InputError, match="overlap"):
+        shader.run(1, a=numbers, b=numbers[::2])
+
+
+def test_floats_for_a_std140_array_each_get_their_own_vector():
+    shader = compute("layout(binding = 0, std140) buffer A { float a[]; };", "a[i] *= 2.0;")
+    numbers = np.arange(4, dtype=np.float32)
+    shader.run(1, a=numbers)
+    assert numbers.tolist() == [0, 2, 4, 6]

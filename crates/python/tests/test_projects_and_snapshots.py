@@ -52,3 +52,23 @@ def test_expect_fails_until_updated(tmp_path, name, dtype):
     assert shadelane.Picture.read(golden.with_name("a.diff.png"))[1, 0, 0] == 255
     shadelane.expect(picture, golden, tolerance=2)
     assert [file.name for file in golden.parent.iterdir()] == [name]
+
+
+def test_feedback_plays_at_the_sites_rate_unless_one_is_given(tmp_path):
+    clock = PROJECT.replace("c = texture(iChannel0, p); }", "c = vec4(iTime, iFrame, 0, 1); }")
+    (tmp_path / "clock.toml").write_text(clock)
+    project = shadelane.Project(tmp_path / "clock.toml")
+    inputs = {"dtype": np.float32, "step": 1, "iChannel1": np.ones((1, 1, 4), np.float32)}
+    for rate, seconds in [({}, 0.5), ({"fps": 30}, 1.0)]:
+        (picture,) = project.frames(range(30, 31), 1, 1, **rate, **inputs)
+        assert picture[0, 0, :2].tolist() == [seconds, 30]
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    path = tmp_path / "locked.png"
+    path.write_bytes(b"old")
+    path.chmod(0o444)
+    picture = shadelane.sksl("half4 main(float2 p) { return half4(1); }").render(1, 1)
+    with pytest.raises(PermissionError, match="read-only"):
+        picture.save(path)
+    assert path.read_bytes() == b"old"

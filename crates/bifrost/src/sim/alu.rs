@@ -221,7 +221,7 @@ fn float_function(operation: &Operation) -> Option<Function> {
         _ if bits != 32 => return None,
         Ldexp => words(move |[a, n, ..]| scale(float(a).into(), (n as i32).into()).to_bits()),
         FmaRscale => words(move |[a, b, c, n]| {
-            let sum = f64::from(float(a)).mul_add(float(b).into(), float(c).into());
+            let sum = f64::from(float(a)) * f64::from(float(b)) + f64::from(float(c));
             clamp(scale(sum, (n as i32).into())).to_bits()
         }),
         FaddRscale => words(move |[a, b, n, _]| {

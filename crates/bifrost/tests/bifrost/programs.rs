@@ -188,3 +188,33 @@ fn the_interface_has_what_the_source_left_open() {
         [("shifted".to_owned(), 0)].into()
     );
 }
+
+#[test]
+fn a_varying_is_read_where_its_qualifier_says() {
+    for (qualifier, site) in [
+        ("noperspective centroid", ".centroid"),
+        ("centroid", ".centroid"),
+        ("sample", ".sample"),
+    ] {
+        let text =
+            format!("#version 450\n{qualifier} in vec4 v; out vec4 o; void main() {{ o = v; }}");
+        let listing = compile("a.frag", &text).unwrap().binary.to_string();
+        assert!(listing.contains(site), "{listing}");
+    }
+}
+
+#[test]
+fn a_point_is_at_least_one_pixel() {
+    let text = "#version 450
+        void main() { gl_Position = vec4(0, 0, 0, 1); gl_PointSize = float(gl_VertexID) - 1.0; }";
+    let workload = Workload {
+        invocations: 4,
+        ..Workload::default()
+    };
+    let results = run(&compile("a.vert", text).unwrap(), &workload)
+        .unwrap()
+        .results;
+    let sizes = results.outputs[&Port::PointSize].iter();
+    let sizes = sizes.map(|words| f32::from_bits(words.unwrap()[0]));
+    assert_eq!(Vec::from_iter(sizes), [1.0, 1.0, 1.0, 2.0]);
+}

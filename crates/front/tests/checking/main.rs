@@ -1,6 +1,7 @@
 //! Holds the checker to the rules of each language, and to what its errors say.
 
 mod messages;
+mod older_skia;
 
 use std::fs;
 use std::path::Path;

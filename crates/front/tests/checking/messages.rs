@@ -166,3 +166,24 @@ fn constants_cannot_grow_without_end() {
         "{found:?}"
     );
 }
+
+#[test]
+fn an_error_names_the_version_or_extension_that_is_wanted() {
+    for (text, words) in [
+        (
+            "#version 100\nvoid main() { mediump float x = 1; }",
+            "#version 330",
+        ),
+        (
+            "#version 330\n#extension GL_NV_mesh_shader : require",
+            "Shadelane does not have",
+        ),
+        (
+            "#version 330\n#extension GL_EXT_frag_depth : require",
+            "but for GLSL ES",
+        ),
+    ] {
+        let shown = shown("a.frag", text);
+        assert!(shown.contains(words), "{shown}");
+    }
+}

@@ -103,3 +103,29 @@ fn a_source_with_no_version_gets_the_viewers_names_that_it_lacks() {
     assert_eq!(color(&module(text, &glsl())), bits(&[3.5, 1.5, 2.0, 2.0]));
     assert_refused(&format!("#version 110\n{text}"), &glsl(), "2: ");
 }
+
+#[test]
+fn every_form_of_a_transitions_default_is_read() {
+    for (declaration, defaults) in [
+        ("uniform float a; // = 0.25", &[&[0.25][..]][..]),
+        ("uniform float a/* = -2 */;", &[&[-2.0]]),
+        ("uniform float a; /* = .5 */", &[&[0.5]]),
+        ("uniform vec2 a; //= vec2(1, 2); // Size.", &[&[1.0, 2.0]]),
+        ("uniform vec2 a; // = 3.0", &[&[3.0, 3.0]]),
+        (
+            "uniform float a /* = 1.0 */, b, c; // = 2.0",
+            &[&[1.0], &[2.0], &[2.0]],
+        ),
+    ] {
+        let text =
+            format!("{declaration}\nvec4 transition(vec2 uv) {{ return vec4(uv * a, 0, 1); }}");
+        let module = module(&text, &glsl());
+        let uniforms = module.interface.uniforms.iter();
+        let found = Vec::from_iter(uniforms.filter_map(|own| own.initial.clone()));
+        assert_eq!(
+            found,
+            Vec::from_iter(defaults.iter().map(|own| bits(own))),
+            "{declaration}"
+        );
+    }
+}

@@ -178,3 +178,38 @@ fn attributes_change_nothing() {
         [[flatten]] if (i > 0) r += one;";
     assert_eq!(value(header, body), 2.0);
 }
+
+#[test]
+fn a_default_runs_wherever_it_stands() {
+    let cases = [
+        "case 0: r += 1.0; break;",
+        "case 1: r += 10.0;",
+        "default: r += 100.0;",
+        "case 2: r += 1000.0;",
+    ];
+    for (selector, wanted) in [(0, 1.0), (1, 1110.0), (2, 1000.0), (3, 1100.0)] {
+        let body = format!(
+            "float r = 0.0; switch (int(one) * {selector}) {{ {} }}",
+            cases.join(" ")
+        );
+        assert_eq!(value("", &body), wanted);
+    }
+}
+
+#[test]
+fn what_drivers_take_beyond_the_specification_runs() {
+    for (globals, expression) in [
+        ("#version 120", "float(min(int(one) + 4, 3))"),
+        (
+            "#version 330\nstruct Lamp { float at; }, lamps[2];",
+            "lamps[1].at + 3.0",
+        ),
+        (
+            "#version 330\nfloat x;\n#extension GL_ARB_gpu_shader5 : enable",
+            "fma(one, 2.0, one)",
+        ),
+        ("#if __VERSION__ >= 130\n#error\n#endif", "3.0"),
+    ] {
+        assert_eq!(value(globals, &format!("float r = {expression};")), 3.0);
+    }
+}

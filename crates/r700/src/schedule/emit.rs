@@ -107,14 +107,15 @@ impl Emitter<'_> {
             let groups = placed.chunk_by(|a, b| a.tick == b.tick);
             let groups = groups.map(|group| self.group(group, placed[0].tick, control.locks));
             for group in groups {
-                let before = control.groups.last().map(|last| &last.instructions[..]);
-                if before.is_some_and(|before| before.iter().any(|alu| alu.relative)) {
+                let writes_by_index = group.instructions.iter().any(|alu| alu.relative);
+                control.groups.push(group);
+                // The RV770 needs a group of nothing before that register is read.
+                if writes_by_index {
                     control.groups.push(alone(Alu {
                         op: AluOp::Nop,
                         ..Alu::default()
                     }));
                 }
-                control.groups.push(group);
             }
             return control;
         }

@@ -220,3 +220,36 @@ fn stack_and_export_rules() {
         assert_breaks(&program, rule);
     }
 }
+
+#[test]
+fn each_slot_loads_its_own_element_of_the_address_register() {
+    let read_by = |index_mode| Alu {
+        index_mode,
+        ..alu(
+            AluOp::Mov,
+            0,
+            &[Source {
+                relative: true,
+                ..register(0, 0)
+            }],
+        )
+    };
+    let load_y = alu(AluOp::MovaInt, 1, &[register(0, 0)]);
+    assert_breaks(&clause(&[&[load_y], &[read_by(0)]]), "loads AR.x");
+    assert_eq!(clause(&[&[load_y], &[read_by(1)]]).faults(), []);
+}
+
+#[test]
+fn a_group_of_nothing_follows_a_write_through_an_index() {
+    let busy = program(BUSY);
+    let mut writes = 0;
+    for groups in busy.controls.iter().map(|control| &control.groups) {
+        for (at, group) in groups.iter().enumerate() {
+            if group.instructions.iter().any(|alu| alu.relative) {
+                writes += 1;
+                assert_eq!(groups[at + 1].instructions[0].op, AluOp::Nop);
+            }
+        }
+    }
+    assert!(writes > 0);
+}

@@ -1,6 +1,6 @@
 //! Programs on both sides of each limit after the front end's.
 
-use shadelane::{Backend, RunOptions, Shader};
+use shadelane::{Backend, CompileOptions, Language, RunOptions, Shader, Source, gpu};
 
 use crate::{dispatch, every_backend, kernel, kernel_text};
 
@@ -122,4 +122,61 @@ fn memory_does_not_grow_with_branches_times_variables() {
     for (globals, body) in crowded(150) {
         assert_eq!(outcome(&globals, &body, &Default::default()), Ok([11, 12]));
     }
+}
+
+#[test]
+fn accesses_count_as_what_they_become() {
+    if Backend::Auto.resolve() == Backend::Pipeline {
+        return;
+    }
+    let copies = "data[i] = data[j];".repeat(16) + "return x;";
+    let globals = calls(13, &copies, "NEXT(x); return NEXT(x);");
+    let text = kernel_text(
+        64,
+        &format!("uniform int n; int i, j; {globals}"),
+        "i = min(id, n) * 8; j = max(id, n) * 8; f13(0);",
+    );
+    let used = allocation_counter::measure(|| {
+        let shader = Shader::glsl(&text).unwrap();
+        let ran = dispatch(&shader, &mut [0], [1; 3], &RunOptions::default());
+        let error = ran.unwrap_err().to_string();
+        assert!(error.contains("limit of 2000000 instructions"), "{error}");
+    });
+    assert!(used.bytes_max < 800 << 20, "{used:?}");
+}
+
+#[test]
+fn values_that_a_loop_hands_along_a_long_chain_arrive() {
+    let declared = lines(100, |n| format!("int v{n} = 0;"));
+    let shifted = lines(99, |n| format!("v{n} = v{};", n + 1));
+    for pause in ["", "barrier();"] {
+        let body = format!(
+            "{declared} for (int k = 0; k < 98 + data.length(); k++) {{ {shifted} v99 = x * 3; {pause} }} x = v0;"
+        );
+        for options in every_backend() {
+            assert_eq!(outcome("", &body, &options), Ok([3, 6]));
+        }
+    }
+}
+
+#[test]
+fn a_gpu_takes_memory_in_proportion_to_a_switch() {
+    let peak = |cases: i32| {
+        let cases = lines(cases, |n| format!("case {n}: x = x * x + {n}; break;"));
+        let text = kernel_text(
+            2,
+            "",
+            &format!("int x = data[0]; switch (id) {{ {cases} }} data[id] = x;"),
+        );
+        let options = CompileOptions {
+            language: Language::Glsl,
+            ..CompileOptions::default()
+        };
+        let units = [Source::new("a.comp", &text)];
+        let compile = || {
+            _ = gpu::compile(&units, &options, gpu::Target::Bifrost, &Default::default()).unwrap()
+        };
+        allocation_counter::measure(compile).bytes_max
+    };
+    assert!(peak(2000) < 5 * peak(500));
 }

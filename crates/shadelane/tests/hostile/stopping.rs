@@ -86,3 +86,28 @@ fn threads_that_share_a_shader_do_not_stop_each_other() {
         }
     });
 }
+
+#[test]
+fn compiling_is_cancelled_too() {
+    let shader = kernel(
+        8,
+        "",
+        &"if (data[id] > 0) data[data[id]] += id;".repeat(2000),
+    );
+    let flag = AtomicBool::new(true);
+    let allocated = |options: &RunOptions| {
+        let mut outcome = Ok(());
+        let used = allocation_counter::measure(|| {
+            outcome = dispatch(&shader, &mut [0], [1; 3], options);
+        });
+        (outcome, used.bytes_total)
+    };
+    let cancelled = RunOptions {
+        cancelled: Some(&flag),
+        ..RunOptions::default()
+    };
+    let [(stopped, little), (ran, much)] =
+        [cancelled, RunOptions::default()].map(|o| allocated(&o));
+    assert_eq!((stopped, ran), (Err(Error::Cancelled), Ok(())));
+    assert!(little < much / 4, "{little} bytes, and {much} in full");
+}

@@ -1,14 +1,19 @@
 //! Runs shaders through the public API, and compares their values.
 
+mod aliasing;
 mod children;
 mod compute;
+mod costs;
 mod float_mode;
 mod gpu_corpus;
+mod image_formats;
 mod known_faults;
+mod port_loops;
 mod porting;
 mod render;
 mod sampling;
 mod shader_tests;
+mod shadertoy;
 mod stages;
 
 use shadelane::{Alpha, Backend, Format, Instance, Layout, RunOptions, Shader, Target};
@@ -20,6 +25,10 @@ fn on(backend: Backend) -> RunOptions<'static> {
         backend,
         ..RunOptions::default()
     }
+}
+
+fn every_backend() -> impl Iterator<Item = Backend> {
+    Backend::all().filter(|backend| backend.is_available())
 }
 
 /// The words of a picture, on which the fastest back end and the reference must agree.

@@ -1,20 +1,29 @@
 //! A port must draw what its original draws.
 
 use shadelane::{
-    Alpha, Backend, CompileOptions, Diagnostics, Filter, Format, Language, Layout, Ported, Sampler,
-    Severity, Shader, Source, Stage, Target, Texture, Wrap,
+    Alpha, Backend, CompileOptions, Diagnostics, Filter, Format, Language, Layout, PortOptions,
+    Ported, Sampler, Severity, Shader, Source, Stage, Target, Texture, Wrap,
 };
 
 use crate::{Color, on};
 
 const SIZE: [u32; 2] = [8, 6];
 
-fn port(text: &str) -> Result<Ported, Diagnostics> {
+const FOR_A_CPU: PortOptions = PortOptions {
+    accurate_maths: true,
+    any_size: true,
+};
+
+pub fn port(text: &str) -> Result<Ported, Diagnostics> {
+    port_with(text, PortOptions::default())
+}
+
+pub fn port_with(text: &str, port: PortOptions) -> Result<Ported, Diagnostics> {
     let options = CompileOptions {
         language: Language::Glsl,
         ..CompileOptions::default()
     };
-    shadelane::port_to_sksl(Source::new("original", text), &options)
+    shadelane::port_to_sksl_with(Source::new("original", text), &options, port)
 }
 
 /// The picture in straight alpha, with a small translucent picture for each sampler or child.
@@ -46,8 +55,12 @@ fn draw(shader: &Shader, uniforms: &[(&str, f32)]) -> Vec<Color> {
 }
 
 #[track_caller]
-fn assert_same_picture(original: &str, uniforms: &[(&str, f32)]) -> Ported {
-    let ported = port(original).unwrap();
+pub fn assert_same_picture(original: &str, uniforms: &[(&str, f32)]) -> Ported {
+    assert_draws(original, port(original).unwrap(), uniforms)
+}
+
+#[track_caller]
+fn assert_draws(original: &str, ported: Ported, uniforms: &[(&str, f32)]) -> Ported {
     let effect = Shader::sksl(&ported.text).unwrap();
     assert_eq!(effect.stage(), Stage::Shader);
     let want = draw(&Shader::glsl(original).unwrap(), uniforms);
@@ -67,7 +80,7 @@ fn assert_same_picture(original: &str, uniforms: &[(&str, f32)]) -> Ported {
     ported
 }
 
-fn lines_of(diagnostics: &Diagnostics, severity: Severity, words: &str) -> Vec<u32> {
+pub fn lines_of(diagnostics: &Diagnostics, severity: Severity, words: &str) -> Vec<u32> {
     let found = diagnostics.iter().filter(|d| d.severity == severity);
     let found = found.filter(|d| d.message.contains(words));
     found.map(|d| d.line).collect()
@@ -87,13 +100,35 @@ fn arrays_and_computed_indices() {
 
 #[test]
 fn integers_keep_all_their_bits() {
-    assert_same_picture(include_str!("porting/integers.glsl"), &[]);
+    let text = include_str!("porting/integers.glsl");
+    assert_draws(text, port_with(text, FOR_A_CPU).unwrap(), &[]);
+}
+
+#[test]
+fn a_shift_by_a_constant_takes_no_loop() {
+    let text = "void mainImage(out vec4 c, vec2 p) {
+        ivec2 n = ivec2(p) * -715827881;
+        uvec2 u = uvec2(n) << 3;
+        c = vec4((n >> 29).x + 4, (u >> 29u).y, (u.x >> 2) / 134217728u, 8) / 8.0;
+    }";
+    let ported = assert_same_picture(text, &[]).text;
+    assert!(ported.contains("* 8") && ported.contains("glsl_floor_divide(n, 536870912)"));
 }
 
 #[test]
 fn functions_that_version_100_lacks() {
-    let ported = assert_same_picture(include_str!("porting/maths.glsl"), &[]);
-    assert!(ported.text.contains("glsl_pow(p.x, 3.0)"));
+    let text = include_str!("porting/maths.glsl");
+    let accurate = assert_draws(text, port_with(text, FOR_A_CPU).unwrap(), &[]);
+    assert!(accurate.text.contains("glsl_sin("));
+    let ported = assert_same_picture(text, &[]);
+    let helpers = [
+        "glsl_sin(",
+        "glsl_cos(",
+        "glsl_pow(",
+        "glsl_log(",
+        "glsl_atan(",
+    ];
+    assert!(!helpers.iter().any(|name| ported.text.contains(name)));
     assert_eq!(lines_of(&ported.warnings, Severity::Warning, "hash"), [1]);
 }
 
@@ -207,6 +242,32 @@ fn the_right_side_of_an_update_runs_first() {
 }
 
 #[test]
+fn the_left_side_of_greater_than_runs_first() {
+    let text = "void mainImage(out vec4 c, vec2 p) {
+        float a = p.x;
+        c = vec4(a > (a = p.y), a < (a += 1.0), p.x > p.y, 1);
+    }";
+    let ported = assert_same_picture(text, &[]).text;
+    for test in [
+        "glsl_copy = a, glsl_copy > (a = p.y)",
+        ", a < (a += 1.0)",
+        ", p.x > p.y",
+    ] {
+        assert!(ported.contains(test), "{ported}");
+    }
+}
+
+#[test]
+fn whole_powers_of_a_negative_base_keep_their_sign() {
+    let text = "void mainImage(out vec4 c, vec2 p) {
+        float x = p.x / 4.0 - 1.0;
+        c = vec4(pow(x, 3.0), pow(x, 6.0), pow(x, 5.0), 1) * 0.5 + 0.5;
+    }";
+    let ported = assert_same_picture(text, &[]).text;
+    assert!(ported.contains("glsl_cube(x), glsl_even_power(x, 6.0), glsl_odd_power(x, 5.0)"));
+}
+
+#[test]
 fn scalars_that_move_within_a_variable_go_through_a_copy() {
     let text = "vec2 swap(vec2 v) { return vec2(v.y, v.x); }
         vec2 fold(vec2 v) { v.x = abs(v.x - 4.0); return v; }
@@ -237,7 +298,7 @@ fn whole_powers_and_logarithms_go_through_exact_helpers() {
         float digit = mod(floor(123456.0 / pow(10.0, n.y)), 10.0);
         c = vec4(digit, floor(log2(exp2(n.x))), log(p.x + p.y) + pow(-2.0, -n.x) + 1.0, 9) / 9.0;
     }";
-    let ported = assert_same_picture(text, &[]).text;
+    let ported = assert_draws(text, port_with(text, FOR_A_CPU).unwrap(), &[]).text;
     assert!(ported.contains("glsl_log2(glsl_exp2(n.x))"), "{ported}");
 }
 

@@ -70,3 +70,28 @@ fn values_that_a_uniform_line_leaves_out_are_zero() {
     let too_many = failure(&format!("{test}uniform vec2 a 0.5 1"));
     assert!(too_many.message.contains("takes 1 number"), "{too_many}");
 }
+
+#[test]
+fn a_probe_of_no_pixels_fails() {
+    for probe in [
+        "probe rect rgba (0, 0, 0, 2) (1, 0, 0, 1)",
+        "relative probe rect rgb (0, 0, 0.1, 0.1) (1, 0, 0)",
+    ] {
+        assert!(
+            failure(&format!("{GREEN}{probe}"))
+                .message
+                .contains("no pixel")
+        );
+    }
+}
+
+#[test]
+fn the_time_limit_is_for_the_whole_test() {
+    let options = shadelane::RunOptions {
+        time_limit: std::time::Duration::from_millis(50),
+        ..Default::default()
+    };
+    let draws = GREEN.replace("4 4", "256 256") + &"draw rect -1 -1 2 2\n".repeat(200_000);
+    let failure = shader_test::run("test", &draws, &options).unwrap_err();
+    assert!(failure.message.contains("limit"), "{failure}");
+}
