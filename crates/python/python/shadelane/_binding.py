@@ -74,14 +74,11 @@ class Bound(NamedTuple):
     read_back: ReadBack | None
     is_written: bool
 
-    def is_like(self, other: "Bound") -> bool:
-        """Whether both are the same view, copied in the same way."""
-        ours, theirs = (
-            (own.array.__array_interface__["data"][0], own.array.strides, own.array.shape)
-            + (own.array.dtype, own.memory.shape, own.memory.dtype, own.read_back is None)
-            for own in (self, other)
-        )
-        return ours == theirs
+    def view(self) -> tuple[Any, ...]:
+        """What two have in common if they are the same view, copied in the same way."""
+        array, memory = self.array, self.memory
+        place = array.__array_interface__["data"][0], array.strides, array.shape, array.dtype
+        return place, memory.shape, memory.dtype, self.read_back is None
 
 
 class Binding:
@@ -167,7 +164,11 @@ class Binding:
         if self.size is None and self._interface.program.takes_size_from(size):
             self.size = size
         is_written = bool(declared and declared.is_written)
-        if not is_written and self._target is not None and np.may_share_memory(texels, self._target):
+        if (
+            not is_written
+            and self._target is not None
+            and np.may_share_memory(texels, self._target)
+        ):
             return texels.copy()
         if declared is None or declared.role == "child":
             return texels
@@ -186,12 +187,12 @@ class Binding:
         for other in self._bound:
             if not (bound.read_back or other.read_back):
                 continue
-            if bound.is_like(other):
+            if bound.view() == other.view():
                 bound = bound._replace(memory=other.memory, read_back=other.read_back)
             elif (bound.is_written or other.is_written) and np.shares_memory(array, other.array):
                 raise InputError(
-                    f"`{other.name}` and `{name}` overlap, but one must be copied to fit the shader;"
-                    " give both in C order, with the type and layout that it declares"
+                    f"`{other.name}` and `{name}` overlap, but one must be copied to fit the"
+                    " shader; give both in C order, with the type and layout that it declares"
                 )
         self._bound.append(bound)
         return bound.memory
