@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use shadelane_gpu::Port;
+use shadelane_gpu::{Defaults, Port};
 
 /// The most words that can be pushed into FAU.
 pub const MAX_PUSHED_WORDS: usize = 128;
@@ -75,14 +75,8 @@ pub struct Interface {
     /// The binding given to each block that names none, or one that is taken.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub assigned_bindings: BTreeMap<String, u32>,
-    /// The words of each uniform that has an initialiser, 32 bits each and with no padding.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub initial_values: BTreeMap<String, Vec<u32>>,
-    /// The locations chosen for the inputs whose source gives none.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub input_locations: BTreeMap<String, u32>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub output_locations: BTreeMap<String, u32>,
+    #[serde(flatten)]
+    pub defaults: Defaults,
 }
 
 /// A value that the driver works out.

@@ -2,11 +2,10 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use shadelane::Diagnostics;
+use shadelane::{Diagnostics, media};
 
 use crate::interrupt;
 
@@ -85,16 +84,22 @@ pub fn show(diagnostics: &Diagnostics) {
 }
 
 /// A bar that shows only on a terminal, and goes when it is dropped.
-pub fn progress(total: u64, unit: &'static str) -> ProgressBar {
+pub fn progress(unit: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left");
-    let bar = ProgressBar::new(total).with_style(style.expect("a valid template"));
+    let bar = ProgressBar::no_length().with_style(style.expect("a valid template"));
     bar.with_message(unit).with_finish(ProgressFinish::AndClear)
 }
 
 /// Prints why a command failed, and gives its exit status.
-pub fn report(error: anyhow::Error) -> ExitCode {
+pub fn report(error: anyhow::Error) -> u8 {
+    let error = match error.downcast() {
+        Ok(media::Error::Run(stopped)) => stopped.into(),
+        Ok(media::Error::Request(message)) => Usage(message).into(),
+        Ok(other) => other.into(),
+        Err(other) => other,
+    };
     if let Some(shadelane::Error::Cancelled) = error.downcast_ref() {
-        return ExitCode::from(interrupt::STATUS);
+        return interrupt::STATUS;
     }
     if let Some(diagnostics) = error.downcast_ref() {
         show(diagnostics);
@@ -104,5 +109,5 @@ pub fn report(error: anyhow::Error) -> ExitCode {
     if let Some(shadelane::Error::TimedOut(_)) = error.downcast_ref() {
         say("help: --time-limit SECONDS allows more time");
     }
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    if error.is::<Usage>() { 2 } else { 1 }
 }

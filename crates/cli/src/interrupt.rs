@@ -1,13 +1,12 @@
 //! Ctrl-C and other signals as a cancellation, so that a command removes its unfinished files.
 
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
-use std::{fs, process, thread};
+use std::{process, thread};
 
 use anyhow::Result;
-use shadelane::Error;
+use shadelane::{Error, media};
 use signal_hook::consts::*;
 
 /// The status of a process that a shell saw interrupted.
@@ -16,7 +15,6 @@ pub const STATUS: u8 = 130;
 const GRACE: Duration = Duration::from_millis(400);
 
 static IS_SET: OnceLock<Arc<AtomicBool>> = OnceLock::new();
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// A flag that any signal from now on sets. A second is no more than the first, since `timeout`
 /// sends each twice.
@@ -60,34 +58,13 @@ fn ending_signals() -> impl Iterator<Item = i32> {
     [SIGINT, SIGTERM].into_iter()
 }
 
-/// Does `work` with no signal ending the process in the middle.
-pub fn unbroken<T>(work: impl FnOnce() -> T) -> T {
-    let _holds_the_exit = unfinished();
-    work()
-}
-
-/// Has a temporary file removed if the process must be ended before its owner can remove it.
-pub fn remove_if_stuck(path: &Path) {
-    let mut paths = unfinished();
-    paths.retain(|earlier| earlier.exists());
-    paths.push(path.to_owned());
-}
-
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// A compile, an encoder or a full pipe does not look at the flag.
 fn end_if_stuck() {
     while check().is_ok() {
         thread::sleep(GRACE);
     }
     thread::sleep(GRACE);
-    let paths = unfinished();
-    for path in paths.iter() {
-        _ = fs::remove_file(path);
-    }
-    process::exit(STATUS.into());
+    media::abandon_unfinished(|| process::exit(STATUS.into()));
 }
 
 /// Fails if a signal has set the flag.

@@ -9,7 +9,6 @@ use shadelane::project::{LoadError, Project};
 use shadelane::{Checked, CompileOptions, Diagnostics, Dialect, Language, Shader, Source};
 
 use crate::console::Usage;
-use crate::files::extension;
 use crate::numbers::{Named, Numbers};
 
 #[derive(clap::Args, Default)]
@@ -132,7 +131,7 @@ impl SourceFile<'_> {
     }
 
     fn is_listing(&self) -> bool {
-        extension(self.path) == "skrp"
+        shadelane::files::has_extension(self.path, "skrp")
     }
 
     pub fn debugger(&self) -> Result<Debugger> {

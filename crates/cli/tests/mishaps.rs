@@ -229,7 +229,10 @@ fn an_interlaced_palette_picture_has_its_colours() {
         .write_header()
         .unwrap();
     // The first, sixth and seventh passes, each a filter byte and a row.
-    let passes = fdeflate::compress_to_vec(&[0, 0b0100_0000, 0, 0b1000_0000, 0, 0b1100_0000]);
+    let passes = miniz_oxide::deflate::compress_to_vec_zlib(
+        &[0, 0b0100_0000, 0, 0b1000_0000, 0, 0b1100_0000],
+        1,
+    );
     writer.write_chunk(png::chunk::IDAT, &passes).unwrap();
     drop(writer);
     folder.run("render copy.sksl -i image=in.png -o out.png", 0);

@@ -1,13 +1,14 @@
 //! From source text to an interface or a module.
 
 use shadelane_ir::Module;
-use shadelane_ir::interface::{Convention, Interface};
+use shadelane_ir::interface::Interface;
 
 use crate::check::{Options as UnitOptions, check_unit};
+use crate::hosts::Convention;
 use crate::link::{self, Program};
-use crate::preprocess::MacroUses;
-use crate::resources::{Fallible, Resources};
+use crate::resources::Resources;
 use crate::source::{FileId, Origin, Span};
+use crate::state::Front;
 use crate::token::Token;
 use crate::tree::Tree;
 use crate::{
@@ -94,29 +95,7 @@ pub fn link(vertex: &[Source], fragment: &[Source], options: &Options) -> Outcom
     })
 }
 
-/// One compilation.
-pub(crate) struct Front<'a> {
-    pub options: &'a Options<'a>,
-    pub sources: SourceMap,
-    pub diagnostics: Diagnostics,
-    pub tree: Tree,
-    pub macro_uses: MacroUses,
-    /// Takes the place of whatever version the source or the options name.
-    pub trial_version: Option<Version>,
-}
-
 impl<'a> Front<'a> {
-    pub fn new(options: &'a Options<'a>) -> Self {
-        Front {
-            options,
-            sources: SourceMap::default(),
-            diagnostics: Diagnostics::default(),
-            tree: Tree::default(),
-            macro_uses: MacroUses::default(),
-            trial_version: None,
-        }
-    }
-
     fn run<T>(options: &'a Options<'a>, work: impl FnOnce(&mut Self) -> Option<T>) -> Outcome<T> {
         let mut front = Front::new(options);
         let value = work(&mut front);
@@ -131,24 +110,6 @@ impl<'a> Front<'a> {
 
     fn is_sound(&self) -> Option<()> {
         (!self.diagnostics.has_errors()).then_some(())
-    }
-
-    fn report<T>(&mut self, result: Fallible<T>) -> Option<T> {
-        result.map_err(|error| self.diagnostics.push(*error)).ok()
-    }
-
-    /// Adds a file to the source map, and gives its tokens.
-    pub fn read(&mut self, name: &str, text: &str, origin: Origin) -> Option<Vec<Token>> {
-        let file = self.sources.add(name, text, origin).map_err(Box::new);
-        let file = self.report(file)?;
-        let (names, language) = (&mut self.tree.names, self.options.language);
-        Some(lexer::lex_file(
-            &self.sources,
-            file,
-            language,
-            names,
-            &mut self.diagnostics,
-        ))
     }
 
     /// The tokens of the preludes, and then of a unit.

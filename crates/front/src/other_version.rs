@@ -1,6 +1,6 @@
 //! Finds the version in which a faulty source would be right, by trying it.
 
-use crate::compile::Front;
+use crate::state::Front;
 use crate::{Source, Version};
 
 /// A longer source is not worth checking again.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 pub use shadelane_ir::Span;
 
-use crate::{Diagnostic, limits};
+use crate::limits;
 
 /// A file of a [`SourceMap`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,11 +44,12 @@ pub struct SourceMap {
 
 impl SourceMap {
     /// Adds a file, less its byte-order mark and with every line ending as `\n`.
-    pub fn add(&mut self, name: &str, text: &str, origin: Origin) -> Result<FileId, Diagnostic> {
+    pub fn add(&mut self, name: &str, text: &str, origin: Origin) -> Result<FileId, String> {
         if self.text.len() + text.len() > limits::SOURCE_BYTES {
             let limit = limits::SOURCE_BYTES >> 20;
-            let message = format!("`{name}` takes the source past the limit of {limit} MiB");
-            return Err(Diagnostic::error(Span::default(), message));
+            return Err(format!(
+                "`{name}` takes the source past the limit of {limit} MiB"
+            ));
         }
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         self.text.reserve(text.len() + 1);

@@ -6,6 +6,7 @@
 
 mod algebra;
 pub mod baseline;
+mod defaults;
 mod divide;
 mod effect;
 mod loops;
@@ -15,17 +16,16 @@ mod slots;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod texture;
-mod uniforms;
 mod workload;
 
 pub use algebra::relax;
+pub use defaults::Defaults;
 pub use divide::signed_division;
 pub use effect::effect_as_fragment;
 pub use loops::{LoopCount, Loops};
 pub use random::Random;
-pub use slots::{Slot, check_locations, chosen_locations, slots};
+pub use slots::{Slot, check_locations, slots};
 pub use texture::{CubeCoordinates, Filter, Texture, Wrap, cube_coordinates};
-pub use uniforms::initial_values;
 pub use workload::{Port, Results, UniformValue, Workload};
 
 /// The most values that may be live at the edges of a program's blocks, added over all blocks.

@@ -54,7 +54,7 @@ pub fn slots(varyings: &[Varying]) -> Vec<Slot> {
 }
 
 /// The locations that [`slots`] chooses for the varyings that name none.
-pub fn chosen_locations(varyings: &[Varying]) -> impl Iterator<Item = (String, u32)> {
+pub(crate) fn chosen_locations(varyings: &[Varying]) -> impl Iterator<Item = (String, u32)> {
     let slots = slots(varyings);
     let unplaced = varyings.iter().filter(|varying| varying.location.is_none());
     unplaced.filter_map(move |Varying { field, .. }| {

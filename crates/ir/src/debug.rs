@@ -1,6 +1,5 @@
 //! The tables that trace markers point into.
 
-use crate::Span;
 use crate::interface::ScalarKind;
 
 /// Empty unless the front end was asked for trace markers.
@@ -67,4 +66,11 @@ impl SiteType {
     pub fn scalars(self) -> usize {
         usize::from(self.columns) * usize::from(self.rows)
     }
+}
+
+/// A range of bytes in the front end's source map. Generated code has the empty default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
 }

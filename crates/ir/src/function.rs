@@ -1,23 +1,8 @@
 //! Functions: a flat table of instructions, and the tree of regions that orders them.
 
-use crate::{AtomicOp, ChildId, FunctionId, Label, Memory, MemoryId, Op, Table, TextureOp, Value};
-
-/// What a value holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
-    /// The type of an instruction that has no result.
-    Void,
-    Bool,
-    /// 32 bits: a float, or a signed or unsigned integer.
-    Word,
-}
-
-/// A range of bytes in the front end's source map. Generated code has the empty default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
-    pub start: u32,
-    pub end: u32,
-}
+use crate::{
+    AtomicOp, ChildId, FunctionId, Label, Memory, MemoryId, Op, Span, Table, TextureOp, Type, Value,
+};
 
 /// How exact the source asked an op to be. The CPU back ends compute all three in 32 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,9 +1,6 @@
 //! What a program asks of its caller, by the names in its source. No pass reads or changes it.
 
-use crate::{ChildId, MemoryId, Stage, Table, TextureId};
-
-/// The usual names for the size of the picture, the most usual first.
-pub const SIZE_UNIFORMS: [&str; 4] = ["iResolution", "u_resolution", "uResolution", "resolution"];
+use crate::{ChildId, MemoryId, Table, TextureId};
 
 /// The uniforms, buffers, textures, children and varyings of a module.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,30 +15,34 @@ pub struct Interface {
     pub inputs: Vec<Varying>,
     /// A vertex shader's varyings, or a fragment shader's colours.
     pub outputs: Vec<Varying>,
-    pub convention: Convention,
+    /// The name of the site or program whose conventions the front end followed, if any.
+    pub host: Option<String>,
+    /// The uniforms that are set for the caller, by their full names.
+    pub supplied: Vec<(String, Supplied)>,
     /// Whether a fragment shader wants `FragCoord`'s y to point down.
     pub origin_upper_left: bool,
 }
 
-/// The site or collection whose declarations and `main` a fragment shader was given.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Convention {
-    #[default]
-    Plain,
-    Shadertoy,
-    /// gl-transitions.
-    Transition,
-}
-
-impl Convention {
-    /// Whether a render with no size of its own should take that of this input picture.
-    ///
-    /// On Shadertoy a channel never decides the size. Its noise and patterns are square or have
-    /// powers of two for sides, and any other picture is likely a photograph to be filtered.
-    pub fn takes_size_from(self, [width, height]: [u32; 2]) -> bool {
-        let is_pattern = width == height || width.is_power_of_two() && height.is_power_of_two();
-        self != Convention::Shadertoy || !is_pattern
-    }
+/// What a uniform is set to for the caller, from the frame and from the pictures that are bound.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Supplied {
+    /// The width and height of the picture, then 1 and 0.
+    Size,
+    /// The width over the height.
+    AspectRatio,
+    Seconds,
+    Frame,
+    SecondsPerFrame,
+    FramesPerSecond,
+    /// From 0 to 1 over an animation.
+    Progress,
+    Constant(f64),
+    /// The size of the picture of this sampler or child, if it has one.
+    PictureSize(String),
+    /// An array of those, with zeros for any that has none.
+    PictureSizes(Vec<String>),
+    /// An array of the time for each sampler that plays, and 0 for the others.
+    PictureTimes(Vec<String>),
 }
 
 /// What the words of a [`Field`] mean. A bool is 0 or not 0.
@@ -209,4 +210,21 @@ pub enum Interpolation {
     Smooth,
     Flat,
     NoPerspective,
+}
+
+/// What kind of program a module is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Stage {
+    /// An SkSL shader: `FragCoord` 0 and 1 in, with y down.
+    #[default]
+    Shader,
+    /// An SkSL colour filter: `Source` in.
+    ColorFilter,
+    /// An SkSL blender: `Source` and `Destination` in.
+    Blender,
+    Vertex,
+    Fragment,
+    Compute {
+        local_size: [u32; 3],
+    },
 }

@@ -27,11 +27,13 @@
 mod builder;
 pub mod contract;
 mod debug;
+pub mod float_mode;
 mod function;
 mod id;
 pub mod interface;
 pub mod launch;
 pub mod math;
+mod memory;
 mod module;
 mod op;
 pub mod reference;
@@ -40,12 +42,12 @@ mod texture;
 mod verify;
 
 pub use builder::Builder;
-pub use debug::{DebugInfo, Site, SiteKind, SiteType, TraceSlot};
-pub use function::{
-    Block, Call, Callee, Exit, Function, If, Inst, Loop, Node, Precision, Region, Span, Type,
-};
+pub use debug::{DebugInfo, Site, SiteKind, SiteType, Span, TraceSlot};
+pub use function::{Block, Call, Callee, Exit, Function, If, Inst, Loop, Node, Precision, Region};
 pub use id::{ChildId, FunctionId, Label, MemoryId, Table, TextureId, Value};
-pub use module::{Input, Memory, Module, Output, Space, Stage};
-pub use op::{AtomicOp, Op, SELDOM, TRUE};
+pub use interface::Stage;
+pub use memory::{Memory, Space};
+pub use module::{Input, Module, Output};
+pub use op::{AtomicOp, Op, SELDOM, TRUE, Type};
 pub use texture::{Level, TextureAction, TextureOp, TextureOperands};
 pub use verify::{VerifyError, verify};

@@ -1,6 +1,6 @@
 //! Every operation, one row each: its name, types, traits and meaning.
 
-use crate::{Type, math};
+use crate::math;
 
 /// The bits of `true`. `false` is 0.
 pub const TRUE: u32 = u32::MAX;
@@ -503,4 +503,14 @@ fn fused(a: f32, b: f32, c: f32) -> f32 {
     return libm::fmaf(a, b, c);
     #[cfg(not(all(windows, target_env = "gnu")))]
     a.mul_add(b, c)
+}
+
+/// What a value holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// The type of an instruction that has no result.
+    Void,
+    Bool,
+    /// 32 bits: a float, or a signed or unsigned integer.
+    Word,
 }

@@ -11,9 +11,9 @@ mod allocate;
 mod autotune;
 mod check;
 mod emit;
-mod float_mode;
 mod frame;
 mod gangs;
+mod isa;
 mod live_ranges;
 mod machine;
 mod mapping;
@@ -31,10 +31,9 @@ use shadelane_opt::Passes;
 use machine::Class;
 
 pub use autotune::{Tuned, Untuned, compile_for_tuning};
-pub use float_mode::with_default_float_mode;
+pub use isa::Isa;
 pub use run::Executable;
 pub use shadelane_lanes::Error;
-pub use target::Isa;
 
 /// Machine code for one kernel, for any target.
 pub struct Program {

@@ -5,13 +5,13 @@ use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
 
+use shadelane_ir::float_mode::{clear_invalid, has_raised_invalid};
 use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
 use shadelane_ir::{AtomicOp, MemoryId};
 use shadelane_lanes::{Atomics, job_words};
 
 use crate::Program;
 use crate::emit::Assembly;
-use crate::float_mode::{clear_invalid, has_raised_invalid};
 use crate::frame::{self, ALIGNMENT, Frame};
 use crate::mapping::{Mapping, synchronize_fetch};
 use crate::speculation::Backoff;

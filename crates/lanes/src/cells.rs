@@ -5,9 +5,7 @@
 //! lane each, and every pixel can look its own up. The ops are the same, and so are the bits.
 
 use shadelane_ir::{Function, Module, Node, Op, Region, Table, Value};
-use shadelane_opt::{Uniformity, op_cost};
-
-use crate::axes::Axes;
+use shadelane_opt::{Axes, Uniformity, op_cost};
 
 /// The most coordinates that a cell may have.
 const MAX_KEYS: usize = 3;

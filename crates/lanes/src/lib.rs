@@ -8,7 +8,6 @@
 
 mod address;
 mod atomics;
-mod axes;
 mod cells;
 mod demand;
 mod grid;
@@ -127,7 +126,7 @@ impl Optimized {
     /// `module` is a settled kernel.
     pub fn new(mut module: Module, machine: &Machine, passes: &mut Passes) -> Result<Self, Error> {
         let mut options = Options::default();
-        if shape::is_two_dimensional(&module) {
+        if profile::is_two_dimensional(&module) {
             options.unroll_separable_cost = UNROLL_SEPARABLE_COST;
         }
         if let Some(weights) = machine.native.filter(|_| !module.needs_groups()) {

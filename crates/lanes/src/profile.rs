@@ -1,13 +1,10 @@
 //! A rough model of where a kernel's time goes, which the choice of shape rests on.
 
-use shadelane_ir::{Input, Inst, Module, Node, Op, Region, Table, Value};
-use shadelane_opt::{Uniformity, op_cost, region_cost};
+use shadelane_ir::{Input, Inst, MemoryId, Module, Node, Op, Region, Table, Value};
+use shadelane_opt::{Axes, Uniformity, op_cost, region_cost};
 
-use crate::axes::Axes;
 use crate::cells::{Cells, Role};
 use crate::demand::{self, ASSUMED_TRIPS, Demand};
-use crate::shape::is_two_dimensional;
-use crate::storage::used_memories;
 use crate::{Machine, Weights};
 
 /// How much more a gather costs than a window, which only a row of lanes can use.
@@ -213,4 +210,27 @@ fn is_far_apart(kernel: &Module, access: &Inst) -> bool {
         args.any(|&arg| steps(kernel, arg, is_scaled, depth - 1))
     }
     matches!(access.op, Op::Load | Op::Store) && steps(kernel, access.operands[0], false, 5)
+}
+
+/// Whether jobs are likely to be more than a row high.
+pub(crate) fn is_two_dimensional(kernel: &Module) -> bool {
+    match kernel.local_size() {
+        [1, 1, _] => {
+            let uses = kernel.entry().use_counts();
+            let mut params = kernel.entry().params.iter().zip(&kernel.inputs);
+            params.any(|(&param, &input)| input == Input::GlobalId(1) && uses[param] > 0)
+        }
+        [_, height, _] => height >= 4,
+    }
+}
+
+/// Which memories the entry point names.
+pub(crate) fn used_memories(module: &Module) -> Table<MemoryId, bool> {
+    let mut used = Table::filled(false, module.memories.len());
+    module.entry().walk_insts(|_, inst| {
+        if inst.op.names_memory() {
+            used[inst.memory()] = true;
+        }
+    });
+    used
 }

@@ -6,7 +6,7 @@
 
 use shadelane_ir::{Exit, Label, Loop, Memory, MemoryId, Module, Node, Op, Region, Space};
 use shadelane_ir::{Table, Type, Value};
-use shadelane_opt::{op_cost, trip_count};
+use shadelane_opt::{exit_tests, op_cost, trip_count};
 
 /// The most iterations of a loop that is run in advance, when it might not have been run at all.
 const MAX_TRIPS: u32 = 1024;
@@ -41,8 +41,8 @@ pub(crate) struct IterationTable<'a> {
     pub rows: u32,
     /// Whether the loop may make more iterations than there are rows.
     pub is_partial: bool,
-    /// The steps that end the loop when they are true.
-    pub tests: Vec<Value>,
+    /// The steps that end the loop, each with the outcome that does.
+    pub tests: Vec<(Value, bool)>,
     /// The places of the loop's parameters that change in the same way for every invocation.
     pub counters: Vec<usize>,
     /// What follows from those, in order, and the part of it that is stored.
@@ -258,12 +258,9 @@ impl<'a> Search<'a, '_> {
             return;
         }
         let most = (self.words_left / width).min(MAX_TRIPS);
-        let tests = node.body.nodes.iter().filter_map(|node| match node {
-            Node::If(test) if !test.then.exit.yields() => Some(test.condition),
-            _ => None,
-        });
-        let tests: Vec<Value> = tests
-            .filter(|&test| self.chain_costs[test].is_some())
+        let tests: Vec<(Value, bool)> = exit_tests(node)
+            .map(|(_, condition, outcome)| (condition, outcome))
+            .filter(|&(condition, _)| self.chain_costs[condition].is_some())
             .collect();
         if tests.is_empty() || most < 2 {
             return;

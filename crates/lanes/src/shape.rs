@@ -11,11 +11,11 @@
 //! In a row, what follows from y alone is uniform. Steps then go down, so what follows from x alone
 //! is loop-invariant. A column has it the other way round, and its lanes diverge less.
 
-use shadelane_ir::{Function, Input, Module, Op};
+use shadelane_ir::{Function, Module, Op};
 
 use crate::MAX_INSTRUCTIONS;
 use crate::machine::{Machine, Weights};
-use crate::profile::Profile;
+use crate::profile::{Profile, is_two_dimensional};
 
 /// The most rows in a step.
 const MAX_HEIGHT: u32 = 32;
@@ -228,16 +228,4 @@ fn ranked_counts(profile: &Profile, weights: &Weights, unrolled: [u32; 2]) -> Ve
 /// The square root of a power of two, rounded up to one.
 fn larger_root(area: u32) -> u32 {
     1 << area.ilog2().div_ceil(2)
-}
-
-/// Whether jobs are likely to be more than a row high.
-pub(crate) fn is_two_dimensional(kernel: &Module) -> bool {
-    match kernel.local_size() {
-        [1, 1, _] => {
-            let uses = kernel.entry().use_counts();
-            let mut params = kernel.entry().params.iter().zip(&kernel.inputs);
-            params.any(|(&param, &input)| input == Input::GlobalId(1) && uses[param] > 0)
-        }
-        [_, height, _] => height >= 4,
-    }
 }

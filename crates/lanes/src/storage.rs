@@ -3,21 +3,11 @@
 use shadelane_ir::launch::Words;
 use shadelane_ir::{Memory, MemoryId, Module, Space, Table};
 
+use crate::profile::used_memories;
 use crate::{Error, Lowered, Shape};
 
 /// The most words of arrays and shared memory that one thread may need.
 pub const MAX_SCRATCH_WORDS: u64 = 1 << 26;
-
-/// Which memories the entry point names.
-pub(crate) fn used_memories(module: &Module) -> Table<MemoryId, bool> {
-    let mut used = Table::filled(false, module.memories.len());
-    module.entry().walk_insts(|_, inst| {
-        if inst.op.names_memory() {
-            used[inst.memory()] = true;
-        }
-    });
-    used
-}
 
 /// Refuses more than [`MAX_SCRATCH_WORDS`].
 pub fn check_scratch(words: u64) -> Result<(), Error> {

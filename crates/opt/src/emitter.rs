@@ -12,8 +12,8 @@ use shadelane_ir::{
     Value, math,
 };
 
+use crate::Axes;
 use crate::bounds::upper_bound;
-use crate::separable::{Axes, BOTH, NEITHER};
 
 /// What is known of a value.
 #[derive(Clone, Copy)]
@@ -236,15 +236,10 @@ impl<'a> Emitter<'a> {
 
     fn place(&mut self, depth: usize, inst: Inst) -> Value {
         let bounds = inst.operands.map(|arg| self.facts[arg].bound);
-        let start = if self.is_movable(&inst) {
-            NEITHER
-        } else {
-            BOTH
+        let axes = match self.is_movable(&inst) {
+            true => Axes::of_operands(&inst, |arg| self.axes(arg)),
+            false => Axes::BOTH,
         };
-        let axes = inst
-            .args()
-            .iter()
-            .fold(start, |all, &arg| all | self.axes(arg));
         self.facts.push(Facts {
             axes,
             scope: self.scopes[depth].id,
@@ -264,7 +259,11 @@ impl<'a> Emitter<'a> {
                 scope: self.scopes[depth].id,
                 depth: depth as u32,
                 bound: known.unwrap_or(u32::MAX),
-                axes: if known.is_some() { NEITHER } else { BOTH },
+                axes: if known.is_some() {
+                    Axes::NEITHER
+                } else {
+                    Axes::BOTH
+                },
             });
         }
     }

@@ -7,6 +7,7 @@
 //! function through an [`Emitter`], which folds, shares and hoists as it goes, and it inlines,
 //! unrolls and converts `if`s on the way. [`optimize`] does that a few times at most.
 
+mod axes;
 mod bounds;
 mod cost;
 mod dead;
@@ -21,12 +22,13 @@ mod liveness;
 mod passes;
 mod promote;
 mod rewrite;
-mod separable;
 mod signed_zeros;
 mod sink;
+pub mod slots;
 mod trips;
 mod uniformity;
 
+pub use axes::Axes;
 pub use cost::{op_cost, region_cost};
 pub use dead::{remove_dead_code, remove_dead_code_and_loops};
 pub use emitter::Emitter;

@@ -8,7 +8,8 @@ use shadelane_ir::{
     Op, Precision, Region, Table, Type, Value,
 };
 
-use crate::{Emitter, Options, op_cost, region_cost, separable, trip_count};
+use crate::axes::separable_cost;
+use crate::{Axes, Emitter, Options, op_cost, region_cost, trip_count};
 
 /// Unrolling stops once it has added this many times `unroll_indexing_cost` in all, or `MAX_UNROLLED`.
 const UNROLL_BUDGET: u32 = 32;
@@ -50,8 +51,8 @@ pub fn rewrite(module: &mut Module, options: &Options, lowering: &mut dyn Loweri
             Input::GlobalId(_) | Input::GroupId(_) | Input::GroupCount(_) => i32::MAX as u32,
             _ => u32::MAX,
         };
-        if let Input::GlobalId(axis @ (0 | 1)) = *input {
-            emitter.set_axes(param, 1 << axis);
+        if let Some(axes) = Axes::of_input(*input) {
+            emitter.set_axes(param, axes);
         }
         emitter.assume_at_most(param, bound)
     });
@@ -382,7 +383,9 @@ impl<'a> Rewriter<'a> {
             (false, true) => 0,
         };
         let cost = region_cost(source.function, &node.body).max(1);
-        let separable = || separable::cost(source.function, node, &source.values, &self.emitter);
+        let outer = |value: Value| self.emitter.axes(source.values[value]);
+        let is_movable = |inst: &Inst| self.emitter.is_movable(inst);
+        let separable = || separable_cost(source.function, node, outer, is_movable);
         let generous = self.options.unroll_separable_cost;
         if !has_loop && cost < generous && separable() * SEPARABLE_SHARE >= cost {
             allowance = allowance.max(generous);

@@ -1,9 +1,9 @@
 //! SkSL's `main`, which turns the coordinates over, runs the original and premultiplies its colour.
 
+use shadelane_front::hosts::{Convention, SIZE_UNIFORMS};
 use shadelane_front::source::Span;
 use shadelane_front::tree::{BuiltinVariable, Flags, FunctionId, Storage, VariableId};
 use shadelane_front::types::{Scalar, Type};
-use shadelane_ir::interface::{Convention, SIZE_UNIFORMS};
 
 use crate::porter::Porter;
 use crate::text::{Code, Lines, emit, open};

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use shadelane_front::hosts::Convention;
 use shadelane_front::source::Span;
 use shadelane_front::tree::{ExprId, FunctionId, Item, StmtId, StructId, Tree, VariableId};
 use shadelane_front::types::{Scalar, Type};
 use shadelane_front::{Diagnostic, Diagnostics, Language, SourceMap, Typed};
-use shadelane_ir::interface::Convention;
 
 use crate::comments::Comments;
 use crate::derivative::Derivatives;

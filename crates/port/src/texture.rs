@@ -1,10 +1,11 @@
 //! Samplers, which become child shaders. A child takes pixels from the top left, and gives
 //! premultiplied colours, so each read goes through a helper that knows the picture's size.
 
+use shadelane_front::hosts::Convention;
 use shadelane_front::source::Span;
 use shadelane_front::tree::{ExprId, VariableId};
 use shadelane_front::types::{Scalar, Texture, Type};
-use shadelane_ir::interface::{Convention, Dimension};
+use shadelane_ir::interface::Dimension;
 
 use crate::porter::Porter;
 use crate::text::{Code, Lines, emit};

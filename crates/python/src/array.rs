@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU32;
 
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
+use shadelane::media::{self, Picture};
 use shadelane::{Buffer, Error, Format, Layout, Target};
 
 use crate::errors::InputError;
@@ -83,6 +84,11 @@ impl Array {
             true => Buffer::new(self.words()),
             false => Buffer::shared(self.shared_words()),
         }
+    }
+
+    /// A copy of a picture with no gaps between its rows.
+    pub fn picture(&self) -> media::Result<Picture> {
+        Picture::from_bytes(bytemuck::cast_slice(self.words()), self.layout()?)
     }
 
     pub fn target(&self, layout: Layout) -> Result<Target<'_>, Error> {

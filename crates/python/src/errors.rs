@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::PyInterruptedError;
 use pyo3::{PyErr, import_exception};
-use shadelane::{Diagnostics, Error};
+use shadelane::{Diagnostics, Error, media};
 
 import_exception!(shadelane.errors, BackendError);
 import_exception!(shadelane.errors, CompileError);
@@ -22,6 +22,14 @@ pub fn rows(diagnostics: &Diagnostics) -> Vec<Row> {
 
 pub fn compile_error(diagnostics: Diagnostics) -> PyErr {
     CompileError::new_err((diagnostics.to_string(), rows(&diagnostics)))
+}
+
+pub fn media_error(error: media::Error) -> PyErr {
+    match error {
+        media::Error::File(error) => error.into(),
+        media::Error::Run(error) => run_error(error),
+        other => InputError::new_err(other.to_string()),
+    }
 }
 
 pub fn run_error(error: Error) -> PyErr {

@@ -2,6 +2,8 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
+use shadelane::interface::Convention;
+use shadelane::media::Scene;
 use shadelane::{
     Alpha, Batch, Buffer, Error, Instance, Layout, Moment, Paint, RowOrder, Sampling, Shader,
     Texture, Timeline,
@@ -9,6 +11,7 @@ use shadelane::{
 
 use crate::array::Array;
 use crate::errors::run_error;
+use crate::pictures::Film;
 use crate::program::Program;
 use crate::running::Engine;
 
@@ -33,16 +36,18 @@ pub struct When(f64, f64, Option<(u32, u32, u32)>);
 
 impl When {
     fn moment(self) -> Moment {
-        let Self(start, frames_per_second, frames) = self;
-        let Some((frame, first, end)) = frames else {
-            return Moment::at(start, frames_per_second);
-        };
-        let timeline = Timeline {
-            frames_per_second,
-            start,
-            transition: Some(first..end),
-        };
-        timeline.moment(frame)
+        match self {
+            Self(start, frames_per_second, None) => Moment::at(start, frames_per_second),
+            Self(.., Some((frame, first, end))) => self.timeline(first..end).moment(frame),
+        }
+    }
+
+    fn timeline(self, frames: std::ops::Range<u32>) -> Timeline {
+        Timeline {
+            frames_per_second: self.1,
+            start: self.0,
+            transition: Some(frames),
+        }
     }
 }
 
@@ -122,10 +127,28 @@ impl Inputs {
         engine.run(pixels.py(), self.writes_nothing(), |options| {
             let layout = array.layout()?.with_alpha(alpha(is_premultiplied));
             let target = array.target(layout)?.as_tile(origin, size)?;
-            let mut instance = self.instance()?;
-            instance.set_moment(size, when.moment());
+            let instance = self.instance_at(size, when)?;
             instance.render(&target, options)?;
             Ok(gaps(&instance))
+        })
+    }
+
+    /// Draws an animation to a file. Gives the inputs that were left out, and any warnings.
+    fn save_frames(
+        &self,
+        py: Python,
+        film: Film,
+        picture: ([u32; 2], Option<Vec<u8>>, bool),
+        when: When,
+        engine: Engine,
+    ) -> PyResult<(Vec<String>, Vec<String>)> {
+        let ((size, profile, is_premultiplied), (first, end)) = (picture, film.frames);
+        engine.run(py, self.writes_nothing(), |options| {
+            let instance = self.instance_at(size, when)?;
+            let gaps = gaps(&instance);
+            let mut scene = Scene::animation(instance, size, first..end, when.timeline(first..end));
+            (scene.profile, scene.pixels.premultiplied) = (profile.clone(), is_premultiplied);
+            Ok((gaps, film.write(scene, options)?))
         })
     }
 
@@ -138,8 +161,7 @@ impl Inputs {
         engine: Engine,
     ) -> PyResult<Vec<String>> {
         engine.run(py, false, |options| {
-            let mut instance = self.instance()?;
-            instance.set_moment(size.unwrap_or_default(), when.moment());
+            let instance = self.instance_at(size.unwrap_or_default(), when)?;
             instance.dispatch(groups, options)?;
             Ok(gaps(&instance))
         })
@@ -163,7 +185,7 @@ impl Inputs {
             for (parameter, array) in interface.inputs.iter().zip(&arrays) {
                 batch = batch.with_input(&parameter.field.name, array.words());
             }
-            self.instance()?.run_batch(&batch, options)
+            Ok(self.instance()?.run_batch(&batch, options)?)
         })?;
         let results = interface.outputs.iter().map(|result| {
             let bytes = outputs.get(&result.field.name).map_err(run_error)?;
@@ -174,7 +196,13 @@ impl Inputs {
 }
 
 impl Inputs {
-    fn writes_nothing(&self) -> bool {
+    pub fn instance_at(&self, size: [u32; 2], when: When) -> Result<Instance<'_>, Error> {
+        let mut instance = self.instance()?;
+        instance.set_moment(size, when.moment());
+        Ok(instance)
+    }
+
+    pub fn writes_nothing(&self) -> bool {
         let interface = self.shader.interface();
         let has_images = interface.textures.iter().any(|texture| texture.is_image);
         interface.blocks.is_empty() && !has_images || self.shader.instance().written().is_empty()
@@ -195,7 +223,7 @@ impl Inputs {
                     continue;
                 }
                 Value::Picture(array, layout, sampling) => {
-                    let sampler = sampling.sampler(self.shader.interface().convention);
+                    let sampler = sampling.sampler(Convention::of(self.shader.interface()));
                     // SkSL writes to no input, and plain words are searched for alpha much faster.
                     let texels = match self.shader.interface().textures.is_empty() {
                         true => Buffer::new(array.words()),

@@ -8,7 +8,7 @@ use crate::array::Array;
 use crate::errors::InputError;
 
 #[pyclass(frozen)]
-pub struct Padding(pub shadelane::Padding);
+pub struct Padding(pub shadelane::media::Padding);
 
 #[pymethods]
 impl Padding {

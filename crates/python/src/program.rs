@@ -2,9 +2,10 @@
 
 use pyo3::prelude::*;
 use shadelane::interface::{self, ScalarKind};
+use shadelane::media::{self, Number};
 use shadelane::{Shader, Stage};
 
-use crate::errors::{Row, rows, run_error};
+use crate::errors::{InputError, Row, rows, run_error};
 use crate::padding::Padding;
 
 /// A uniform, a block's member, a parameter or a result.
@@ -27,7 +28,7 @@ pub struct Resource {
     role: &'static str,
     binding: u32,
     is_written: bool,
-    /// What a sampler or an image holds.
+    /// What it holds; `void` for a block whose members differ.
     scalar: &'static str,
     fields: Vec<Field>,
     /// Whether a block's layout has gaps.
@@ -81,7 +82,7 @@ impl Program {
     }
 
     fn takes_size_from(&self, size: [u32; 2]) -> bool {
-        self.0.interface().convention.takes_size_from(size)
+        interface::Convention::of(self.0.interface()).takes_size_from(size)
     }
 
     fn warnings(&self) -> Vec<Row> {
@@ -119,8 +120,18 @@ impl Program {
 
     /// How an array of this shape is spread over a block, if it has to be.
     fn padding(&self, block: &str, shape: Vec<u64>) -> Option<Padding> {
-        let mut blocks = self.0.interface().blocks.iter();
-        shadelane::Padding::of(blocks.find(|own| own.name == block)?, &shape).map(Padding)
+        media::Padding::of(self.0.instance().block(block).ok()?, &shape).map(Padding)
+    }
+
+    /// The type that numbers of NumPy's `dtype` become in a block. `None` if they are taken as bytes.
+    fn scalar_in(&self, block: &str, dtype: &str) -> PyResult<Option<&'static str>> {
+        let instance = self.0.instance();
+        let declared = instance.block(block).map_err(run_error)?;
+        let kind =
+            Number::named(dtype).and_then(|own| own.map(|own| own.kind_in(declared)).transpose());
+        let refusal =
+            |why| InputError::new_err(format!("the array for `{block}` does not fit: {why}"));
+        Ok(kind.map_err(refusal)?.map(scalar_name))
     }
 
     fn resources(&self) -> Vec<Resource> {
@@ -145,7 +156,8 @@ impl Program {
         });
         let blocks = interface.blocks.iter().map(|block| Resource {
             fields: block.fields.iter().map(Field::from).collect(),
-            has_gaps: shadelane::Padding::is_possible(block),
+            scalar: Number::of_block(block).map_or("void", scalar_name),
+            has_gaps: media::Padding::is_possible(block),
             ..resource(&block.name, "block", block.binding)
         });
         children.chain(textures).chain(blocks).collect()

@@ -1,6 +1,6 @@
 //! Multipass Shadertoys.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use shadelane::project::{self, LoadError};
@@ -9,6 +9,7 @@ use shadelane::{CompileOptions, Timeline};
 use crate::array::Array;
 use crate::errors::{InputError, compile_error, run_error};
 use crate::inputs::sampling;
+use crate::pictures::Film;
 use crate::running::{Engine, detached};
 
 #[pyclass(frozen)]
@@ -47,7 +48,7 @@ impl Player {
         };
         let mut player = project::Player::new(&project.0, size, timeline).map_err(run_error)?;
         if fps.is_none() {
-            player.step_at_site_rate(1);
+            player.step_at_site_rate(f64::INFINITY);
         }
         Ok(Self(player))
     }
@@ -62,24 +63,34 @@ impl Player {
         detached(pixels.py(), bind)?.map_err(run_error)
     }
 
-    /// Binds the project's picture files, which `read` turns into arrays, and says what is missing.
-    fn load_pictures(&mut self, py: Python, read: Py<PyAny>) -> PyResult<Vec<String>> {
-        let decode = |path: &Path| {
-            let decoded = Python::attach(|py| {
-                let array = Array::new(&read.bind(py).call1((path,))?)?;
-                PyResult::Ok((array.words().to_vec(), array.layout().map_err(run_error)?))
-            });
-            decoded.map_err(|error| error.to_string())
-        };
-        detached(py, || self.0.load_pictures(decode))?.map_err(run_error)?;
+    /// Binds the project's picture files, and says what is missing.
+    fn open_pictures(&mut self, py: Python) -> PyResult<Vec<String>> {
+        detached(py, || self.0.open_pictures())?.map_err(run_error)?;
         Ok(self.0.gaps())
+    }
+
+    /// Draws an animation to a file, and gives any warnings.
+    fn save_frames(
+        &self,
+        py: Python,
+        film: Film,
+        has_rate: bool,
+        engine: Engine,
+    ) -> PyResult<Vec<String>> {
+        engine.run(py, true, |options| {
+            let mut player = self.0.clone();
+            if !has_rate {
+                player.step_at_site_rate(film.destination()?.most_frames_per_second());
+            }
+            film.write(player.into_scene(film.frames.0..film.frames.1), options)
+        })
     }
 
     fn render(&mut self, frame: u32, pixels: &Bound<PyAny>, engine: Engine) -> PyResult<()> {
         let array = Array::new(pixels)?;
         engine.run(pixels.py(), true, |options| {
             let target = array.target(array.layout()?)?;
-            self.0.frame(frame, options)?.render(&target, options)
+            Ok(self.0.frame(frame, options)?.render(&target, options)?)
         })
     }
 }

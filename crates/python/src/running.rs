@@ -7,9 +7,9 @@ use std::time::Duration;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use shadelane::{Backend, Error, RunOptions};
+use shadelane::{Backend, Error, RunOptions, media};
 
-use crate::errors::{InputError, run_error};
+use crate::errors::{InputError, media_error, run_error};
 use crate::interrupt;
 
 /// A forked process has rayon's global pool, but none of its threads. It gets a pool of its own.
@@ -63,7 +63,7 @@ impl Engine {
         &self,
         py: Python,
         is_repeatable: bool,
-        mut work: impl FnMut(&RunOptions) -> Result<T, Error> + Send,
+        mut work: impl FnMut(&RunOptions) -> media::Result<T> + Send,
     ) -> PyResult<T> {
         let Self(ref backend, threads, seconds, is_main_thread) = *self;
         if seconds.is_nan() || seconds <= 0.0 {
@@ -88,8 +88,8 @@ impl Engine {
                 false => detached(py, || work(&options))?,
             };
             py.check_signals()?;
-            if !(is_repeatable && matches!(done, Err(Error::Cancelled))) {
-                return done.map_err(run_error);
+            if !(is_repeatable && matches!(done, Err(media::Error::Run(Error::Cancelled)))) {
+                return done.map_err(media_error);
             }
         }
     }

@@ -6,10 +6,14 @@ use std::sync::Mutex;
 
 use pyo3::prelude::*;
 use shadelane::files::{self, Includes};
-use shadelane::{CompileOptions, Dialect, Included, Shader, Source};
+use shadelane::{
+    CompileOptions, Dialect, Included, PortOptions, Shader, Source, debug, gpu, port_to_sksl_with,
+};
 
+use crate::debugging::Debugger;
 use crate::errors::{InputError, Row, compile_error, rows, run_error};
 use crate::program::Program;
+use crate::running::detached;
 
 /// The name and text of each included file, by the name as written and that of its includer.
 type IncludedFiles = HashMap<(String, String), (String, String)>;
@@ -89,6 +93,44 @@ impl SourceText {
             Some(_) => Ok(rows(&checked.diagnostics)),
             None => Err(compile_error(checked.diagnostics)),
         }
+    }
+
+    fn debugger(&self, py: Python) -> PyResult<Debugger> {
+        let compiled = py.detach(|| self.with_options(false, debug::Debugger::compile));
+        compiled.map(Debugger).map_err(compile_error)
+    }
+
+    /// The SkSL, and its warnings.
+    fn port(
+        &self,
+        py: Python,
+        accurate_maths: bool,
+        any_size: bool,
+    ) -> PyResult<(String, Vec<Row>)> {
+        let options = PortOptions {
+            accurate_maths,
+            any_size,
+        };
+        let port = |units: &[Source], source: &CompileOptions| {
+            port_to_sksl_with(units[0], source, options)
+        };
+        let ported = py
+            .detach(|| self.with_options(false, port))
+            .map_err(compile_error)?;
+        Ok((ported.text, rows(&ported.warnings)))
+    }
+
+    /// The report for a GPU, as JSON.
+    fn cost(&self, py: Python, target: &str) -> PyResult<String> {
+        let mut targets = [gpu::Target::Bifrost, gpu::Target::R700].into_iter();
+        let target = targets.find(|own| own.name() == target);
+        let target = target.ok_or_else(|| InputError::new_err("the GPUs are bifrost and r700"))?;
+        let compile = |units: &[Source], options: &CompileOptions| {
+            gpu::compile(units, options, target, &gpu::Options::default())
+        };
+        let compiled = detached(py, || self.with_options(false, compile))?;
+        let report = compiled.map_err(compile_error)?.report;
+        Ok(serde_json::to_string(&report).expect("its keys are strings"))
     }
 
     fn included(&self) -> IncludedFiles {

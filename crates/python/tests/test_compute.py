@@ -81,7 +81,7 @@ def test_images_are_written_in_place():
         (lambda: DOUBLE.run(1, n=np.broadcast_to(np.float32(1), 4)), "writable"),
         (lambda: DOUBLE.run(1, n=np.arange(4)), "writes float32"),
         (lambda: DOUBLE.run(1, {0: np.zeros(4)}), r"Numbers \(binding 2\)"),
-        (lambda: ADD.run(1, a=np.arange(4), b=np.ones(4)), "given float64"),
+        (lambda: ADD.run(1, a=np.arange(4), b=np.ones(4)), "holds floats, but `B` holds integers"),
         (lambda: ADD.run(1, a=np.arange(4), b=[1 << 40]), "do not fit"),
         (lambda: DOUBLE.run(-1), "groups"),
         (lambda: DOUBLE.render(1, 1), "cannot be rendered"),

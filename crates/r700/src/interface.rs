@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use shadelane_gpu::Port;
+use shadelane_gpu::{Defaults, Port};
 
 /// What a driver must know to run a program.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,12 +22,6 @@ pub struct Interface {
     /// A vertex shader's `PARAM` for each location. A colour's `PIXEL` is its location.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs: Option<BTreeMap<Port, u32>>,
-    /// The words of each uniform that has an initialiser, with no padding.
-    #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    pub initial_values: IndexMap<String, Vec<u32>>,
-    /// The locations chosen for the inputs whose source gives none.
-    #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    pub input_locations: IndexMap<String, u32>,
-    #[serde(skip_serializing_if = "IndexMap::is_empty")]
-    pub output_locations: IndexMap<String, u32>,
+    #[serde(flatten)]
+    pub defaults: Defaults,
 }

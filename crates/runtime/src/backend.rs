@@ -13,7 +13,7 @@ use shadelane_opt::Passes;
 use shadelane_pipeline::Simd;
 
 use crate::Error;
-use crate::schedule::Budget;
+use crate::budget::Budget;
 
 /// Set once the system has refused to run generated code, as iOS and hardened servers do.
 static JIT_IS_REFUSED: AtomicBool = AtomicBool::new(false);

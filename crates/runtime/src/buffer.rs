@@ -16,6 +16,7 @@ pub struct Buffer<'a>(Storage<'a>);
 enum Storage<'a> {
     Borrowed(Words<'a>),
     Owned(Arc<Vec<u32>>),
+    OwnedWritable(Arc<[AtomicU32]>),
 }
 
 impl<'a> Buffer<'a> {
@@ -42,25 +43,48 @@ impl<'a> Buffer<'a> {
         Self(Storage::Owned(Arc::new(words)))
     }
 
+    /// Data that a shader may write, and that need not outlive anything. Clones share it, so keep
+    /// one to read the results with [`Buffer::to_vec`].
+    pub fn owned_writable<T: Pod>(data: &[T]) -> Self {
+        let words = bytemuck::pod_collect_to_vec(data).into_iter();
+        Self(Storage::OwnedWritable(words.map(AtomicU32::new).collect()))
+    }
+
+    /// A copy of what it now holds.
+    pub fn to_vec<T: Pod>(&self) -> Vec<T> {
+        let words = self.words();
+        let copy = Vec::from_iter((0..words.len() as u32).map(|index| words.load(index)));
+        bytemuck::try_cast_vec(copy).unwrap_or_else(|(_, copy)| bytemuck::pod_collect_to_vec(&copy))
+    }
+
+    /// Its words, to read and change in place, if a shader may write them.
+    pub fn atomics(&self) -> Option<&[AtomicU32]> {
+        match self.words() {
+            Words::Writable(words) => Some(words),
+            Words::ReadOnly(_) => None,
+        }
+    }
+
     pub(crate) fn words(&self) -> Words<'_> {
         match &self.0 {
             Storage::Borrowed(words) => *words,
             Storage::Owned(words) => Words::ReadOnly(words),
+            Storage::OwnedWritable(words) => Words::Writable(words),
         }
     }
 
     pub(crate) fn is_writable(&self) -> bool {
-        matches!(self.words(), Words::Writable(_))
+        self.atomics().is_some()
     }
 
     /// The words of this buffer's own copy, which is made on first use.
     pub(crate) fn make_mut(&mut self) -> &mut [u32] {
-        if let Storage::Borrowed(words) = self.0 {
-            *self = Self::owned((0..words.len() as u32).map(|i| words.load(i)).collect());
+        if !matches!(self.0, Storage::Owned(_)) {
+            *self = Self::owned(self.to_vec());
         }
         match &mut self.0 {
             Storage::Owned(words) => Arc::make_mut(words).as_mut_slice(),
-            Storage::Borrowed(_) => unreachable!("the words were just copied"),
+            _ => unreachable!("the words were just copied"),
         }
     }
 }

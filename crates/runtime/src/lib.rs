@@ -12,12 +12,14 @@
 #![warn(missing_docs)]
 
 mod backend;
+mod budget;
 mod buffer;
 mod error;
 mod format;
 mod instance;
 mod kernel;
 mod layout;
+mod options;
 mod program;
 mod run;
 mod schedule;
@@ -31,8 +33,9 @@ pub use error::Error;
 pub use format::Format;
 pub use instance::{Binding, Gaps, Instance, Paint};
 pub use layout::{Alpha, Layout, MAX_SIDE, RowOrder};
+pub use options::{Allowance, RunOptions};
 pub use program::Program;
-pub use run::{Allowance, Batch, Outputs, RunOptions};
+pub use run::{Batch, Outputs};
 pub use target::{Rect, Target};
 pub use texture::{Compare, Filter, Sampler, Texture, Wrap};
 pub use timeline::{Moment, Timeline};

@@ -4,12 +4,13 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use shadelane_ir::float_mode::with_default_float_mode;
 use shadelane_ir::interface::Interface;
 use shadelane_ir::{Callee, MemoryId, Module, Node, Stage, Table, TextureId};
-use shadelane_jit::with_default_float_mode;
 
+use crate::budget::Budget;
 use crate::kernel::{self, Launch, Shape};
-use crate::schedule::{Budget, Compiled};
+use crate::schedule::Compiled;
 use crate::{Backend, Error};
 
 /// How many kernels a program keeps. Past it, the one unused for longest is dropped.

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::time::Duration;
 
-use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words, now};
-use shadelane_jit::with_default_float_mode;
+use shadelane_ir::float_mode::with_default_float_mode;
+use shadelane_ir::launch::{Job, Kernel, Words, now};
 
-use crate::{Error, RunOptions};
+use crate::Error;
+use crate::budget::Budget;
 
 /// Work that takes less than this many nanoseconds is not worth waking a thread for.
 const WORTH_SHARING: f32 = 60_000.0;
@@ -32,47 +32,6 @@ pub(crate) struct Compiled {
     local_size: [u32; 3],
     /// The bits of the nanoseconds that an invocation took; infinite before the first run.
     cost: AtomicU32,
-}
-
-/// The limits on one call of the library, which may launch several kernels.
-pub(crate) struct Budget<'a> {
-    pub watch: Watch<'a>,
-    time_limit: Duration,
-    threads: usize,
-    /// Whether the work stays on the calling thread and allocates nothing, whatever it costs.
-    is_small: bool,
-}
-
-impl<'a> Budget<'a> {
-    pub fn starting_now(options: &RunOptions<'a>) -> Self {
-        Self {
-            watch: Watch {
-                deadline: now().and_then(|now| now.checked_add(options.time_limit)),
-                cancelled: options.cancelled,
-            },
-            time_limit: options.time_limit,
-            threads: options.threads,
-            is_small: false,
-        }
-    }
-
-    pub fn check(&self) -> Result<(), Error> {
-        self.watch.check().map_err(|why| self.error(why))
-    }
-
-    pub fn error(&self, why: Stopped) -> Error {
-        match why {
-            Stopped::Cancelled => Error::Cancelled,
-            Stopped::TimedOut => Error::TimedOut(self.time_limit),
-        }
-    }
-
-    pub fn on_calling_thread(self) -> Self {
-        Self {
-            is_small: true,
-            ..self
-        }
-    }
 }
 
 impl Compiled {

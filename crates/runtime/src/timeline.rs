@@ -5,11 +5,11 @@ use std::ops::Range;
 /// The values of the usual time uniforms.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moment {
-    /// For `iTime` and the like.
+    /// The time.
     pub seconds: f64,
-    /// For `iFrame`.
+    /// The number of the frame.
     pub frame: f64,
-    /// For `iFrameRate` and `iTimeDelta`.
+    /// The rate.
     pub frames_per_second: f64,
     /// How far a transition has come, from 0 to 1.
     pub progress: Option<f64>,

@@ -52,7 +52,7 @@ impl Target {
 pub struct Options {
     /// Whether to fill [`Compiled::passes`].
     pub dump_passes: bool,
-    /// How long R700's scheduler searches, if not for as long as [`r700::Options`] says.
+    /// How long R700's scheduler searches, if not for as long as [`r700::Options`](crate::r700::Options) says.
     pub effort: Option<u32>,
 }
 

@@ -81,43 +81,57 @@
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "gpu")]
+pub mod bifrost;
+#[cfg(feature = "debug")]
 pub mod debug;
 mod diagnostics;
 mod dialect;
 pub mod files;
 mod function;
+#[cfg(feature = "gpu")]
 pub mod gpu;
 mod listing;
-mod padding;
+#[cfg(feature = "media")]
+pub mod media;
+#[cfg(feature = "port")]
 mod port;
+#[cfg(feature = "project")]
 pub mod project;
+#[cfg(feature = "gpu")]
+pub mod r700;
 mod sampling;
 mod shader;
+#[cfg(feature = "shader-test")]
 pub mod shader_test;
-mod snapshot;
+
+/// What a shader asks of its caller, by the names in its source.
+pub mod interface {
+    pub use shadelane_front::hosts::{Convention, SIZE_UNIFORMS};
+    pub use shadelane_ir::interface::*;
+}
 
 pub use diagnostics::{Diagnostic, Diagnostics};
 pub use dialect::Dialect;
 pub use listing::Listing;
-pub use padding::Padding;
+#[cfg(feature = "media")]
+pub use media::Comparison;
+#[cfg(feature = "port")]
 pub use port::{PortOptions, Ported, port_to_sksl, port_to_sksl_with};
 pub use sampling::Sampling;
-pub use shadelane_bifrost as bifrost;
 pub use shadelane_front::limits::SOURCE_BYTES as MAX_SOURCE_BYTES;
 pub use shadelane_front::{
     Include, Included, Language, Options as CompileOptions, Severity, Source, Stage as Kind,
     Version,
 };
-pub use shadelane_ir::{Stage, interface};
+pub use shadelane_ir::Stage;
 pub use shadelane_jit::Isa;
-pub use shadelane_r700 as r700;
 pub use shadelane_runtime::{
     Alpha, Backend, Batch, Binding, Buffer, Compare, Error, Filter, Format, Gaps, Instance, Layout,
     MAX_SIDE, Moment, Outputs, Paint, Rect, RowOrder, RunOptions, Sampler, Target, Texture,
     Timeline, Wrap,
 };
 pub use shader::{Checked, Shader, check};
-pub use snapshot::Comparison;
 
 /// Runs the examples of the library's page in the manual.
 #[cfg(doctest)]

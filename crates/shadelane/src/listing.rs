@@ -3,7 +3,6 @@
 use shadelane_ir::{Module, Op, contract, text};
 use shadelane_opt::Passes;
 
-use crate::debug::Debugger;
 use crate::{Error, Instance, Isa, Layout, Shader};
 
 /// A compiled form of a shader, as text.
@@ -65,14 +64,15 @@ impl Listing {
 
     /// The raster pipeline's stages in Skia's notation, which [`Shader::from_listing`] reads. With
     /// a pixel, the trace mask and the trace stages are there too.
+    #[cfg(feature = "skrp")]
     pub fn skrp(
-        shader: &Debugger,
+        shader: &crate::debug::Debugger,
         traced: Option<[u32; 2]>,
         with_passes: bool,
     ) -> Result<Self, Error> {
         let module = shader.marked().clone();
         let mut passes = passes(&module, with_passes, "the front end");
-        let listing = shadelane_pipeline::listing::write(module, traced, &mut passes);
+        let listing = shadelane_skrp::write(module, traced, &mut passes);
         let listing = listing.map_err(Error::backend)?;
         Ok(Self {
             text: listing.text,

@@ -1,7 +1,6 @@
 //! Samplers as users name them.
 
-use shadelane_ir::interface::Convention;
-
+use crate::interface::Convention;
 use crate::{Error, Filter, Sampler, Wrap};
 
 /// What was said of a picture's sampler. What was left unsaid follows the shader's convention.

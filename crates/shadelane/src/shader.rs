@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use shadelane_front::{self as front, Outcome};
+use shadelane_ir::float_mode::with_default_float_mode;
 use shadelane_ir::interface::Interface;
 use shadelane_ir::{Module, Span, Stage};
-use shadelane_jit::with_default_float_mode;
 use shadelane_runtime::{Instance, Program};
 
 use crate::{CompileOptions, Diagnostics, Dialect, Language, Source};
@@ -53,11 +53,13 @@ impl Shader {
     }
 
     /// Reads a numbered raster pipeline listing: Skia's, or one from [`crate::Listing::skrp`].
+    #[cfg(feature = "skrp")]
     pub fn from_listing(listing: Source) -> Result<Self, Diagnostics> {
         let mut sources = front::SourceMap::default();
         let file = sources.add(listing.name, listing.text, front::source::Origin::User);
+        let file = file.map_err(|message| front::Diagnostic::error(Default::default(), message));
         let module = file.and_then(|file| {
-            shadelane_pipeline::listing::read(listing.text).map_err(|error| {
+            shadelane_skrp::read(listing.text).map_err(|error| {
                 front::Diagnostic::error(sources.line_span(file, error.line), error.message)
             })
         });
@@ -104,6 +106,7 @@ impl Shader {
         mut module: Module,
         mut diagnostics: Diagnostics,
     ) -> Result<Self, Diagnostics> {
+        front::hosts::find_supplied_uniforms(&mut module.interface);
         shadelane_opt::settle(&mut module);
         if let Err(too_large) = shadelane_opt::check_size(&module) {
             let error = front::Diagnostic::error(Span::default(), too_large.to_string());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use shadelane_gpu::{Port, Slot, check_locations, chosen_locations, initial_values, slots};
+use shadelane_gpu::{Defaults, Port, Slot, check_locations, slots};
 use shadelane_ir::interface::{BlockKind, ScalarKind};
 use shadelane_ir::{
     Input, Memory, MemoryId, Module, Op, Output, Precision, Space, Stage, Table, TextureId,
@@ -64,9 +64,7 @@ impl Layout {
     pub fn new(module: &Module, packs_halves: bool) -> Result<Self, Error> {
         let mut layout = Self {
             interface: Interface {
-                initial_values: initial_values(&module.interface).collect(),
-                input_locations: chosen_locations(&module.interface.inputs).collect(),
-                output_locations: chosen_locations(&module.interface.outputs).collect(),
+                defaults: Defaults::of(&module.interface),
                 ..Interface::default()
             },
             homes: Table::filled(None, module.memories.len()),

@@ -1,9 +1,9 @@
 //! What messages do: memory, attributes, varyings, textures and the frame buffer.
 
-use half::f16;
 use shadelane_gpu::Port;
 use shadelane_ir::AtomicOp;
 
+use super::operand::pack_halves;
 use super::operand::{extend, half_to_float};
 use super::texture;
 use super::warp::{Issue, Warp};
@@ -12,13 +12,6 @@ use super::{GARBAGE, Lanes, WARP, lanes_of};
 use crate::binary::Clause;
 use crate::isa::{Flag, Opcode, Operation, Unit};
 use crate::validate::{BLEND_RETURN_REGISTER, BLEND_SCRATCH};
-
-/// Packs floats in pairs, as 16 bits each.
-pub fn pack_halves(words: &[u32]) -> Vec<u32> {
-    let half = |word: u32| u32::from(f16::from_f32(f32::from_bits(word)).to_bits());
-    let pack = |pair: &[u32]| half(pair[0]) | pair.get(1).map_or(0, |&high| half(high) << 16);
-    words.chunks(2).map(pack).collect()
-}
 
 /// Components in the format that an instruction asks for.
 fn formatted(operation: &Operation, words: &[u32]) -> Result<Vec<u32>, String> {

@@ -188,7 +188,7 @@ fn preload_message(
                 let words = world.input(message.varying, invocation)?;
                 let words = &words[..message.components.unwrap_or(4).min(4) as usize];
                 if message.fp16 {
-                    message::pack_halves(words)
+                    operand::pack_halves(words)
                 } else {
                     words.to_vec()
                 }

@@ -77,3 +77,10 @@ pub fn modifier(operation: &Operation, index: usize, reading: Reading) -> Option
         word & keep ^ flip
     }))
 }
+
+/// Packs floats in pairs, as 16 bits each.
+pub fn pack_halves(words: &[u32]) -> Vec<u32> {
+    let half = |word: u32| u32::from(f16::from_f32(f32::from_bits(word)).to_bits());
+    let pack = |pair: &[u32]| half(pair[0]) | pair.get(1).map_or(0, |&high| half(high) << 16);
+    words.chunks(2).map(pack).collect()
+}

@@ -2,7 +2,7 @@
 
 use shadelane_gpu::Texture;
 
-use super::message::pack_halves;
+use super::operand::pack_halves;
 use super::world::World;
 use crate::binary::{DualTexture, TextureDescriptor};
 use crate::isa::{Flag, Opcode, Operation};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use shadelane_gpu::{Port, Results, Texture, Workload};
 use shadelane_ir::launch::{Stopped, Watch};
 
-use super::message::pack_halves;
+use super::operand::pack_halves;
 use super::{GARBAGE, Run};
 use crate::Error;
 use crate::binary::{Binary, Clause};

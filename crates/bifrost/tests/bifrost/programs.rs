@@ -179,12 +179,15 @@ fn the_interface_has_what_the_source_left_open() {
         void main() { gl_Position = place; shifted = uv + shift; }";
     let interface = compile("a.vert", text).unwrap().interface;
     assert_eq!(
-        interface.initial_values["shift"],
+        interface.defaults.initial_values["shift"],
         [1f32, 2.0].map(f32::to_bits)
     );
-    assert_eq!(interface.input_locations, [("uv".to_owned(), 1)].into());
     assert_eq!(
-        interface.output_locations,
+        interface.defaults.input_locations,
+        [("uv".to_owned(), 1)].into()
+    );
+    assert_eq!(
+        interface.defaults.output_locations,
         [("shifted".to_owned(), 0)].into()
     );
 }

@@ -3,11 +3,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use shadelane::media::Picture;
 use shadelane::{Format, Layout, Stage, Target};
 
 use crate::console::{self, Usage};
 use crate::engine::{EngineArguments, fastest};
-use crate::files::picture::Picture;
 use crate::inputs::InputArguments;
 use crate::numbers;
 use crate::source::SourceArguments;

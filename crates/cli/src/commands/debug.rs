@@ -7,7 +7,6 @@ use shadelane::files::read_text_within;
 
 use super::trace::SubjectArguments;
 use crate::console::{self, Reported};
-use crate::files::extension;
 
 const COMMANDS: &str = "\
 Commands, one on each line of standard input:
@@ -48,7 +47,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let path = &arguments.file;
-    let trace = match extension(path) == "json" {
+    let trace = match shadelane::files::has_extension(path, "json") {
         true => read_trace(path)?,
         false => arguments.subject.trace(path)?.0,
     };

@@ -5,8 +5,8 @@ use clap::ValueEnum;
 use shadelane::bifrost;
 use shadelane::gpu::report::Report;
 
+use crate::bytecode;
 use crate::console::{self, Reported};
-use crate::files::bytecode;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Target {
@@ -64,7 +64,7 @@ fn list_bifrost(arguments: &Arguments) -> Result<()> {
     bifrost::validate(&binary).with_context(name)
 }
 
-fn bifrost_report(file: String, program: &bifrost::binary::Program) -> Report {
+fn bifrost_report(file: String, program: &bifrost::Program) -> Report {
     const KNOWN_ONLY_TO_THE_COMPILER: [&str; 3] = ["spills", "fills", "preloads"];
     let mut figures = bifrost::Stats::of(program, &[]).report();
     let is_known = |name| !KNOWN_ONLY_TO_THE_COMPILER.contains(&name);

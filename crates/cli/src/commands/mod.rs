@@ -3,7 +3,6 @@
 pub mod bench;
 pub mod check;
 pub mod compile;
-mod compile_gpu;
 pub mod completions;
 pub mod debug;
 pub mod disasm;

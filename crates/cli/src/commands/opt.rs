@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -7,7 +6,7 @@ use serde_json::json;
 use shadelane::r700::{self, Optimized, Shader};
 
 use crate::console;
-use crate::files::{bytecode, output};
+use crate::{bytecode, output};
 
 const VERIFIED_THREADS: u32 = 3000;
 
@@ -86,7 +85,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         console::say(format_args!("verified: {agreement}"));
     }
     if let Some(path) = &arguments.output {
-        output::write(path, |out| Ok(out.write_all(&new.to_bytes())?))?;
+        output::write(path, &new.to_bytes())?;
     }
     print(arguments, &input, optimized, verified)
 }

@@ -2,11 +2,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::json;
+use shadelane::media::Memory;
 use shadelane::{Buffer, CompileOptions, Language, Shader, Source};
 
 use crate::console;
 use crate::engine::{EngineArguments, fastest};
-use crate::memory::Memory;
 
 const KERNEL: &str = include_str!("peak.comp");
 const GROUP_SIZE: u32 = 256;

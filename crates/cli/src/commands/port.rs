@@ -1,10 +1,9 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use crate::console;
-use crate::files::output;
+use crate::output;
 use crate::source::SourceArguments;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -53,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     })?;
     console::show(&ported.warnings);
     match &arguments.output {
-        Some(path) => output::write(path, |out| Ok(out.write_all(ported.text.as_bytes())?)),
+        Some(path) => output::write(path, ported.text.as_bytes()),
         None => console::print_exactly(ported.text.trim_end()),
     }
 }

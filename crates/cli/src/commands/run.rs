@@ -2,17 +2,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashSet;
-use shadelane::files::Identity;
 use shadelane::gpu;
+use shadelane::media::{FileType, Identity};
 
 use crate::console::Usage;
 use crate::engine::EngineArguments;
 use crate::faults::{FaultArguments, Subject};
-use crate::files::buffer::is_npy;
-use crate::files::output::Staged;
-use crate::files::picture::FileType;
 use crate::inputs::InputArguments;
 use crate::numbers::{self, Named};
+use crate::output;
 use crate::source::SourceArguments;
 
 /// Run a compute shader on buffers and images
@@ -64,9 +62,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         buffers.push((inputs.storage.find_buffer(&declarations, name)?, path));
     }
     for Named { name, value: path } in &arguments.save_image {
-        if !is_npy(path) {
-            FileType::of(path)?;
-        }
+        FileType::of(path)?;
         images.push((inputs.storage.find_image(&declarations, name)?, path));
     }
     let mut saved = FxHashSet::default();
@@ -103,10 +99,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 
     let storage = &inputs.storage;
-    let buffers = buffers
-        .iter()
-        .map(|&(i, path)| storage.save_buffer(i, path));
-    let images = images.iter().map(|&(i, path)| storage.save_image(i, path));
-    let staged: Vec<_> = buffers.chain(images).collect::<Result<_>>()?;
-    staged.into_iter().try_for_each(Staged::commit)
+    let all = buffers.iter().map(|own| (own, false));
+    let all = all.chain(images.iter().map(|own| (own, true)));
+    output::write_all(all.map(|(&(index, path), is_image)| {
+        move || match is_image {
+            true => storage.stage_image(index, path),
+            false => storage.stage_buffer(index, path),
+        }
+    }))
 }

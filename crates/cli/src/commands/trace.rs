@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -7,9 +6,9 @@ use shadelane::debug::Trace;
 
 use crate::console::{self, Usage};
 use crate::engine::EngineArguments;
-use crate::files::output;
 use crate::inputs::InputArguments;
 use crate::numbers;
+use crate::output;
 use crate::source::SourceArguments;
 
 /// Log the lines, calls and values of one pixel or invocation
@@ -92,7 +91,7 @@ impl SubjectArguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let (trace, color) = arguments.subject.trace(&arguments.file)?;
     if let Some(path) = &arguments.output {
-        return output::write(path, |out| Ok(writeln!(out, "{}", trace.to_json())?));
+        return output::write(path, (trace.to_json() + "\n").as_bytes());
     }
     console::print(trace.log().to_string().trim_end())?;
     match color {

@@ -142,7 +142,7 @@ impl InputArguments {
             arguments: self,
             paints: paints.into_iter().collect::<Result<_>>()?,
             storage: Storage::load(&shader.instance(), &self.buffers, &self.images)?,
-            convention: shader.interface().convention,
+            convention: Convention::of(shader.interface()),
         };
         Ok((shader, inputs))
     }
@@ -151,10 +151,19 @@ impl InputArguments {
 impl Inputs<'_> {
     /// The size of the first input picture, if there is one.
     pub fn default_size(&self) -> [u32; 2] {
-        let mut sizes = self.paints.iter().filter_map(|(_, paint)| paint.size());
+        let mut sizes = self
+            .paints
+            .iter()
+            .filter_map(|(_, paint)| Some(paint.picture()?.size()));
         let size = sizes.find(|&size| self.convention.takes_size_from(size));
         let size = size.or_else(|| self.storage.first_image_size());
         size.unwrap_or(DEFAULT_SIZE)
+    }
+
+    /// The colour profile of the first input picture, which a filter's output keeps.
+    pub fn profile(&self) -> Option<Vec<u8>> {
+        let mut pictures = self.paints.iter().filter_map(|(_, paint)| paint.picture());
+        pictures.next()?.profile.clone()
     }
 
     /// An instance of `shader` with every input bound, for a picture of this size.

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::{Result, ensure};
-use shadelane::interface::{self, Dimension, Interface};
-use shadelane::{Dialect, Layout, Paint, RowOrder, Sampling, Shader, Texture};
+use anyhow::Result;
+use shadelane::interface::{Convention, Interface};
+use shadelane::media::Picture;
+use shadelane::{Dialect, Paint, Sampling, Shader, Texture};
 
 use crate::console;
-use crate::files::picture::Picture;
 use crate::numbers::Numbers;
 use crate::source::SourceArguments;
 
@@ -65,15 +65,15 @@ impl PaintArgument {
                 console::show(effect.warnings());
                 LoadedPaint::Effect(effect)
             }
-            Self::File(path, sampling) => LoadedPaint::Picture(Picture::read(path)?, *sampling),
+            Self::File(path, sampling) => LoadedPaint::Picture(Picture::open(path)?, *sampling),
         })
     }
 }
 
 impl LoadedPaint {
-    pub fn size(&self) -> Option<[u32; 2]> {
+    pub fn picture(&self) -> Option<&Picture> {
         match self {
-            Self::Picture(picture, _) => Some([picture.layout.width, picture.layout.height]),
+            Self::Picture(picture, _) => Some(picture),
             Self::Color(_) | Self::Effect(_) => None,
         }
     }
@@ -85,38 +85,14 @@ impl LoadedPaint {
             Self::Effect(effect) => effect.instance().into(),
             Self::Picture(picture, sampling) => {
                 let layout = match interface.textures.iter().find(|own| own.name == name) {
-                    Some(declared) => layered(picture.layout, declared)?,
+                    Some(declared) => picture.layout_for(declared)?,
                     None => picture.layout,
                 };
-                let sampler = sampling.sampler(interface.convention);
+                let sampler = sampling.sampler(Convention::of(interface));
                 Texture::new(&picture.words, layout)?
                     .with_sampler(sampler)
                     .into()
             }
         })
     }
-}
-
-/// Cuts a picture into the layers that a sampler or image needs: squares, from the top down.
-pub fn layered(layout: Layout, declared: &interface::Texture) -> Result<Layout> {
-    let Layout { width, height, .. } = layout;
-    let side = match (declared.dimension, declared.is_array) {
-        (Dimension::Buffer, _) => {
-            let row = Layout::new(layout.format, width * height, 1);
-            return Ok(row.with_rows(RowOrder::Coordinate));
-        }
-        (Dimension::D1, true) => 1,
-        (Dimension::D3 | Dimension::Cube, _) | (_, true) => width,
-        (_, false) => return Ok(layout),
-    };
-    ensure!(
-        height.is_multiple_of(side),
-        "`{}` has layers, so its picture must be a column of squares, not {width}x{height}",
-        declared.name
-    );
-    Ok(Layout {
-        height: side,
-        layers: height / side,
-        ..layout
-    })
 }

@@ -10,7 +10,6 @@ use shadelane::{Format, Layout, Sampling, Timeline};
 use super::paint::LoadedPaint;
 use super::{DEFAULT_SIZE, InputArguments};
 use crate::console::{self, Usage};
-use crate::files::picture::Picture;
 use crate::source::SourceArguments;
 
 impl InputArguments {
@@ -33,7 +32,9 @@ impl InputArguments {
 
         let paints = self.paints.iter().map(|paint| paint.value.load(source));
         let paints: Vec<_> = paints.collect::<Result<_>>()?;
-        let mut sizes = paints.iter().filter_map(LoadedPaint::size);
+        let mut sizes = paints
+            .iter()
+            .filter_map(|paint| Some(paint.picture()?.size()));
         let size = size.or_else(|| sizes.find(|&size| Convention::Shadertoy.takes_size_from(size)));
         let mut player = Player::new(&project, size.unwrap_or(DEFAULT_SIZE), timeline)?;
         for (name, paint) in self.paints.iter().map(|paint| &paint.name).zip(&paints) {
@@ -49,11 +50,7 @@ impl InputArguments {
                 LoadedPaint::Effect(_) => bail!("`{name}` takes a picture or a colour"),
             }
         }
-        let read = |path: &Path| match Picture::read(path) {
-            Ok(picture) => Ok((picture.words.to_vec(), picture.layout)),
-            Err(error) => Err(format!("{error:#}; put it there, or give another with -i")),
-        };
-        player.load_pictures(read)?;
+        player.open_pictures()?;
         for uniform in &self.uniforms {
             player.set_uniform(&uniform.name, &uniform.value.0)?;
         }

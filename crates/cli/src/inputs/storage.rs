@@ -4,15 +4,10 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use shadelane::interface::{self, ScalarKind};
-use shadelane::{Alpha, Binding, Buffer, Format, Instance, Layout, Texture};
+use shadelane::interface::ScalarKind;
+use shadelane::media::{self, Array, Picture, Staged};
+use shadelane::{Binding, Buffer, Instance, Texture};
 
-use super::paint::layered;
-use crate::drawing::Background;
-use crate::files::buffer::{self, BufferFile};
-use crate::files::npy;
-use crate::files::output::{self, Staged, Writer};
-use crate::files::picture::{FileType, Picture};
 use crate::numbers::{self, Named};
 
 #[derive(Clone)]
@@ -53,13 +48,12 @@ impl FromStr for ImageArgument {
 struct Stored<T> {
     /// As they are in the shader.
     names: Vec<String>,
-    kind: ScalarKind,
     contents: T,
 }
 
 pub struct Storage {
-    buffers: Vec<Stored<BufferFile>>,
-    images: Vec<Stored<Picture>>,
+    buffers: Vec<Stored<Array>>,
+    images: Vec<Stored<(Picture, ScalarKind)>>,
 }
 
 fn binding(text: &str) -> Binding<'_> {
@@ -77,20 +71,22 @@ impl Storage {
             let block = blocks[0];
             Ok(Stored {
                 names: blocks.iter().map(|block| block.name.clone()).collect(),
-                kind: npy::scalar_kind(block).unwrap_or(ScalarKind::Uint),
                 contents: match value {
-                    BufferArgument::Zeros(bytes) => BufferFile::zeroed(*bytes)?,
-                    BufferArgument::File(path) => BufferFile::read(path, block)?,
+                    BufferArgument::Zeros(bytes) => Array::zeroed(*bytes, block)?,
+                    BufferArgument::File(path) => Array::open(path, block)?,
                 },
             })
         };
         let image = |Named { name, value }: &Named<ImageArgument>| {
             let images = shader.images(binding(name))?;
             let declared = images[0];
+            let picture = match value {
+                ImageArgument::Zeros(size) => Picture::blank_image(declared, *size)?,
+                ImageArgument::File(path) => Picture::open(path)?.into_image(declared)?,
+            };
             Ok(Stored {
                 names: images.iter().map(|image| image.name.clone()).collect(),
-                kind: declared.kind,
-                contents: load_image(declared, value)?,
+                contents: (picture, declared.kind),
             })
         };
         Ok(Self {
@@ -100,26 +96,19 @@ impl Storage {
     }
 
     pub fn first_image_size(&self) -> Option<[u32; 2]> {
-        let layout = self.images.first()?.contents.layout;
-        Some([layout.width, layout.height])
+        Some(self.images.first()?.contents.0.size())
     }
 
     pub fn bind<'a>(&'a mut self, instance: &mut Instance<'a>) -> Result<()> {
-        for Stored {
-            names, contents, ..
-        } in &mut self.buffers
-        {
+        for Stored { names, contents } in &mut self.buffers {
             let buffer = Buffer::writable(&mut contents.words)?;
             for name in names {
                 instance.set_buffer(name.as_str(), buffer.clone())?;
             }
         }
-        for Stored {
-            names, contents, ..
-        } in &mut self.images
-        {
-            let texels = Buffer::writable(&mut contents.words)?;
-            let image = Texture::from_buffer(texels, contents.layout)?;
+        for Stored { names, contents } in &mut self.images {
+            let texels = Buffer::writable(&mut contents.0.words)?;
+            let image = Texture::from_buffer(texels, contents.0.layout)?;
             for name in names {
                 instance.set_image(name.as_str(), image.clone())?;
             }
@@ -127,7 +116,7 @@ impl Storage {
         Ok(())
     }
 
-    /// Checks that a buffer can be saved, and gives the index for [`Storage::save_buffer`].
+    /// Checks that a buffer can be saved, and gives the index for [`Storage::stage_buffer`].
     pub fn find_buffer(&self, shader: &Instance, wanted: &str) -> Result<usize> {
         let name = &shader.block(binding(wanted))?.name;
         let index = self
@@ -150,94 +139,12 @@ impl Storage {
         })
     }
 
-    pub fn save_buffer(&self, index: usize, path: &Path) -> Result<Staged> {
-        let Stored { kind, contents, .. } = &self.buffers[index];
-        output::stage(path, |out| contents.write(path, *kind, out))
+    pub fn stage_buffer(&self, index: usize, path: &Path) -> media::Result<Staged> {
+        self.buffers[index].contents.stage(path)
     }
 
-    pub fn save_image(&self, index: usize, path: &Path) -> Result<Staged> {
-        let Stored { kind, contents, .. } = &self.images[index];
-        if buffer::is_npy(path) {
-            return output::stage(path, |out| write_image_array(contents, *kind, out));
-        }
-        let file_type = FileType::of(path)?;
-        let level = |channel: f32| match kind {
-            _ if !holds_wide_integers(contents.layout.format, *kind) => channel,
-            ScalarKind::Int => channel.to_bits() as i32 as f32 / 255.0,
-            _ => channel.to_bits() as f32 / 255.0,
-        };
-        let copy = match file_type {
-            FileType::Jpeg => {
-                let mut opaque = contents.converted(Format::Rgba8, level)?;
-                Background::BLACK.put_under(&mut opaque, Alpha::Straight);
-                Some(opaque)
-            }
-            _ if holds_wide_integers(contents.layout.format, *kind) => {
-                Some(contents.converted(Format::Rgba32, level)?)
-            }
-            _ => None,
-        };
-        let picture = copy.as_ref().unwrap_or(contents);
-        output::stage(path, |out| picture.write(file_type, out))
+    pub fn stage_image(&self, index: usize, path: &Path) -> media::Result<Staged> {
+        let (picture, kind) = &self.images[index].contents;
+        picture.stage_image(*kind, path)
     }
-}
-
-/// The format that stores an image with this qualifier. Those with no match get 32 bits a channel,
-/// and the kernel rounds them to their own width.
-fn image_format(declared: &interface::Texture) -> Option<Format> {
-    Some(match declared.format.as_deref()? {
-        "rgba8" | "rgba8i" | "rgba8ui" => Format::Rgba8,
-        "rgba16" | "rgba16i" | "rgba16ui" => Format::Rgba16,
-        "rgba16f" => Format::Rgba16Float,
-        "r32f" | "r32i" | "r32ui" => Format::R32,
-        _ => Format::Rgba32,
-    })
-}
-
-/// Whether channels are 32-bit integers. In a picture file, those are levels from 0 to 255.
-fn holds_wide_integers(format: Format, kind: ScalarKind) -> bool {
-    kind != ScalarKind::Float && matches!(format, Format::Rgba32 | Format::R32)
-}
-
-fn load_image(declared: &interface::Texture, argument: &ImageArgument) -> Result<Picture> {
-    let format = image_format(declared);
-    let path = match argument {
-        ImageArgument::File(path) => path,
-        &ImageArgument::Zeros([width, height, layers]) => {
-            let layout = Layout::new(format.unwrap_or_default(), width, height);
-            return Picture::blank(layout.with_layers(layers));
-        }
-    };
-    let mut picture = Picture::read(path)?;
-    picture.layout = layered(picture.layout, declared)?;
-    match format.filter(|&format| format != picture.layout.format) {
-        Some(format) if holds_wide_integers(format, declared.kind) => {
-            picture.converted(format, |c| f32::from_bits((c * 255.0).round() as u32))
-        }
-        Some(format) => picture.converted(format, |channel| channel),
-        None => Ok(picture),
-    }
-}
-
-/// Writes an image as an array of rows, columns and channels, with the top row first.
-fn write_image_array(picture: &Picture, kind: ScalarKind, out: &mut Writer) -> Result<()> {
-    let Layout { format, .. } = picture.layout;
-    let sides = [
-        picture.layout.layers,
-        picture.layout.height,
-        picture.layout.width,
-        4,
-    ];
-    let sides = sides.map(u64::from);
-    let shape = &sides[usize::from(sides[0] == 1)..];
-    match format {
-        Format::Rgba8 => npy::write(picture.words.bytes(), shape, out)?,
-        Format::Rgba16 => npy::write::<u16>(bytemuck::cast_slice(&picture.words), shape, out)?,
-        Format::Rgba16Float => {
-            write_image_array(&picture.converted(Format::Rgba32, |c| c)?, kind, out)?;
-        }
-        Format::Rgba32 => npy::write_words(&picture.words, kind, shape, out)?,
-        Format::R32 => npy::write_words(&picture.words, kind, &shape[..shape.len() - 1], out)?,
-    }
-    Ok(())
 }

@@ -157,7 +157,7 @@ impl<'a> Scene<'a> {
                 debugger,
             } => {
                 let mut instance = inputs.bind(shader, self.size)?;
-                if shader.interface().convention == Convention::Transition {
+                if Convention::of(shader.interface()) == Convention::Transition {
                     let phase = (settings.seconds / TRANSITION_SECONDS).rem_euclid(2.0);
                     moment.progress = Some(1.0 - (1.0 - phase).abs());
                 }

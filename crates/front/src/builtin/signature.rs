@@ -3,7 +3,7 @@
 use super::row::{Pattern, Row, Size};
 use super::{Builtin, Mode, Overload, Parameter};
 use crate::Dialect;
-use crate::types::{Basic, Scalar, Type};
+use crate::types::{Basic, Scalar, Type, has_shape};
 
 /// The sizes that a call has chosen.
 #[derive(Default)]
@@ -56,14 +56,6 @@ impl Sizes {
             _ => main,
         };
         Type::matrix(pattern.scalar.unwrap_or(scalar), columns, rows)
-    }
-}
-
-/// Whether an argument could be a parameter's, if its scalars were converted.
-pub(super) fn has_shape(argument: Type, parameter: Type) -> bool {
-    match (argument, parameter) {
-        (Type::Basic(argument), Type::Basic(parameter)) => argument.has_shape_of(parameter),
-        _ => argument == parameter,
     }
 }
 

@@ -13,8 +13,8 @@ use super::{Mode, common, geometry};
 use crate::dialect::Extension::*;
 use crate::dialect::{NEVER, Since};
 use crate::features::{ATOMIC_COUNTERS, COMPUTE, GPU_SHADER5, MODERN, PER_SAMPLE};
+use crate::operators::BinaryOp;
 use crate::scalar::{Math, Operand, Scalars, by_kind, comparison};
-use crate::tree::BinaryOp;
 use crate::types::Scalar::{self, Bool, Float, Half, Int, Uint};
 use crate::{Dialect, Stage};
 

@@ -4,11 +4,10 @@ use shadelane_ir::interface::{Dimension, ScalarKind};
 use shadelane_ir::{AtomicOp, Level, TextureAction};
 use smallvec::SmallVec;
 
-use super::signature::has_shape;
 use super::{Builtin, Mode, Overload, Parameter};
 use crate::features::GPU_SHADER5;
 use crate::names::Names;
-use crate::types::{Scalar, Texture, Type, Types};
+use crate::types::{Scalar, Texture, Type, Types, has_shape};
 use crate::{Dialect, Language, Stage};
 
 /// What the name of a texture function says.

@@ -2,7 +2,7 @@
 //! give.
 
 use super::is_undeclared;
-use crate::compile::Front;
+use crate::state::Front;
 use crate::token::{Token, TokenKind};
 use crate::{Diagnostics, Language, lexer};
 

@@ -7,8 +7,8 @@
 //!
 //! A comment after a name is for that name, and the first one after the `;` for all the others.
 
-use crate::compile::Front;
 use crate::source::Span;
+use crate::state::Front;
 use crate::token::{Token, TokenKind};
 use crate::{Diagnostics, Language, lexer};
 

@@ -5,16 +5,13 @@ mod channels;
 mod defaults;
 mod text;
 
-pub(crate) use text::COLOR_OUTPUT;
-
 use std::borrow::Cow;
 
-use shadelane_ir::interface::Convention;
-
-use crate::compile::Front;
+use crate::hosts::Convention;
 use crate::names::{Name, Names};
 use crate::preprocess::{Defaults, preprocess};
 use crate::source::Origin;
+use crate::state::Front;
 use crate::token::{Token, TokenKind};
 use crate::{Dialect, Stage};
 use text::{Declaration, EARLY_SHADERTOY, IMAGE_FROM_MACRO, SHADERTOY, VIEWER, wrapping};

@@ -1,7 +1,6 @@
 //! The GLSL that each convention adds to a source.
 
-use shadelane_ir::interface::Convention;
-
+use crate::hosts::{COLOR_OUTPUT, Convention};
 use crate::{Dialect, features};
 
 /// A name, and the declaration that a source gets unless it declares that uniform itself.
@@ -69,9 +68,6 @@ void mainImage shadelane_nothing (out vec4 imageColor, vec2 imageCoord) {
 }
 #endif
 ";
-
-/// What the wrapping calls its output, in the versions that have no `gl_FragColor`.
-pub(crate) const COLOR_OUTPUT: &str = "shadelane_color";
 
 /// The text that goes before a source, and the text that goes after it.
 pub(super) fn wrapping(

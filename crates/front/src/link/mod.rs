@@ -6,9 +6,9 @@ mod locations;
 mod stages;
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::interface::Convention;
 
 use crate::check::check_colors;
+use crate::hosts::Convention;
 use crate::layout::{Layouts, Rules};
 use crate::names::Name;
 use crate::source::Span;

@@ -6,7 +6,7 @@ use shadelane_ir::{DebugInfo, Op, SiteType, TraceSlot, Value};
 use super::Lowering;
 use super::place::Offset;
 use super::site::site_type;
-use crate::convention;
+use crate::hosts;
 use crate::limits;
 use crate::resources::{Fallible, refuse};
 use crate::source::Span;
@@ -121,7 +121,7 @@ impl Lowering<'_> {
         let name = &self.tree[variable.name];
         let is_shown = match self.sources.is_users(variable.span) {
             true => is_global || !name.is_empty(),
-            false => is_global && name != convention::COLOR_OUTPUT,
+            false => is_global && name != hosts::COLOR_OUTPUT,
         };
         if !is_shown || self.tree.types.innermost(variable.ty).is_opaque() {
             return Ok(None);

@@ -8,22 +8,19 @@ mod define;
 mod directive;
 mod expand;
 mod header;
-mod uses;
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::compile::Front;
 use crate::names::Name;
 use crate::source::{Origin, Span};
+use crate::state::Front;
 use crate::token::{Token, TokenKind};
 use crate::{Dialect, limits};
 use define::Macro;
 use directive::Conditional;
 use expand::{Item, Replacement};
-
-pub(crate) use uses::MacroUses;
 
 /// What holds unless the source says otherwise.
 pub(crate) struct Defaults {

@@ -73,7 +73,7 @@ impl<'a> Resources<'a> {
     pub fn new(tree: &'a Tree, program: &'a Program, sources: &'a SourceMap) -> Fallible<Self> {
         let mut resources = Self {
             interface: Interface {
-                convention: program.convention,
+                host: program.convention.host().map(str::to_owned),
                 ..Interface::default()
             },
             memories: Table::default(),

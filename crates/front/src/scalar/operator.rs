@@ -5,7 +5,7 @@ use shadelane_ir::{Op, Value};
 use smallvec::smallvec;
 
 use super::{Math, Operand, Scalars, by_kind};
-use crate::tree::{BinaryOp, UnaryOp};
+use crate::operators::{BinaryOp, UnaryOp};
 
 /// For `++` and `--`, this is the value to store.
 pub(crate) fn unary(m: &mut Math, op: UnaryOp, operand: &Operand) -> Scalars {

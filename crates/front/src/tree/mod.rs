@@ -6,7 +6,6 @@
 
 mod code;
 mod declaration;
-mod qualifiers;
 mod query;
 
 use std::marker::PhantomData;
@@ -14,47 +13,14 @@ use std::ops::Index;
 
 use shadelane_ir::Table;
 
-pub use code::{BinaryOp, Case, Expr, ExprKind, Lane, Stmt, StmtKind, Swizzle, UnaryOp};
+pub use crate::ids::{ArrayId, ExprId, FunctionId, StmtId, StructId, VariableId};
+pub use crate::operators::{BinaryOp, UnaryOp};
+pub use crate::qualifiers::{Flags, Layout, MatrixOrder, Packing, Precision, Qualifiers, Storage};
+pub use code::{Case, Expr, ExprKind, Lane, Stmt, StmtKind, Swizzle};
 pub use declaration::{BuiltinVariable, Function, Item, Unit, Variable};
-pub use qualifiers::{Flags, Layout, MatrixOrder, Packing, Precision, Qualifiers, Storage};
 
 use crate::names::Names;
 use crate::types::Types;
-
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub u32);
-
-        impl From<usize> for $name {
-            fn from(index: usize) -> Self {
-                Self(index as u32)
-            }
-        }
-
-        impl From<$name> for usize {
-            fn from(id: $name) -> usize {
-                id.0 as usize
-            }
-        }
-    )*};
-}
-
-ids! {
-    /// An expression.
-    ExprId
-    /// A statement.
-    StmtId
-    /// A global, local or parameter.
-    VariableId
-    /// One overload of a function, in one unit.
-    FunctionId
-    /// An array type.
-    ArrayId
-    /// A struct or block type.
-    StructId
-}
 
 /// A run of items in a [`Pool`].
 #[derive(Debug, PartialEq, Eq, Hash)]

@@ -7,9 +7,10 @@ use shadelane_ir::Table;
 use shadelane_ir::interface::{Dimension, ScalarKind};
 
 use crate::Stage;
+use crate::ids::{ArrayId, StructId};
 use crate::names::Name;
+use crate::qualifiers::Qualifiers;
 use crate::source::Span;
-use crate::tree::{ArrayId, Qualifiers, StructId};
 
 /// The type of a component. `Half`, `Short` and `Ushort` are SkSL's, and 32 bits wide too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -367,5 +368,13 @@ impl std::ops::Index<StructId> for Types {
 
     fn index(&self, id: StructId) -> &Struct {
         &self.structs[id].0
+    }
+}
+
+/// Whether an argument could be a parameter's, if its scalars were converted.
+pub(crate) fn has_shape(argument: Type, parameter: Type) -> bool {
+    match (argument, parameter) {
+        (Type::Basic(argument), Type::Basic(parameter)) => argument.has_shape_of(parameter),
+        _ => argument == parameter,
     }
 }

@@ -1,7 +1,7 @@
 //! Shadertoys and gl-transitions, as they are pasted.
 
+use shadelane_front::hosts::Convention;
 use shadelane_ir::Module;
-use shadelane_ir::interface::Convention;
 use shadelane_ir::interface::Dimension::{Cube, D2, D3};
 use shadelane_ir::launch::Words;
 
@@ -26,7 +26,7 @@ fn a_shadertoy_gets_its_uniforms_and_an_opaque_colour() {
         "#if 0\nvoid main() {}\n#endif",
     ] {
         let module = module(&format!("{prologue}\n{IMAGE}"), &glsl());
-        assert_eq!(module.interface.convention, Convention::Shadertoy);
+        assert_eq!(Convention::of(&module.interface), Convention::Shadertoy);
         assert_eq!(color(&module), bits(&[3.5, 1.5, 2.0, 1.0]), "{prologue}");
     }
 }

@@ -1,6 +1,5 @@
 //! The bytes of x86-64 instructions: prefixes, operands and jumps.
 
-use super::vector::Width;
 use crate::emit::{Assembly, ConstantPool};
 
 pub(super) const RAX: u8 = 0;
@@ -330,5 +329,29 @@ impl Assembler {
             opcode.byte,
         ]);
         self.operands(register, rm, shift);
+    }
+}
+
+/// The size of a vector register.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Width {
+    Ymm,
+    Zmm,
+}
+
+impl Width {
+    /// The last register, which is the encoder's own.
+    pub(super) const fn temporary(self) -> u8 {
+        match self {
+            Width::Ymm => 15,
+            Width::Zmm => 31,
+        }
+    }
+
+    pub(super) fn lanes(self) -> u32 {
+        match self {
+            Width::Ymm => 8,
+            Width::Zmm => 16,
+        }
     }
 }

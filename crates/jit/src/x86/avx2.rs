@@ -3,7 +3,9 @@
 use shadelane_ir::Op;
 use shadelane_lanes::Machine;
 
-use super::assembler::{Address, Assembler, Condition, Gate, Opcode, RAX, RCX, RSI, RSP, Rm};
+use super::assembler::{
+    Address, Assembler, Condition, Gate, Opcode, RAX, RCX, RSI, RSP, Rm, Width,
+};
 use super::scalar::Alu;
 use super::vector::*;
 use super::{SCALAR_REGISTERS, Vectors, shared_constraints};

@@ -3,7 +3,7 @@
 use shadelane_ir::Op;
 use shadelane_lanes::Machine;
 
-use super::assembler::{Address, Assembler, Gate, Opcode, RAX, RSI, RSP, Rm};
+use super::assembler::{Address, Assembler, Gate, Opcode, RAX, RSI, RSP, Rm, Width};
 use super::vector::*;
 use super::{SCALAR_REGISTERS, Vectors, shared_constraints};
 use crate::machine::{Action, Class, Instruction, Place};

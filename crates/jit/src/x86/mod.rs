@@ -18,10 +18,10 @@ use std::marker::PhantomData;
 
 use shadelane_ir::{AtomicOp, Op};
 
+use assembler::Width;
 use assembler::{Address, Assembler, Condition, Rm};
 use assembler::{CONSTANT_BIAS, FRAME_BIAS, GANG_BIAS, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP};
 use scalar::Alu;
-use vector::Width;
 
 use crate::emit::{Assembly, Encoder};
 use crate::frame;

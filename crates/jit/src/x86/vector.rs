@@ -2,7 +2,7 @@
 
 use shadelane_ir::Op;
 
-use super::assembler::{Assembler, Gate, Opcode, Rm};
+use super::assembler::{Assembler, Gate, Opcode, Rm, Width};
 use crate::machine::{Action, Place};
 
 pub(super) const VMOVUPS: Opcode = Opcode::new(0x00_000F_10);
@@ -24,30 +24,6 @@ const VPSHUFB: Opcode = Opcode::new(0x66_0F38_00);
 const VEXTRACTF128: Opcode = Opcode::new(0x66_0F3A_19);
 pub(super) const VEXTRACTF64X4: Opcode = Opcode::new(0x66_0F3A_1B).wide();
 const VPSHIFTD: Opcode = Opcode::new(0x66_000F_72);
-
-/// The size of a vector register.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Width {
-    Ymm,
-    Zmm,
-}
-
-impl Width {
-    /// The last register, which is the encoder's own.
-    pub(super) const fn temporary(self) -> u8 {
-        match self {
-            Width::Ymm => 15,
-            Width::Zmm => 31,
-        }
-    }
-
-    fn lanes(self) -> u32 {
-        match self {
-            Width::Ymm => 8,
-            Width::Zmm => 16,
-        }
-    }
-}
 
 /// The opcode of an op that is one instruction with no immediate.
 pub(super) fn opcode(op: Op) -> Opcode {

@@ -28,8 +28,12 @@ impl Masker<'_, '_> {
             let args = [index, self.values[value], is_first];
             self.out.op_with(Op::StoreRow, table.memory.0, &args);
         }
-        for &test in &table.tests {
-            self.out.break_if(self.values[test], label, &[]);
+        for &(test, outcome) in &table.tests {
+            let leaves = match outcome {
+                true => self.values[test],
+                false => self.out.op(Op::BNot, &[self.values[test]]),
+            };
+            self.out.break_if(leaves, label, &[]);
         }
         let mut next = vec![self.out.by(Op::IAdd, start, width)];
         next.extend(self.map(&counters(node.body.exit.args())));

@@ -6,41 +6,24 @@
 [255, 128, 0, 255]
 """
 
-from ._function import Function
-from ._native import VERSION, backends
-from ._pictures import Picture, Texture
-from ._project import Project
-from ._shader import Shader, glsl, load, sksl
-from ._snapshot import Comparison, compare, expect
-from .errors import (
-    BackendError,
-    CompileError,
-    Diagnostic,
-    Error,
-    InputError,
-    ShaderWarning,
-    TimeLimitError,
-)
+from importlib import import_module
+
+from ._native import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._api import *  # noqa: F403
+else:
+    # The names are loaded at first use, so that the command line does not wait for NumPy.
+    def __getattr__(name):
+        api = import_module("._api", __name__)
+        globals().update({own: getattr(api, own) for own in api.__all__}, __all__=api.__all__)
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__():
+        return [*__getattr__("__all__"), "__version__"]
+
 
 __version__ = VERSION
-__all__ = [
-    "BackendError",
-    "Comparison",
-    "CompileError",
-    "Diagnostic",
-    "Error",
-    "Function",
-    "InputError",
-    "Picture",
-    "Project",
-    "Shader",
-    "ShaderWarning",
-    "Texture",
-    "TimeLimitError",
-    "backends",
-    "compare",
-    "expect",
-    "glsl",
-    "load",
-    "sksl",
-]

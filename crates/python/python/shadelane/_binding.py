@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._pictures import Texture, as_array, as_texels
+from ._pictures import Picture, Texture, as_array, as_texels
 from ._values import Block, ReadBack, leaves, numbers
 from .errors import InputError
 
@@ -84,13 +84,14 @@ class Bound(NamedTuple):
 class Binding:
     """The inputs of one run. A picture that may overlap `target` is read from a copy."""
 
-    __slots__ = ("_bound", "_interface", "_target", "native", "size")
+    __slots__ = ("_bound", "_interface", "_target", "native", "profile", "size")
 
     def __init__(
         self, interface: Interface, inputs: Mapping[str, Any], target: NDArray[Any] | None = None
     ) -> None:
         self.native = _native.Inputs(interface.program)
         self.size: tuple[int, int] | None = None
+        self.profile: bytes | None = None
         self._interface, self._target = interface, target
         self._bound: list[Bound] = []
         for name, value in inputs.items():
@@ -141,17 +142,22 @@ class Binding:
     def _bind_paint(self, name: str, value: Any, declared: _native.Resource | None) -> None:
         if isinstance(value, Effect):
             child = Binding(value._interface(), value._inputs, self._target)
-            self.size = self.size or child.size
+            self.size, self.profile = self.size or child.size, self.profile or child.profile
             self.native.effect(name, child.native)
         elif is_color(value):
             self.native.color(name, [*value, 1.0][:4])
         elif isinstance(value, Texture):
-            texels = self._texels(name, value.pixels, declared)
-            self.native.picture(name, texels, value.sampler(), value.premultiplied, value.upright)
+            texels, is_premultiplied = self._texels(name, value.pixels, declared)
+            is_premultiplied |= value.premultiplied
+            self.native.picture(name, texels, value.sampler(), is_premultiplied, value.upright)
         else:
-            self.native.picture(name, self._texels(name, value, declared), (), False, True)
+            texels, is_premultiplied = self._texels(name, value, declared)
+            self.native.picture(name, texels, (), is_premultiplied, True)
 
-    def _texels(self, name: str, pixels: Any, declared: _native.Resource | None) -> NDArray[Any]:
+    def _texels(
+        self, name: str, pixels: Any, declared: _native.Resource | None
+    ) -> tuple[NDArray[Any], bool]:
+        """The memory to bind, and whether its file had premultiplied colours."""
         try:
             array = as_array(pixels)
             if declared is None:
@@ -160,6 +166,10 @@ class Binding:
                 texels = as_texels(array, declared.scalar, declared.role == "image")
         except InputError as error:
             raise InputError(f"for `{name}`: {error}") from None
+        is_premultiplied = False
+        if isinstance(array, Picture):
+            is_premultiplied = array._is_premultiplied
+            self.profile = self.profile if self.size else array.profile
         size = array.shape[-2], array.shape[-3]
         if self.size is None and self._interface.program.takes_size_from(size):
             self.size = size
@@ -169,11 +179,13 @@ class Binding:
             and self._target is not None
             and np.may_share_memory(texels, self._target)
         ):
-            return texels.copy()
+            return texels.copy(), is_premultiplied
         if declared is None or declared.role == "child":
-            return texels
+            return texels, is_premultiplied
         read_back = None if texels is array else lambda: texels[..., : array.shape[-1]]
-        return self._add(Bound(name, array, texels, read_back, is_written), pixels)
+        return self._add(
+            Bound(name, array, texels, read_back, is_written), pixels
+        ), is_premultiplied
 
     def _add(self, bound: Bound, given: Any) -> NDArray[Any]:
         """Gives the memory to bind. Arrays that overlap must do so as the shader sees them too."""

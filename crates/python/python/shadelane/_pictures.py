@@ -1,15 +1,13 @@
 """Pictures as arrays of rows, columns and channels."""
 
-import io
 import os
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._native import is_borrowable, write_file
+from ._native import is_borrowable, read_picture, write_picture
 from .errors import InputError
 
 if TYPE_CHECKING:
@@ -27,53 +25,34 @@ FULL: dict[np.dtype[Any], float] = {
 }
 
 
-def write(path: Path, contents: bytes) -> None:
-    """Writes a file whole or not at all."""
-    try:
-        write_file(path, contents)
-    except OSError as error:
-        raise type(error)(f"cannot write {path}: {error}") from None
-
-
 class Picture(np.ndarray[Any, np.dtype[Any]]):
     """An array of shape (height, width, 4), top row first, that a notebook shows."""
 
+    # The ICC profile of its file, or of the first picture that it was drawn from.
+    profile: bytes | None = None
+    # Whether it is from a file whose colours are premultiplied, as an EXR's are.
+    _is_premultiplied = False
+
     @staticmethod
     def read(path: str | os.PathLike[str]) -> "Picture":
-        """Reads a picture file, upright, as RGBA."""
-        from PIL import Image, ImageOps
-
-        with Image.open(path) as image:
-            return from_pillow(ImageOps.exif_transpose(image)).view(Picture)
+        """Reads a picture file, upright, with four channels of the file's own depth."""
+        raw, (layers, *sides), dtype, profile, is_premultiplied = read_picture(path)
+        shape = (*sides, 4) if layers == 1 else (layers, *sides, 4)
+        picture = np.frombuffer(raw, dtype).reshape(shape).view(Picture)
+        picture.profile, picture._is_premultiplied = profile, is_premultiplied
+        return picture
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a picture file of 8 bits a channel, of the type that the extension names."""
-        from PIL import Image
-
-        path = Path(path)
-        file_type = Image.registered_extensions().get(path.suffix.lower())
-        if file_type is None:
-            raise InputError(f"{path} does not end in a picture's extension, such as .png")
-        write(path, self._encode(file_type))
-
-    def _encode(self, file_type: str) -> bytes:
-        from PIL import Image
-
-        levels = np.asarray(self)
-        if levels.dtype != np.uint8:
-            scaled = np.nan_to_num(levels.astype(np.float32) * (255 / FULL.get(levels.dtype, 1)))
-            levels = (scaled.clip(0, 255) + 0.5).astype(np.uint8)
-        image = Image.fromarray(levels)
-        if file_type == "JPEG" and image.mode == "RGBA":
-            black = Image.new("RGBA", image.size, "black")
-            image = Image.alpha_composite(black, image).convert("RGB")
-        encoded = io.BytesIO()
-        image.save(encoded, file_type, compress_level=1, quality=92)
-        return encoded.getvalue()
+        """Writes the kind of file that the extension names, at the most depth that it holds."""
+        write_picture(packed(self), self.profile, path)
 
     def _repr_png_(self) -> bytes | None:
         is_picture = self.ndim == 3 and self.shape[2] in (3, 4) and self.size > 0
-        return self._encode("PNG") if is_picture and self.dtype in FULL else None
+        return (
+            write_picture(packed(self), self.profile, None)
+            if is_picture and self.dtype in FULL
+            else None
+        )
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         # What is computed from a picture is one only if it has its shape.
@@ -138,7 +117,11 @@ def as_array(pixels: Any) -> NDArray[Any]:
     if not isinstance(pixels, np.ndarray):
         if isinstance(pixels, str | os.PathLike):
             return Picture.read(pixels)
-        pixels = from_pillow(pixels) if hasattr(pixels, "getbands") else np.asarray(pixels)
+        if hasattr(pixels, "getbands"):
+            picture = from_pillow(pixels).view(Picture)
+            picture.profile = pixels.info.get("icc_profile") if "RGB" in pixels.mode else None
+            return picture
+        pixels = np.asarray(pixels)
     array: NDArray[Any] = pixels[..., np.newaxis] if pixels.ndim == 2 else pixels
     if array.ndim not in (3, 4) or not 1 <= array.shape[-1] <= 4:
         raise InputError(
@@ -165,6 +148,11 @@ def as_texels(array: NDArray[Any], scalar: str = "float32", is_image: bool = Fal
     if not is_red and array.shape[-1] != 4:
         array = with_four_channels(array)
     return array if is_borrowable(array) else array.copy(order="C")
+
+
+def packed(pixels: Any) -> NDArray[Any]:
+    """Texels of four channels, with no gaps."""
+    return np.ascontiguousarray(as_texels(as_array(pixels)))
 
 
 def blank(width: int, height: int, dtype: DTypeLike) -> Picture:

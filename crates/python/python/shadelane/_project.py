@@ -2,8 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Generator
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._engine import STILL_FPS, TIME_LIMIT, engine, frame_numbers
-from ._pictures import Picture, Texture, as_array, as_texels, blank
+from ._frames import Film, Frames
+from ._pictures import Picture, Texture, blank, packed
 from ._values import leaves, numbers
 from .errors import ShaderWarning
 
@@ -48,17 +48,26 @@ class Project:
         threads: int | None = None,
         time_limit: float | None = TIME_LIMIT,
         **inputs: Any,
-    ) -> Iterator[Picture]:
+    ) -> Frames:
         """Draws frames one by one: by default 30 a second, or the site's 60 if buffers feed back.
 
         Such buffers run from time 0, and so also for the frames that are left out.
         """
-        player = None
-        for frame in frame_numbers(frames, fps):
-            picture = blank(width, height, dtype)
-            player = player or self._player((width, height), time, fps, inputs)
-            player.render(frame, picture, engine(backend, threads, time_limit))
-            yield picture
+        numbers = frame_numbers(frames, fps)
+
+        def pictures() -> Generator[Picture, None, None]:
+            player = None
+            for frame in numbers:
+                picture = blank(width, height, dtype)
+                player = player or self._player((width, height), time, fps, inputs)
+                player.render(frame, picture, engine(backend, threads, time_limit))
+                yield picture
+
+        def write(film: Film) -> list[str]:
+            player = self._player((width, height), time, fps, inputs)
+            return player.save_frames(film, fps is not None, engine(backend, threads, time_limit))
+
+        return Frames(numbers, pictures(), write)
 
     def render(
         self, width: int, height: int, /, *, frame: int = 0, fps: float = STILL_FPS, **rest: Any
@@ -74,11 +83,11 @@ class Project:
             for path, value in leaves(name, given):
                 if path.rpartition(".")[2][:-1] == "iChannel":
                     texture = value if isinstance(value, Texture) else Texture(value)
-                    player.picture(path, packed(texture), texture.sampler())
+                    player.picture(path, stacked(texture), texture.sampler())
                 else:
                     player.uniform(path, numbers(path, value, None))
-        for gap in player.load_pictures(read):
-            warnings.warn(gap, ShaderWarning, stacklevel=3)
+        for gap in player.open_pictures():
+            warnings.warn(gap, ShaderWarning, stacklevel=4)
         return player
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
@@ -88,12 +97,8 @@ class Project:
         return f"<shadelane.Project {self._path!r} ({', '.join(self.passes)})>"
 
 
-def packed(texture: Texture) -> NDArray[Any]:
+def stacked(texture: Texture) -> NDArray[Any]:
     """Upright texels with no gaps, and any layers one under another."""
-    texels = as_texels(as_array(texture.pixels))
+    texels = packed(texture.pixels)
     texels = texels if texture.upright else texels[..., ::-1, :, :]
     return np.ascontiguousarray(texels).reshape(-1, *texels.shape[-2:])
-
-
-def read(path: Path) -> NDArray[Any]:
-    return packed(Texture(path))

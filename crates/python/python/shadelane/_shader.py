@@ -1,9 +1,10 @@
 """Compiled shaders, and the ways to run them."""
 
+import json
 import os
 import struct
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self, TypedDict, Unpack
 
@@ -12,7 +13,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._binding import Binding, Effect, Interface
+from ._debugging import Fault, Trace
 from ._engine import ANIMATION_FPS, STILL_FPS, TIME_LIMIT, engine, frame_numbers, warn_of_gaps
+from ._frames import Film, Frames
 from ._function import Function
 from ._pictures import DEFAULT_SIZE, Picture, Texture, as_array, as_texels, blank
 from ._source import Recipe, Source
@@ -84,9 +87,7 @@ class Shader(Effect):
             is_library=options.get("library", False),
         )
         self._source, self._inputs = Source(recipe), {}
-        for warning in self.warnings:
-            message = f"{warning.file}:{warning.line}:{warning.column}: {warning.message}"
-            warnings.warn(message, ShaderWarning, stacklevel=3)
+        warn_of(self.warnings, stacklevel=3)
 
     def _interface(self) -> Interface:
         return self._source.main
@@ -176,19 +177,34 @@ class Shader(Effect):
         threads: int | None = None,
         time_limit: float | None = TIME_LIMIT,
         **inputs: Any,
-    ) -> Iterator[Picture]:
+    ) -> Frames:
         """Draws frames one by one. Frame 0 is at `time`, and `progress` runs from 0 to 1."""
         size, numbers = self._size(width, height, inputs), frame_numbers(frames, fps)
         inputs = {name: decoded(value) for name, value in {**self._inputs, **inputs}.items()}
-        for frame in numbers:
-            first, last = sorted((numbers[0], numbers[-1]))
-            when = (time, fps, (frame, first, last + 1))
+
+        def pictures() -> Generator[Picture, None, None]:
+            for frame in numbers:
+                first, last = sorted((numbers[0], numbers[-1]))
+                when = (time, fps, (frame, first, last + 1))
+                running = engine(backend, threads, time_limit)
+                yield self._draw(size, inputs, when, dtype, None, None, premultiplied, running)
+
+        def write(film: Film) -> list[str]:
+            binding = Binding(self._source.main, inputs)
+            picture = size or binding.size or DEFAULT_SIZE, binding.profile, premultiplied
+            when = time, fps, (numbers.start, *film.frames)
             running = engine(backend, threads, time_limit)
-            yield self._draw(size, inputs, when, dtype, None, None, premultiplied, running)
+            gaps, said = binding.native.save_frames(film, picture, when, running)
+            binding.write_back()
+            if gaps:
+                warn_of_gaps(gaps, stacklevel=3)
+            return said
+
+        return Frames(numbers, pictures(), write)
 
     def run(
         self,
-        groups: int | Sequence[int],
+        groups: int | Sequence[int] | None = None,
         buffers: Mapping[int | str, Any] | None = None,
         images: Mapping[int | str, Any] | None = None,
         *,
@@ -200,22 +216,101 @@ class Shader(Effect):
     ) -> None:
         """Runs a compute shader on this many work groups. It writes to its arrays in place.
 
+        In place of `groups`, `size=` counts invocations, and is rounded up to whole groups.
         `buffers` and `images` give blocks and images by `binding` number.
         """
-        counts = (*groups, 1, 1) if isinstance(groups, Iterable) else (groups, 1, 1)
-        if not 3 <= len(counts) <= 5 or min(counts) < 0 or max(counts) >= 1 << 32:
-            raise InputError(f"groups is up to three counts, such as (16, 16), not {groups}")
-        interface = self._source.main
+        counts, interface = self._groups(groups, inputs), self._source.main
         if buffers:
             inputs |= interface.by_name("block", buffers)
         if images:
             inputs |= interface.by_name("image", images)
         binding = Binding(interface, {**self._inputs, **inputs})
         when, running = (time, STILL_FPS, None), engine(backend, threads, time_limit)
-        gaps = binding.native.dispatch(counts[:3], binding.size, when, running)
+        gaps = binding.native.dispatch(counts, binding.size, when, running)
         binding.write_back()
         if gaps:
             warn_of_gaps(gaps, stacklevel=2)
+
+    def find_nan(
+        self,
+        width: int | None = None,
+        height: int | None = None,
+        /,
+        *,
+        time: float = 0.0,
+        backend: str = "auto",
+        threads: int | None = None,
+        time_limit: float | None = TIME_LIMIT,
+        **inputs: Any,
+    ) -> list[Fault]:
+        """Each expression that makes a NaN or an infinity, or meets undefined input.
+
+        A compute shader takes `groups=` or `size=` in place of a width and a height.
+        """
+        binding, extent = self._subject(width, height, inputs)
+        when, running = (time, STILL_FPS, None), engine(backend, threads, time_limit)
+        rows = self._source.debugger.find_faults(binding.native, extent, when, running)
+        binding.write_back()
+        axes = 3 if self.local_size else 2
+        return [Fault(*row[:6], tuple(row[6][:axes]), *row[7:]) for row in rows]
+
+    def trace(
+        self,
+        place: int | Sequence[int],
+        width: int | None = None,
+        height: int | None = None,
+        /,
+        *,
+        time: float = 0.0,
+        backend: str = "auto",
+        threads: int | None = None,
+        time_limit: float | None = TIME_LIMIT,
+        **inputs: Any,
+    ) -> Trace:
+        """Follows the pixel at (x, y) from the top left, or an invocation by its global id.
+
+        A compute shader runs `groups=` or `size=`, or else just enough to reach the invocation.
+        """
+        at = triple("a pixel or an invocation", place, 0)
+        if self.local_size and not {"groups", "size"} & inputs.keys():
+            inputs["groups"] = [
+                own // side + 1 for own, side in zip(at, self.local_size, strict=True)
+            ]
+        binding, extent = self._subject(width, height, inputs)
+        when, running = (time, STILL_FPS, None), engine(backend, threads, time_limit)
+        log, stored, color = self._source.debugger.trace(binding.native, at, extent, when, running)
+        binding.write_back()
+        return Trace(log, stored, tuple(color) if color else None)
+
+    def port(self, *, accurate_maths: bool = False, any_size: bool = False) -> str:
+        """This GLSL as SkSL, for Skia and Android. What may draw otherwise gives a warning."""
+        text, rows = self._source.text.port(accurate_maths, any_size)
+        warn_of([Diagnostic(*row) for row in rows], stacklevel=2)
+        return text
+
+    def cost(self, gpu: Literal["bifrost", "r700"]) -> dict[str, Any]:
+        """What it costs on a GPU, as `shadelane compile --json` prints it."""
+        return dict(json.loads(self._source.text.cost(gpu)))
+
+    def _subject(
+        self, width: int | None, height: int | None, inputs: dict[str, Any]
+    ) -> tuple[Binding, tuple[tuple[int, int], Sequence[int]]]:
+        """The inputs of a run under the debugger, its picture's size, and its work groups."""
+        if self.local_size:
+            size, groups = None, self._groups(inputs.pop("groups", width), inputs)
+        else:
+            size, groups = self._size(width, height, inputs), (0, 0, 0)
+        binding = Binding(self._source.main, {**self._inputs, **inputs})
+        return binding, (size or binding.size or DEFAULT_SIZE, groups)
+
+    def _groups(self, groups: int | Sequence[int] | None, inputs: dict[str, Any]) -> Sequence[int]:
+        if groups is not None:
+            return triple("groups", groups, 1)
+        if "size" not in inputs or self.local_size is None:
+            raise InputError("give a compute shader its work groups, or its invocations as size=")
+        is_input = self._source.main.declares("size") and "size" not in self._inputs
+        counts = triple("size", inputs["size"] if is_input else inputs.pop("size"), 1)
+        return [-(-count // side) for count, side in zip(counts, self.local_size, strict=True)]
 
     def _size(
         self, width: int | None, height: int | None, inputs: dict[str, Any]
@@ -268,10 +363,27 @@ class Shader(Effect):
         if given is not None and pixels is not given:
             given[...] = pixels[..., : given.shape[-1]]
         drawn = pixels if out is None else out
-        return drawn if isinstance(drawn, Picture) else drawn.view(Picture)
+        picture = drawn if isinstance(drawn, Picture) else drawn.view(Picture)
+        if binding.profile:
+            picture.profile = binding.profile
+        return picture
 
     def __repr__(self) -> str:
         return f"<shadelane.Shader {self._source.recipe.name!r} ({self.kind})>"
+
+
+def warn_of(diagnostics: list[Diagnostic], stacklevel: int) -> None:
+    for own in diagnostics:
+        message = f"{own.file}:{own.line}:{own.column}: {own.message}"
+        warnings.warn(message, ShaderWarning, stacklevel=stacklevel + 1)
+
+
+def triple(what: str, given: int | Sequence[int], rest: int) -> Sequence[int]:
+    """One number for each axis, with `rest` for those left out."""
+    numbers = (*given, rest, rest) if isinstance(given, Iterable) else (given, rest, rest)
+    if not 3 <= len(numbers) <= 5 or min(numbers) < 0 or max(numbers) >= 1 << 32:
+        raise InputError(f"{what} is up to three whole numbers, such as (16, 16), not {given}")
+    return numbers[:3]
 
 
 def macro_text(value: object) -> str:

@@ -1,15 +1,13 @@
 """Snapshot tests."""
 
-import io
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._pictures import Picture, as_array, as_texels, write
+from ._pictures import Picture, packed
 from .errors import InputError
 
 
@@ -29,7 +27,7 @@ class Comparison:
 
 def compare(actual: Any, expected: Any, tolerance: float = 0) -> Comparison:
     """Compares two pictures, arrays or files, of one size and type. NaN equals NaN."""
-    ours, theirs = (np.ascontiguousarray(as_texels(as_array(own))) for own in (actual, expected))
+    ours, theirs = packed(actual), packed(expected)
     if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
         raise InputError(
             f"the picture is {ours.shape} of {ours.dtype}, "
@@ -50,37 +48,11 @@ def expect(
     allow_pixels: int = 0,
     update: bool | None = None,
 ) -> None:
-    """Raises AssertionError unless a picture matches a golden .png, or .npy for other than uint8.
+    """Raises AssertionError unless a picture matches a golden .png, .exr or .npy.
 
     A failure leaves a difference picture beside the golden one. With `update`, which defaults to
     whether SHADELANE_UPDATE is 1, a golden picture that is missing or different is written.
     """
     __tracebackhide__ = True
-    golden, picture = Path(golden), as_texels(as_array(actual)).view(Picture)
-    is_array = golden.suffix.lower() == ".npy"
-    if not is_array and (golden.suffix.lower() != ".png" or picture.dtype != np.uint8):
-        raise InputError("a golden picture is a .png of uint8, or an .npy")
-    diff = golden.with_suffix(".diff.png")
-    fault, difference = None, None
-    try:
-        comparison = compare(picture, np.load(golden) if is_array else golden, tolerance)
-        if comparison.different > allow_pixels:
-            fault, difference = f"{comparison.summary}; see {diff}", comparison.picture
-    except FileNotFoundError:
-        fault = "there is no such golden picture"
-    except InputError as error:
-        fault = str(error)
-
-    if fault and (os.environ.get("SHADELANE_UPDATE") == "1" if update is None else update):
-        golden.parent.mkdir(parents=True, exist_ok=True)
-        if is_array:
-            encoded = io.BytesIO()
-            np.save(encoded, picture)
-            write(golden, encoded.getvalue())
-        else:
-            picture.save(golden)
-    elif fault:
-        if difference is not None:
-            difference.save(diff)
+    if fault := _native.expect(packed(actual), golden, (tolerance, allow_pixels), update):
         raise AssertionError(f"{golden}: {fault}. If it is right, run with SHADELANE_UPDATE=1.")
-    diff.unlink(missing_ok=True)

@@ -1,6 +1,6 @@
 """A shader's source, and the programs compiled from it."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from . import _native
@@ -29,20 +29,20 @@ class Source:
     """Compiles a recipe at once, and each of its functions when first asked for."""
 
     def __init__(self, recipe: Recipe) -> None:
-        self._text = _native.SourceText(recipe)
+        self.text = _native.SourceText(recipe)
         self._functions: dict[str, Interface] = {}
         self._main: Interface | None = None
         if recipe.is_library:
-            rows = self._text.check_library()
+            rows = self.text.check_library()
         else:
             self._main = Interface(self._compile_main())
             rows = self._main.program.warnings()
         self.warnings = [Diagnostic(*row) for row in rows]
-        self.recipe = recipe._replace(included=tuple(sorted(self._text.included().items())))
+        self.recipe = recipe._replace(included=tuple(sorted(self.text.included().items())))
 
     def _compile_main(self) -> _native.Program:
         try:
-            return self._text.compile(None)
+            return self.text.compile(None)
         except CompileError as error:
             if any("no `main`" in diagnostic.message for diagnostic in error.diagnostics):
                 error.add_note("For a source of functions alone, pass library=True.")
@@ -54,9 +54,13 @@ class Source:
             raise InputError("a library has no `main`; call one of its functions")
         return self._main
 
+    @cached_property
+    def debugger(self) -> _native.Debugger:
+        return self.text.debugger()
+
     def function(self, name: str) -> Interface:
         if name not in self._functions:
-            self._functions[name] = Interface(self._text.compile(name))
+            self._functions[name] = Interface(self.text.compile(name))
         return self._functions[name]
 
     def __reduce__(self) -> tuple[object, tuple[Recipe]]:

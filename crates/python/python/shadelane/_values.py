@@ -57,9 +57,7 @@ class Block:
 
     def __init__(self, program: Program, resource: Resource) -> None:
         self.name, self.is_written = resource.name, resource.is_written
-        scalars = {field.scalar.replace("bool", "uint32") for field in resource.fields}
-        self.scalar = scalars.pop() if len(scalars) == 1 else None
-        self.dtype = np.dtype(self.scalar or "void")
+        self.dtype, self._scalar_in = np.dtype(resource.scalar), program.scalar_in
         self._padding = program.padding if resource.has_gaps else None
 
     def lay_out(self, given: NDArray[Any]) -> tuple[NDArray[Any], ReadBack | None]:
@@ -86,17 +84,9 @@ class Block:
         dtype = array.dtype
         if dtype.hasobject:
             raise InputError(f"`{self.name}` takes numbers, not Python objects")
-        is_word = dtype.itemsize == 4 and (self.scalar is None or self._is_alike(dtype))
-        if dtype.kind == "V" or dtype == np.uint8 or is_word:
+        scalar = self._scalar_in(self.name, dtype.str)
+        if scalar is None:
             return array.astype(dtype.newbyteorder("="), copy=False)
-        if self.scalar is None:
-            raise InputError(
-                f"`{self.name}` has members of several types, so it takes a structured array, "
-                f"32-bit numbers or bytes, not {dtype}"
-            )
-        if self.is_written and not self._is_alike(dtype):
-            raise InputError(f"the shader writes {self.scalar} to `{self.name}`, not {dtype}")
-        return converted(self.name, array, self.scalar)
-
-    def _is_alike(self, dtype: np.dtype[Any]) -> bool:
-        return dtype.kind in ("f" if self.scalar == "float32" else "iu")
+        if self.is_written and dtype.kind not in ("f" if scalar == "float32" else "iu"):
+            raise InputError(f"the shader writes {scalar} to `{self.name}`, not {dtype}")
+        return converted(self.name, array, scalar)

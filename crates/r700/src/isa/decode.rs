@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::layout::{self, Bits, Codec, Parse};
+use super::bits::Bits;
+use super::layout::{self, Codec, Parse};
 use super::{Alu, Control, ControlKind, ControlOp, Group, MAX_WORDS, Program};
 use crate::Error;
 

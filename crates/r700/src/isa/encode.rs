@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::Program;
-use super::layout::{self, Bits, Codec, Parse};
+use super::bits::Bits;
+use super::layout::{self, Codec, Parse};
 
 /// Packs the fields of one instruction.
 #[derive(Default)]

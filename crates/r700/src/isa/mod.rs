@@ -1,6 +1,7 @@
 //! The instruction set: its opcodes, its words, and the program that they make up.
 
 mod alu_op;
+mod bits;
 mod decode;
 mod encode;
 mod layout;

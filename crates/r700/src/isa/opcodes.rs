@@ -1,6 +1,6 @@
 //! The opcodes of control-flow and fetch instructions.
 
-use super::layout::Bits;
+use super::bits::Bits;
 
 /// Declares an enum from rows of variant, name and code. The first row is the default.
 macro_rules! opcodes {

@@ -11,7 +11,7 @@ mod uniforms;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use shadelane_gpu::{check_locations, chosen_locations, effect_as_fragment, initial_values, relax};
+use shadelane_gpu::{Defaults, check_locations, effect_as_fragment, relax};
 use shadelane_ir::interface::Texture;
 use shadelane_ir::{Callee, Input, Inst, Module, Node, Op, Span, Stage, Table, TextureId, Value};
 use shadelane_opt::{Emitter, Lowering, Options, optimize, remove_dead_code, rewrite};
@@ -44,9 +44,7 @@ pub(crate) fn lower(
     }
     check_locations(&module.interface).map_err(|message| Error::new(Place::Program, message))?;
     let mut interface = Interface {
-        initial_values: initial_values(&module.interface).collect(),
-        input_locations: chosen_locations(&module.interface.inputs).collect(),
-        output_locations: chosen_locations(&module.interface.outputs).collect(),
+        defaults: Defaults::of(&module.interface),
         ..Interface::default()
     };
     with_passes(&mut dumps, |passes| {

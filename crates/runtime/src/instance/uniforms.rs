@@ -1,8 +1,8 @@
 //! Uniforms, set by name.
 
 use shadelane_ir::Module;
+use shadelane_ir::float_mode::with_default_float_mode;
 use shadelane_ir::interface::{BlockKind, Field, ScalarKind};
-use shadelane_jit::with_default_float_mode;
 
 use crate::error::require;
 use crate::{Buffer, Error, Instance};

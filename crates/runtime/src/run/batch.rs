@@ -9,7 +9,6 @@ use shadelane_ir::launch::{Job, MAX_WORDS, Words};
 use crate::buffer::as_atomic;
 use crate::error::require;
 use crate::kernel::{Launch, Shape, batch};
-use crate::schedule::Budget;
 use crate::{Buffer, Error, Instance, RunOptions};
 
 /// A number of invocations, and an array for each of their inputs.
@@ -158,7 +157,7 @@ impl Instance<'_> {
             true => (0..count / 2, 0..2),
             false => (0..count, 0..1),
         };
-        let budget = Budget::starting_now(options);
+        let budget = options.budget();
         let kernel = self
             .program()
             .kernel(&mut launch, options.backend, &budget)?;

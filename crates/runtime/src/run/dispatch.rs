@@ -6,7 +6,6 @@ use shadelane_ir::launch::{Job, Words};
 use crate::error::require;
 use crate::instance::stage_name;
 use crate::kernel::{Launch, Shape};
-use crate::schedule::Budget;
 use crate::{Error, Instance, RunOptions};
 
 /// The most invocations along one axis.
@@ -26,7 +25,7 @@ impl Instance<'_> {
         );
         let [x, y, z] = size.map(|side| 0..side as u32);
         let mut launch = self.dispatch_launch(&groups);
-        let budget = Budget::starting_now(options);
+        let budget = options.budget();
         let kernel = self
             .program()
             .kernel(&mut launch, options.backend, &budget)?;

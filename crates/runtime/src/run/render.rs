@@ -6,7 +6,6 @@ use shadelane_ir::{Module, Stage};
 use crate::error::require;
 use crate::instance::stage_name;
 use crate::kernel::{self, Launch, Shape, picture};
-use crate::schedule::Budget;
 use crate::{Alpha, Error, Format, Instance, Layout, RowOrder, RunOptions, Target};
 
 /// A picture of this many pixels or fewer is drawn by the calling thread alone.
@@ -53,7 +52,7 @@ impl Instance<'_> {
         let Canvas { job, parameters } = Canvas::new(target, self.stage());
         let words = [Words::ReadOnly(&parameters), Words::Writable(target.words)];
         let mut launch = self.picture_launch(target.layout.format, target.layout.alpha, words)?;
-        let mut budget = Budget::starting_now(options);
+        let mut budget = options.budget();
         let kernel = self
             .program()
             .kernel(&mut launch, options.backend, &budget)?;
@@ -68,7 +67,7 @@ impl Instance<'_> {
     pub fn prepare(&self, layout: &Layout, options: &RunOptions) -> Result<(), Error> {
         let mut launch = self.usual_launch(layout)?;
         self.program()
-            .kernel(&mut launch, options.backend, &Budget::starting_now(options))
+            .kernel(&mut launch, options.backend, &options.budget())
             .map(drop)
     }
 

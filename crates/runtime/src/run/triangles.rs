@@ -2,17 +2,16 @@
 
 use std::ops::Range;
 
+use shadelane_ir::float_mode::with_default_float_mode;
 use shadelane_ir::interface::Interpolation;
 use shadelane_ir::launch::{Job, Words};
 use shadelane_ir::{Input, Stage};
-use shadelane_jit::with_default_float_mode;
 
 use super::raster::{self, Outline, Position};
 use super::render::Canvas;
 use crate::error::require;
 use crate::kernel::picture::locate;
 use crate::kernel::{Launch, Shape, triangle};
-use crate::schedule::Budget;
 use crate::{Error, Instance, Outputs, RunOptions, Target};
 
 /// Where the vertex shader left one scalar that the fragment shader reads.
@@ -75,7 +74,7 @@ impl Instance<'_> {
         };
         let feeds = self.feeds(vertices);
         let canvas = Canvas::new(target, Stage::Fragment);
-        let budget = Budget::starting_now(options);
+        let budget = options.budget();
         for &corners in triangles {
             let triangle = corners.map(|index| positions[index as usize].map(f64::from));
             let Some(outline) = Outline::new(triangle, target.picture) else {

@@ -3,7 +3,7 @@
 use std::array;
 
 use rayon::prelude::*;
-use shadelane_jit::with_default_float_mode;
+use shadelane_ir::float_mode::with_default_float_mode;
 
 use super::Texture;
 use crate::{Buffer, Error, Format, Layout};

@@ -12,7 +12,7 @@ use shadelane_ir::launch::Words;
 pub(crate) use bound::{BoundTexture, TextureShape, descriptor};
 
 use crate::error::require;
-use crate::{Buffer, Error, Layout};
+use crate::{Buffer, Error, Layout, Target};
 
 /// How a sample between texels is made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -116,6 +116,22 @@ impl<'a> Texture<'a> {
             sampler: Sampler::default(),
             border: [0.0; 4],
         })
+    }
+
+    /// Zeroed pixels of its own, which a shader may write. Clones share them.
+    pub fn blank(layout: Layout) -> Result<Self, Error> {
+        Self::from_buffer(Buffer::owned_writable(&vec![0u32; layout.words()?]), layout)
+    }
+
+    /// The memory that holds its pixels.
+    pub fn buffer(&self) -> &Buffer<'a> {
+        &self.texels
+    }
+
+    /// Its base level, to draw in, if a shader may write it.
+    pub fn target(&self) -> Result<Target<'_>, Error> {
+        let read_only = || Error::Input("the texture to draw in is read-only".to_owned());
+        Target::shared(self.texels.atomics().ok_or_else(read_only)?, self.layout)
     }
 
     /// Sets how it is filtered and wrapped.

@@ -148,6 +148,7 @@ impl Debugger {
         variant(instance, &Arc::new(Program::new(module)))
     }
 
+    #[cfg(feature = "skrp")]
     pub(crate) fn marked(&self) -> &Module {
         &self.marked
     }

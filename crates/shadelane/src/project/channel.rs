@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use shadelane_ir::interface::{Convention, Dimension};
-
+use crate::interface::{Convention, Dimension};
 use crate::{Buffer, Error, Format, Layout, RowOrder, Sampling, Texture};
 
 #[derive(Clone, Debug)]

@@ -27,12 +27,17 @@
 mod channel;
 mod json;
 mod player;
+#[cfg(feature = "media")]
+mod scene;
 mod toml;
 
 use std::fmt;
 use std::path::Path;
 
 use crate::files::{self, Includes};
+use shadelane_front::hosts::CHANNELS;
+
+use crate::files::has_extension;
 use crate::{CompileOptions, Diagnostics, Kind, Language, Shader, Source};
 use channel::{Channel, Feed};
 pub use player::Player;
@@ -40,7 +45,6 @@ pub use player::Player;
 /// The passes, in their usual order. All but the last draw a buffer.
 const PASSES: [&str; 5] = ["buffer_a", "buffer_b", "buffer_c", "buffer_d", "image"];
 const IMAGE: usize = PASSES.len() - 1;
-const CHANNELS: [&str; 4] = ["iChannel0", "iChannel1", "iChannel2", "iChannel3"];
 
 /// A compiled multipass Shadertoy.
 #[derive(Clone, Debug)]
@@ -97,11 +101,6 @@ impl std::error::Error for LoadError {}
 /// Whether a file's extension is that of a project: `.json` or `.toml`.
 pub fn is_project(path: &Path) -> bool {
     has_extension(path, "json") || has_extension(path, "toml")
-}
-
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension()
-        .is_some_and(|own| own.eq_ignore_ascii_case(wanted))
 }
 
 impl Project {

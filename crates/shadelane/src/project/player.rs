@@ -18,7 +18,7 @@ const MAX_BUFFER_PIXELS: u64 = 1 << 26;
 ///
 /// A buffer holds four floats a pixel and starts as zero. A pass that reads one gets what was last
 /// drawn there: this frame's if that pass runs earlier, and otherwise the frame before's.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Player {
     passes: Vec<Playing>,
     layout: Layout,
@@ -30,7 +30,7 @@ pub struct Player {
     drawn: u64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Playing {
     pass: Pass,
     /// With all but the buffers bound, so that pictures get their mipmaps once.
@@ -178,10 +178,12 @@ impl Player {
     }
 
     /// Makes a project with feedback take the site's 60 steps a second, in place of the timeline's
-    /// rate. `iFrame` counts the steps, and a frame shows one in every `steps_per_frame`.
-    pub fn step_at_site_rate(&mut self, steps_per_frame: u32) {
+    /// rate. `iFrame` counts the steps. A frame shows each, or one in every few if the frames
+    /// may not come faster than `most_frames_per_second`.
+    pub fn step_at_site_rate(&mut self, most_frames_per_second: f64) {
         if self.has_feedback() {
-            self.steps_per_frame = steps_per_frame.max(1);
+            self.steps_per_frame =
+                ((Moment::USUAL_RATE / most_frames_per_second).ceil() as u32).max(1);
             self.timeline.frames_per_second = Moment::USUAL_RATE / f64::from(self.steps_per_frame);
             self.restart();
         }
@@ -305,10 +307,9 @@ impl Player {
             let sampler = channel.sampling.sampler(channel.convention());
             instance.set_texture(CHANNELS[slot], texture?.with_sampler(sampler))?;
         }
-        let plays = |_: &_, slot: usize| {
-            playing.pass.channels[slot]
-                .as_ref()
-                .is_some_and(|own| own.plays)
+        let plays = |_: &_, sampler: &str| {
+            let mut channels = playing.pass.channels.iter().zip(CHANNELS);
+            channels.any(|(own, name)| name == sampler && own.as_ref().is_some_and(|own| own.plays))
         };
         instance.set_moment_playing(self.size(), self.moment(step), &plays);
         Ok(instance)

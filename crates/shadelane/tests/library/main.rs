@@ -8,6 +8,7 @@ mod float_mode;
 mod gpu_corpus;
 mod image_formats;
 mod known_faults;
+mod ownership;
 mod port_loops;
 mod porting;
 mod render;

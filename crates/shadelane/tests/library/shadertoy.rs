@@ -116,9 +116,9 @@ fn feedback_runs_from_time_zero_whenever_the_clip_starts() {
 
 #[test]
 fn feedback_takes_sixty_steps_a_second_at_the_sites_rate() {
-    for (steps_per_frame, frame_at_one_second) in [(1, 60), (2, 30)] {
+    for (most, frame_at_one_second) in [(f64::INFINITY, 60), (50.0, 30)] {
         let mut player = counter(Timeline::new(Timeline::USUAL_RATE));
-        player.step_at_site_rate(steps_per_frame);
+        player.step_at_site_rate(most);
         assert_eq!(
             frame(&mut player, frame_at_one_second),
             [61.0, 60.0, 1.0, 1.0]

@@ -1,0 +1,220 @@
+//! Holds a picture to a golden one.
+
+mod comparison;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use rustc_hash::FxHashSet;
+use shadelane_runtime::{Format, Layout};
+
+use crate::drawing::Pattern;
+use crate::error::refuse;
+use crate::output::{make_folder_of, resolved};
+use crate::{Destination, FileType, Identity, Picture, Result, Scene};
+pub use comparison::Comparison;
+
+/// A snapshot test.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    /// A `.png`, `.exr` or `.npy`. For an animation, a name with `%04d` in it.
+    pub golden: PathBuf,
+    /// How far a channel may be off, in levels of which 255 span black to white.
+    pub tolerance: f32,
+    /// How many pixels may be off by more.
+    pub allowed_pixels: u64,
+    /// Where a failure's difference picture goes, if not beside the golden one.
+    pub diff: Option<PathBuf>,
+    /// Whether a golden picture that is missing or does not match is written.
+    pub update: bool,
+}
+
+/// How a snapshot test came out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The picture matches.
+    Passed,
+    /// The golden picture was written.
+    Updated,
+    /// It does not match, in this way.
+    Failed(String),
+}
+
+/// A frame's path, from a name with a place for its number.
+fn numbered(path: &Path, frame: u32) -> Result<PathBuf> {
+    match Pattern::parse(path) {
+        Some(pattern) => Ok(pattern.path(frame)),
+        None => refuse!(
+            "for frames, {} needs a place for the number, as in golden-%04d.png",
+            path.display()
+        ),
+    }
+}
+
+impl Snapshot {
+    /// An exact test, which updates if the environment has `SHADELANE_UPDATE=1`.
+    pub fn new(golden: impl Into<PathBuf>) -> Self {
+        Self {
+            golden: golden.into(),
+            tolerance: 0.0,
+            allowed_pixels: 0,
+            diff: None,
+            update: env::var_os("SHADELANE_UPDATE").is_some_and(|value| value == "1"),
+        }
+    }
+
+    /// The test of one frame. A lone picture has the paths as they are.
+    pub fn of_frame(&self, frame: u32, is_animated: bool) -> Result<Self> {
+        let mut own = self.clone();
+        if is_animated {
+            own.golden = numbered(&self.golden, frame)?;
+            own.diff = (self.diff.as_deref().map(|diff| numbered(diff, frame))).transpose()?;
+        }
+        own.file_type()?;
+        own.diff.as_deref().map(FileType::of).transpose()?;
+        Ok(own)
+    }
+
+    fn file_type(&self) -> Result<FileType> {
+        match FileType::of(&self.golden) {
+            Ok(exact @ (FileType::Png | FileType::Exr | FileType::Npy)) => Ok(exact),
+            _ => refuse!("a golden picture is a .png, an .exr or an .npy"),
+        }
+    }
+
+    /// Refuses a render whose output or difference pictures would replace a golden picture.
+    pub fn protect(
+        &self,
+        frames: Range<u32>,
+        is_animated: bool,
+        output: Option<&Destination>,
+    ) -> Result<()> {
+        let golden = |frame| self.of_frame(frame, is_animated).map(|own| own.golden);
+        let mut existing = FxHashSet::default();
+        for path in frames.clone().map(golden) {
+            existing.extend(
+                Some(path?)
+                    .filter(|path| path.exists())
+                    .map(|path| Identity::of(&path)),
+            );
+        }
+        let pattern = Pattern::parse(&self.golden).filter(|_| is_animated);
+        for frame in frames {
+            let diff = self.of_frame(frame, is_animated)?.diff;
+            for path in output.map(|own| own.path(frame)).into_iter().chain(diff) {
+                let namesake = pattern
+                    .as_ref()
+                    .and_then(|own| own.frame_of(&resolved(&path)));
+                let written = Identity::of(&path);
+                let is_written =
+                    |frame| golden(frame).is_ok_and(|own| Identity::of(&own) == written);
+                if existing.contains(&written)
+                    || namesake.into_iter().chain([frame]).any(is_written)
+                {
+                    refuse!(
+                        "only an update may write the golden picture {}",
+                        path.display()
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The golden picture, if there is one. One that is to be updated need not be readable.
+    pub fn read_golden(&self) -> Result<Option<Picture>> {
+        match self.golden.exists().then(|| Picture::open(&self.golden)) {
+            Some(Err(_)) if self.update => Ok(None),
+            golden => golden.transpose(),
+        }
+    }
+
+    /// Draws a frame, by default at the depth of its golden picture, and holds it to that.
+    pub fn check_frame(
+        &self,
+        scene: &mut Scene,
+        frame: u32,
+        golden: Option<&Picture>,
+    ) -> Result<Verdict> {
+        let pixels = scene.pixels;
+        scene.pixels.format = pixels.format.or(golden.map(|golden| golden.layout.format));
+        let actual = scene.picture(frame, self.file_type()?);
+        scene.pixels = pixels;
+        self.judge(&actual?, golden)
+    }
+
+    /// Holds a picture to the golden one. A failure leaves a difference picture.
+    pub fn check(&self, actual: &Picture) -> Result<Verdict> {
+        let format = actual.layout.format;
+        if self.file_type()?.holds(format) != format {
+            refuse!(
+                "{} cannot hold such pixels exactly: a .png has integers, an .exr 32-bit floats, \
+                 and an .npy any",
+                self.golden.display()
+            );
+        }
+        self.judge(actual, self.read_golden()?.as_ref())
+    }
+
+    fn judge(&self, actual: &Picture, golden: Option<&Picture>) -> Result<Verdict> {
+        let usual_diff = self.golden.with_extension("diff.png");
+        let verdict = match self.fault(actual, golden, self.diff.as_ref().unwrap_or(&usual_diff))? {
+            None => Verdict::Passed,
+            Some(_) if self.update => {
+                make_folder_of(&self.golden)?;
+                actual.save(&self.golden)?;
+                Verdict::Updated
+            }
+            Some(fault) => return Ok(Verdict::Failed(fault)),
+        };
+        // What an earlier failure left would now mislead.
+        _ = fs::remove_file(usual_diff);
+        Ok(verdict)
+    }
+
+    /// Says how a picture fails, and unless the golden is to be updated, draws that at `diff`.
+    fn fault(
+        &self,
+        actual: &Picture,
+        golden: Option<&Picture>,
+        diff: &Path,
+    ) -> Result<Option<String>> {
+        let Some(golden) = golden else {
+            return Ok(Some("there is no such golden picture".to_owned()));
+        };
+        let shapes = [actual, golden].map(|own| {
+            let Layout {
+                format,
+                width,
+                height,
+                layers,
+                ..
+            } = own.layout;
+            (width, height * layers, format)
+        });
+        if shapes[0] != shapes[1] {
+            let [ours, theirs] = shapes.map(|(width, height, format)| {
+                let floats = if format == Format::Rgba16Float {
+                    " of floats"
+                } else {
+                    ""
+                };
+                format!("{width}x{height} at {} bits{floats}", format.words() * 8)
+            });
+            return Ok(Some(format!("it is {theirs}, but the render is {ours}")));
+        }
+        let comparison =
+            Comparison::new(&actual.words, &golden.words, actual.layout, self.tolerance)?;
+        if comparison.different <= self.allowed_pixels {
+            return Ok(None);
+        }
+        if !self.update {
+            let mut picture = Picture::blank(Layout::new(Format::Rgba8, shapes[0].0, shapes[0].1))?;
+            (picture.words.iter_mut().zip(comparison.picture())).for_each(|(to, from)| *to = from);
+            make_folder_of(diff)?;
+            picture.save(diff)?;
+        }
+        Ok(Some(format!("{comparison}; see {}", diff.display())))
+    }
+}
