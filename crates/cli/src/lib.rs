@@ -33,7 +33,7 @@ Examples:
 
 Exit status: 0 done; 1 the shader, an input or a test is at fault; 2 wrong usage.";
 
-/// Checks, renders, runs and tests SkSL, AGSL and GLSL shaders, with no GPU.
+/// Checks, renders, runs and tests SkSL, AGSL, GLSL, WGSL and SPIR-V shaders, with no GPU.
 #[derive(Parser)]
 #[command(name = "shadelane", version, after_help = EXAMPLES)]
 struct Arguments {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use shadelane::debug::Debugger;
-use shadelane::files::{Includes, read_text};
+use shadelane::files::{Includes, read_binary, read_text};
 use shadelane::project::{LoadError, Project};
 use shadelane::{Checked, CompileOptions, Diagnostics, Dialect, Language, Shader, Source};
 
@@ -34,29 +34,43 @@ pub struct SourceArguments {
     #[arg(short = 'I', long = "include", value_name = "FOLDER")]
     folders: Vec<PathBuf>,
 
-    /// Set a specialisation constant; write a float with its point
+    /// Set a specialisation constant or an override, by number or name; by number, write a float
+    /// with its point
     #[arg(long = "constant", value_name = "ID=VALUE", value_parser = constant)]
-    constants: Vec<(u32, u32)>,
+    constants: Vec<Constant>,
+    /// The entry point of a SPIR-V or WGSL module that has several
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
 
     /// Round half and mediump arithmetic to 16 bits, as a phone's GPU may
     #[arg(long)]
     half: bool,
 }
 
-fn constant(text: &str) -> Result<(u32, u32), String> {
+#[derive(Clone)]
+enum Constant {
+    /// With the bits of its value.
+    Numbered(u32, u32),
+    Named(String, f64),
+}
+
+fn constant(text: &str) -> Result<Constant, String> {
     let Named::<Numbers> { name, value } = text.parse()?;
-    let id = name.parse().map_err(|_| "the id must be a whole number")?;
-    match value.0[..] {
-        [number] if text.contains('.') => Ok((id, (number as f32).to_bits())),
-        [number] => Ok((id, number as i64 as u32)),
-        _ => Err("expected one value".to_owned()),
-    }
+    let [number] = value.0[..] else {
+        return Err("expected one value".to_owned());
+    };
+    Ok(match name.parse() {
+        Ok(id) if text.contains('.') => Constant::Numbered(id, (number as f32).to_bits()),
+        Ok(id) => Constant::Numbered(id, number as i64 as u32),
+        Err(_) => Constant::Named(name, number),
+    })
 }
 
 /// A shader's text, and how to read it.
 pub struct SourceFile<'a> {
     path: &'a Path,
     text: String,
+    binary: Vec<u8>,
     arguments: &'a SourceArguments,
     dialect: Dialect,
 }
@@ -75,6 +89,7 @@ impl SourceArguments {
         let options = SourceFile {
             path,
             text: String::new(),
+            binary: Vec::new(),
             arguments: self,
             dialect: Language::Glsl.into(),
         };
@@ -88,9 +103,15 @@ impl SourceArguments {
         if self.lang.is_none() && self.kind.is_none() {
             Dialect::check_file(path)?;
         }
+        let dialect = self.dialect(path)?;
+        let (text, binary) = match dialect.language() {
+            Language::SpirV => (String::new(), read_binary(path)?),
+            _ => (read_text(path)?, Vec::new()),
+        };
         Ok(SourceFile {
-            dialect: self.dialect(path)?,
-            text: read_text(path)?,
+            dialect,
+            text,
+            binary,
             path,
             arguments: self,
         })
@@ -104,7 +125,7 @@ impl SourceArguments {
         };
         let mut dialect = dialect.ok_or_else(|| {
             Usage(format!(
-                "the extension of {name} does not tell its language; add --lang sksl or --lang glsl"
+                "the extension of {name} does not tell its language; add --lang sksl, glsl, wgsl or spirv"
             ))
         })?;
         let usage = |error| Usage(format!("for {name}: {error}"));
@@ -173,15 +194,31 @@ impl SourceFile<'_> {
         let defines: Vec<_> = (self.arguments.defines.iter())
             .map(|define| define.split_once('=').unwrap_or((define, "1")))
             .collect();
+        let (mut numbered, mut named) = (Vec::new(), Vec::new());
+        for constant in &self.arguments.constants {
+            match constant {
+                Constant::Numbered(id, bits) => numbered.push((*id, *bits)),
+                Constant::Named(name, value) => named.push((name.as_str(), *value)),
+            }
+        }
         let options = CompileOptions {
             library,
             half: self.arguments.half,
             include: Some(&include),
             defines: &defines,
-            specialization: &self.arguments.constants,
+            specialization: &numbered,
+            overrides: &named,
+            entry_point: self.arguments.entry.as_deref(),
             ..self.dialect.options()
         };
         let name = self.path.to_string_lossy();
-        work(&[Source::new(&name, &self.text)], &options)
+        work(
+            &[Source {
+                name: &name,
+                text: &self.text,
+                binary: &self.binary,
+            }],
+            &options,
+        )
     }
 }

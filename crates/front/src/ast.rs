@@ -5,7 +5,7 @@ use shadelane_ir::Table;
 use crate::names::Name;
 use crate::source::Span;
 use crate::tree::{BinaryOp, List, Pool, Precision, UnaryOp};
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 use crate::words::Modifier;
 
 /// An expression of an [`Ast`].
@@ -39,7 +39,10 @@ pub struct Expr {
 pub enum ExprKind {
     /// A number that has been reported as wrong.
     Error,
-    Literal(Type, u32),
+    /// A scalar and its words. Only one of 64 bits has a second.
+    Literal(Scalar, [u32; 2]),
+    /// Text in quotes, which the name still has.
+    Quoted(Name),
     Name(Name),
     /// A built-in type, as in a constructor.
     Type(Type),

@@ -162,6 +162,7 @@ impl<'a> Front<'a> {
             let options = UnitOptions {
                 infer_stage: stage.is_none(),
                 specialization: options.specialization,
+                overrides: options.overrides,
                 sources: &self.sources,
             };
             check_unit(
@@ -171,6 +172,17 @@ impl<'a> Front<'a> {
                 options,
                 &mut self.diagnostics,
             );
+        }
+        for (name, _) in options.overrides {
+            let mut constants = self
+                .tree
+                .variables
+                .iter()
+                .filter(|own| own.qualifiers.layout.constant_id.is_some());
+            if !constants.any(|own| self.tree.names[own.name] == **name) {
+                self.diagnostics
+                    .error(Span::default(), crate::specialization::unknown(name));
+            }
         }
         self.is_sound()?;
         let goal = link::Goal {
@@ -198,6 +210,10 @@ impl<'a> Front<'a> {
             |stage| matches!(stage, Stage::Shader | Stage::ColorFilter | Stage::Blender);
         let fault = if units == 0 {
             "there is no source to compile"
+        } else if matches!(language, Language::SpirV | Language::Wgsl) {
+            "this takes SkSL or GLSL, and not SPIR-V or WGSL"
+        } else if self.options.entry_point.is_some_and(|name| name != "main") {
+            "only SPIR-V and WGSL have entry points of other names than `main`"
         } else if units > 1 && is_sksl {
             "an SkSL effect is a single source"
         } else if stage.is_some_and(|stage| is_effect(stage) != is_sksl) {

@@ -8,6 +8,9 @@ pub enum Language {
     #[default]
     Sksl,
     Glsl,
+    /// A binary module, for Vulkan.
+    SpirV,
+    Wgsl,
 }
 
 /// A language with the number that `#version` gives it.
@@ -17,7 +20,7 @@ pub enum Version {
     Sksl(u16),
     /// GLSL ES: 100, 300 or 310.
     Es(u16),
-    /// Desktop GLSL: 110 to 450.
+    /// Desktop GLSL: 110 to 460.
     Desktop(u16),
 }
 
@@ -145,6 +148,38 @@ extensions! {
     ControlFlowAttributes "GL_EXT_control_flow_attributes" 110 100,
     ScalarBlockLayout "GL_EXT_scalar_block_layout" 140 310,
     ShaderImageLoadFormatted "GL_EXT_shader_image_load_formatted" 130 NEVER,
+    SizedTypes "GL_EXT_shader_explicit_arithmetic_types" 140 310,
+    Int8 "GL_EXT_shader_explicit_arithmetic_types_int8" 140 310,
+    Int16 "GL_EXT_shader_explicit_arithmetic_types_int16" 140 310,
+    Int32 "GL_EXT_shader_explicit_arithmetic_types_int32" 140 310,
+    Int64 "GL_EXT_shader_explicit_arithmetic_types_int64" 140 310,
+    Float16 "GL_EXT_shader_explicit_arithmetic_types_float16" 140 310,
+    Float32 "GL_EXT_shader_explicit_arithmetic_types_float32" 140 310,
+    Storage8 "GL_EXT_shader_8bit_storage" 140 310,
+    Storage16 "GL_EXT_shader_16bit_storage" 140 310,
+    ArbInt64 "GL_ARB_gpu_shader_int64" 400 NEVER,
+    AmdHalfFloat "GL_AMD_gpu_shader_half_float" 400 NEVER,
+    AmdInt16 "GL_AMD_gpu_shader_int16" 400 NEVER,
+    IntegerDotProduct "GL_EXT_integer_dot_product" 140 310,
+    SubgroupBasic "GL_KHR_shader_subgroup_basic" 140 310,
+    SubgroupVote "GL_KHR_shader_subgroup_vote" 140 310,
+    SubgroupBallot "GL_KHR_shader_subgroup_ballot" 140 310,
+    SubgroupArithmetic "GL_KHR_shader_subgroup_arithmetic" 140 310,
+    SubgroupShuffle "GL_KHR_shader_subgroup_shuffle" 140 310,
+    SubgroupRelative "GL_KHR_shader_subgroup_shuffle_relative" 140 310,
+    SubgroupClustered "GL_KHR_shader_subgroup_clustered" 140 310,
+    SubgroupQuad "GL_KHR_shader_subgroup_quad" 140 310,
+    SubgroupInt8 "GL_EXT_shader_subgroup_extended_types_int8" 140 310,
+    SubgroupInt16 "GL_EXT_shader_subgroup_extended_types_int16" 140 310,
+    SubgroupInt64 "GL_EXT_shader_subgroup_extended_types_int64" 140 310,
+    SubgroupFloat16 "GL_EXT_shader_subgroup_extended_types_float16" 140 310,
+    GroupVote "GL_ARB_shader_group_vote" 430 NEVER,
+    DrawParameters "GL_ARB_shader_draw_parameters" 140 NEVER,
+    AtomicCounterOps "GL_ARB_shader_atomic_counter_ops" 420 NEVER,
+    DebugPrintf "GL_EXT_debug_printf" 140 310,
+    GpuShader4 "GL_EXT_gpu_shader4" 110 NEVER,
+    NonUniform "GL_EXT_nonuniform_qualifier" 140 310,
+    Samplerless "GL_EXT_samplerless_texture_functions" 140 310,
     EsImageExternal "GL_OES_EGL_image_external" NEVER 100,
     EsImageExternal3 "GL_OES_EGL_image_external_essl3" NEVER 300,
     EsDrawBuffers "GL_EXT_draw_buffers" NEVER 100,
@@ -161,7 +196,7 @@ extensions! {
 
 /// A set of extensions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Extensions(u64);
+pub struct Extensions(u128);
 
 impl Extensions {
     pub const NONE: Extensions = Extensions(0);
@@ -292,7 +327,13 @@ impl Dialect {
     pub fn has(&self, feature: Since) -> bool {
         let brought = self.extensions.0 & feature.extensions.0 != 0;
         let in_any_glsl = feature.es != NEVER || feature.extensions != Extensions::NONE;
-        self.version.number() >= feature.first_in(self.version)
+        // The extension is most of GLSL 1.30.
+        let least = if self.extensions.contains(Extension::GpuShader4) {
+            130
+        } else {
+            0
+        };
+        self.version.number().max(least) >= feature.first_in(self.version)
             || brought
             || self.is_lenient && in_any_glsl
     }

@@ -98,6 +98,35 @@ pub const EXTERNAL_IMAGES: Since = glsl(NEVER, NEVER).or(&[EsImageExternal, EsIm
 /// Descriptor sets, push constants and specialisation constants.
 pub const VULKAN: Since = glsl(140, 310);
 
+/// `float16_t`, `u8vec4`, `int64_t` and their like. Any of the extensions brings them all.
+pub const SIZED_TYPES: Since = glsl(NEVER, NEVER).or(&[
+    SizedTypes,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    Float16,
+    Float32,
+    Storage8,
+    Storage16,
+    ArbInt64,
+    AmdHalfFloat,
+    AmdInt16,
+]);
+pub const SUBGROUPS: Since = glsl(NEVER, NEVER).or(&[
+    SubgroupBasic,
+    SubgroupVote,
+    SubgroupBallot,
+    SubgroupArithmetic,
+    SubgroupShuffle,
+    SubgroupRelative,
+    SubgroupClustered,
+    SubgroupQuad,
+]);
+/// Arrays of samplers and blocks that have no length.
+pub const OPEN_RESOURCE_ARRAYS: Since = glsl(NEVER, NEVER).or(&[NonUniform]);
+pub const PRINTING: Since = glsl(NEVER, NEVER).or(&[DebugPrintf]);
+
 /// Whether the dialect has a feature. If not, reports `what`, such as "`switch`", as missing.
 pub fn require(
     dialect: &Dialect,

@@ -40,7 +40,7 @@ fn scalars(tree: &Tree, expr: &Expr) -> Option<Scalars> {
             scalar::construct(m, expr.ty.basic()?, &operands(&tree[args])?)
         }
         ExprKind::Builtin(builtin, args) if builtin.is_foldable() => {
-            builtin.apply(m, &operands(&tree[args])?)
+            builtin.apply(m, &operands(&tree[args])?, expr.ty)
         }
         _ => return None,
     })

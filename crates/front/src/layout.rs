@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Diagnostics;
 use crate::tree::{MatrixOrder, Packing, Qualifiers, Storage, StructId};
-use crate::types::{Basic, Member, Type, Types};
+use crate::types::{Basic, Contents, Member, Scalar, Type, Types};
 
 const WORD_BYTES: u32 = 4;
 
@@ -26,16 +26,18 @@ pub(crate) struct Rules {
     padding: Padding,
     is_row_major: bool,
     counts_elements: bool,
+    /// Whether offsets count bytes, because some scalars share words. Otherwise they count words.
+    pub in_bytes: bool,
 }
 
-/// In words.
+/// In the units of its rules.
 #[derive(Clone, Copy)]
 pub(crate) struct Extent {
     pub size: u32,
     align: u32,
 }
 
-/// In words.
+/// In the units of its rules.
 pub(crate) struct StructLayout {
     pub offsets: Vec<u32>,
     extent: Extent,
@@ -52,6 +54,7 @@ impl Rules {
         padding: Padding::None,
         is_row_major: false,
         counts_elements: true,
+        in_bytes: false,
     };
 
     /// As if each array had one element. This numbers the memories of a variable.
@@ -61,7 +64,7 @@ impl Rules {
     };
 
     /// `shared` and `packed` leave the choice to us. We make Vulkan's, which callers assume.
-    pub fn of_block(qualifiers: &Qualifiers) -> Rules {
+    pub fn of_block(qualifiers: &Qualifiers, contents: Contents) -> Rules {
         let padding = match qualifiers.layout.packing {
             Some(Packing::Scalar) => Padding::Scalar,
             Some(Packing::Std430) => Padding::Std430,
@@ -71,6 +74,7 @@ impl Rules {
         };
         let rules = Rules {
             padding,
+            in_bytes: contents.has_small,
             ..Rules::TIGHT
         };
         rules.within(qualifiers)
@@ -84,10 +88,25 @@ impl Rules {
         self
     }
 
-    fn vector(self, rows: u8) -> Extent {
-        let size = u32::from(rows);
+    /// How many units a word has.
+    pub fn word(self) -> u32 {
+        if self.in_bytes { WORD_BYTES } else { 1 }
+    }
+
+    /// How many units a scalar takes.
+    fn scalar(self, scalar: Scalar) -> u32 {
+        if self.in_bytes {
+            scalar.bits() / 8
+        } else {
+            scalar.words()
+        }
+    }
+
+    fn vector(self, scalar: Scalar, rows: u8) -> Extent {
+        let size = u32::from(rows) * self.scalar(scalar);
         let align = match self.padding {
-            Padding::None | Padding::Scalar => 1,
+            Padding::None => 1,
+            Padding::Scalar => self.scalar(scalar),
             _ => size.next_power_of_two(),
         };
         Extent { size, align }
@@ -96,7 +115,7 @@ impl Rules {
     /// As an array's element, or a whole struct.
     fn padded(self, extent: Extent) -> Extent {
         let align = match self.padding {
-            Padding::Std140 => extent.align.max(4),
+            Padding::Std140 => extent.align.max(4 * self.word()),
             _ => extent.align,
         };
         let size = round_up(extent.size, align);
@@ -109,19 +128,20 @@ impl Rules {
             true => (basic.rows, basic.columns),
             false => (basic.columns, basic.rows),
         };
-        (count, self.padded(self.vector(length)))
+        (count, self.padded(self.vector(basic.scalar, length)))
     }
 
     /// The distance between columns, and that between rows.
     pub fn strides(self, basic: Basic) -> (u32, u32) {
+        let scalar = self.scalar(basic.scalar);
         if !basic.is_matrix() {
-            return (basic.rows.into(), 1);
+            return (u32::from(basic.rows) * scalar, scalar);
         }
         let stride = self.matrix(basic).1.size;
         if self.is_row_major {
-            (1, stride)
+            (scalar, stride)
         } else {
-            (stride, 1)
+            (stride, scalar)
         }
     }
 }
@@ -145,7 +165,7 @@ impl<'a> Layouts<'a> {
                 let (count, vector) = rules.matrix(basic);
                 (count.into(), vector)
             }
-            Type::Basic(basic) => return rules.vector(basic.rows),
+            Type::Basic(basic) => return rules.vector(basic.scalar, basic.rows),
             Type::Array(id) => {
                 let array = self.types[id];
                 let element = rules.padded(self.extent(array.element, rules));
@@ -155,7 +175,7 @@ impl<'a> Layouts<'a> {
                 }
             }
             Type::Struct(id) => return self.of_struct(id, rules).extent,
-            _ => return rules.vector(1),
+            _ => return rules.vector(Scalar::Uint, 1),
         };
         let size = element.size.saturating_mul(count);
         Extent { size, ..element }
@@ -195,9 +215,9 @@ impl<'a> Layouts<'a> {
             let extent = self.extent(member.ty, rules.within(&member.qualifiers));
             let (mut start, mut align) = (whole.size, extent.align);
             if rules.padding != Padding::None {
-                let layout = member.qualifiers.layout;
+                let (layout, unit) = (member.qualifiers.layout, WORD_BYTES / rules.word());
                 if let Some(bytes) = layout.offset {
-                    let (multiple, free) = (align * WORD_BYTES, start.saturating_mul(WORD_BYTES));
+                    let (multiple, free) = (align * unit, start.saturating_mul(unit));
                     if !bytes.is_multiple_of(multiple) {
                         report(
                             member,
@@ -209,9 +229,9 @@ impl<'a> Layouts<'a> {
                             format!("earlier members take all offsets below {free}"),
                         );
                     }
-                    start = bytes / WORD_BYTES;
+                    start = bytes / unit;
                 }
-                align = align.max(layout.align.unwrap_or(0) / WORD_BYTES);
+                align = align.max(layout.align.unwrap_or(0) / unit);
             }
             start = round_up(start, align);
             offsets.push(start);

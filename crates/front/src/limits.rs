@@ -54,6 +54,9 @@ pub const INTERFACE_ENTRIES: usize = 1 << 16;
 /// The words of a block, leaving out a last array of no fixed length.
 pub const BLOCK_WORDS: u32 = 1 << 28;
 
+/// The length of an array of samplers or blocks that declares none, and has variable indices.
+pub const OPEN_RESOURCES: u32 = 32;
+
 /// The colours that a fragment shader writes.
 pub const RENDER_TARGETS: u32 = 8;
 

@@ -35,7 +35,7 @@ macro_rules! binary_ops {
     ($($name:ident $spelling:literal $precedence:literal,)*) => {
         /// An operator with two operands. `And` and `Or` run the right one only if they need it.
         /// `Equal` and `NotEqual` compare whole values of one type, and give one bool.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum BinaryOp {
             $($name,)*
         }

@@ -9,11 +9,26 @@ use crate::{Language, Stage, Version};
 pub struct Source<'a> {
     pub name: &'a str,
     pub text: &'a str,
+    /// A SPIR-V module, which has no text.
+    pub binary: &'a [u8],
 }
 
 impl<'a> Source<'a> {
     pub fn new(name: &'a str, text: &'a str) -> Self {
-        Self { name, text }
+        Self {
+            name,
+            text,
+            binary: &[],
+        }
+    }
+
+    /// The bytes of a `.spv` file, for [`Language::SpirV`].
+    pub fn spirv(name: &'a str, binary: &'a [u8]) -> Self {
+        Self {
+            name,
+            text: "",
+            binary,
+        }
     }
 }
 
@@ -54,8 +69,15 @@ pub struct Options<'a> {
     pub keeps_alpha: bool,
     /// Macros, as names and replacements.
     pub defines: &'a [(&'a str, &'a str)],
-    /// The bits of specialisation constants, by `constant_id`.
+    /// The bits of specialisation constants, by `constant_id`. In SPIR-V, one of 64 bits may be
+    /// given twice: its low word, and then its high one.
     pub specialization: &'a [(u32, u32)],
+    /// The values of WGSL's overrides and SPIR-V's specialisation constants, by name.
+    pub overrides: &'a [(&'a str, f64)],
+    /// Which entry point of a SPIR-V or WGSL module to run, where it has several of its stage.
+    pub entry_point: Option<&'a str>,
+    /// For SPIR-V: the set, binding and length of arrays of descriptors that declare no length.
+    pub descriptor_counts: &'a [[u32; 3]],
 }
 
 impl Version {

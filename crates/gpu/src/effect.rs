@@ -13,6 +13,7 @@ fn color_input(name: &str, location: u32) -> Varying {
             name: name.into(),
             type_name: "half4".into(),
             kind: ScalarKind::Float,
+            bits: 32,
             columns: 1,
             rows: CHANNELS,
             array: None,
@@ -60,13 +61,7 @@ pub fn effect_as_fragment(module: &mut Module) -> Result<(), (Span, String)> {
                 name: child.name.clone(),
                 type_name: "shader".into(),
                 dimension: Dimension::Rect,
-                is_array: false,
-                is_shadow: false,
-                is_image: false,
-                kind: ScalarKind::Float,
-                format: None,
-                binding: None,
-                is_built_in: false,
+                ..Texture::default()
             })
         })
     });
@@ -85,6 +80,7 @@ pub fn effect_as_fragment(module: &mut Module) -> Result<(), (Span, String)> {
                 return outcome = Err((call.span, message));
             };
             call.callee = Callee::Texture(TextureOp {
+                sampler: None,
                 texture,
                 action: TextureAction::Sample,
                 level: Level::Base,

@@ -1,6 +1,7 @@
 //! The tables that trace markers point into.
 
 use crate::interface::ScalarKind;
+use crate::{Builder, Op, Value};
 
 /// Empty unless the front end was asked for trace markers.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -9,6 +10,46 @@ pub struct DebugInfo {
     /// Each function's declaration, such as `half4 main(float2 xy)`.
     pub functions: Vec<String>,
     pub sites: Vec<Site>,
+}
+
+impl DebugInfo {
+    /// Adds a site, with markers for its values.
+    pub fn mark(
+        &mut self,
+        builder: &mut Builder,
+        site: Site,
+        values: impl IntoIterator<Item = Value>,
+    ) {
+        for value in values {
+            builder.op(Op::TraceValue, &[value]);
+        }
+        builder.op_with(Op::TraceSite, self.sites.len() as u32, &[]);
+        self.sites.push(site);
+    }
+
+    /// Adds the slots of one part of the variable whose first slot is `owner.first`.
+    pub fn add_slots(&mut self, name: &str, ty: SiteType, owner: SlotOwner) {
+        for component in 0..ty.columns * ty.rows {
+            self.slots.push(TraceSlot {
+                name: name.to_owned(),
+                columns: ty.columns,
+                rows: ty.rows,
+                component,
+                place: self.slots.len() as u32 - owner.first,
+                kind: ty.kind,
+                line: owner.line,
+                is_return_value: owner.is_return_value,
+            });
+        }
+    }
+}
+
+/// What all the slots of one variable share.
+#[derive(Clone, Copy)]
+pub struct SlotOwner {
+    pub first: u32,
+    pub line: u32,
+    pub is_return_value: bool,
 }
 
 /// One scalar of a source variable. A variable's slots are consecutive.

@@ -252,6 +252,18 @@ pub struct Function {
 }
 
 impl Function {
+    /// The bits of some values, if all that it computes follows from constants.
+    pub fn evaluate(&self, values: &[Value]) -> Option<Vec<u32>> {
+        let mut words = Vec::with_capacity(self.insts.len());
+        for inst in self.insts.iter() {
+            words.push(match inst.op {
+                Op::Const => inst.imm,
+                op => op.evaluate(inst.operands.map(|arg| words[arg.index()]))?,
+            });
+        }
+        Some(values.iter().map(|value| words[value.index()]).collect())
+    }
+
     /// The bits of `value`, if it is a constant.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u32> {

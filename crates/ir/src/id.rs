@@ -50,6 +50,8 @@ ids! {
     MemoryId "m"
     /// A sampler or storage image of the interface.
     TextureId "t"
+    /// A separate sampler of the interface.
+    SamplerId "s"
     /// A child effect of the interface.
     ChildId "c"
 }

@@ -1,6 +1,6 @@
 //! What a program asks of its caller, by the names in its source. No pass reads or changes it.
 
-use crate::{ChildId, MemoryId, Table, TextureId};
+use crate::{ChildId, MemoryId, Op, SamplerId, Table, TextureId};
 
 /// The uniforms, buffers, textures, children and varyings of a module.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -10,6 +10,8 @@ pub struct Interface {
     pub uniform_memory: Option<MemoryId>,
     pub blocks: Vec<BufferBlock>,
     pub textures: Table<TextureId, Texture>,
+    /// The samplers that are separate from any texture.
+    pub samplers: Table<SamplerId, Sampler>,
     pub children: Table<ChildId, Child>,
     /// A vertex shader's attributes, or a fragment shader's interpolated inputs.
     pub inputs: Vec<Varying>,
@@ -21,6 +23,12 @@ pub struct Interface {
     pub supplied: Vec<(String, Supplied)>,
     /// Whether a fragment shader wants `FragCoord`'s y to point down.
     pub origin_upper_left: bool,
+    /// Whether y points down everywhere, as in Vulkan: in pictures, textures and derivatives.
+    pub is_y_down: bool,
+    /// Whether a fragment shader asks for the depth and stencil tests to come before it.
+    pub early_fragment_tests: bool,
+    /// What each `debugPrintfEXT` prints.
+    pub prints: Vec<Print>,
 }
 
 /// What a uniform is set to for the caller, from the frame and from the pictures that are bound.
@@ -46,12 +54,30 @@ pub enum Supplied {
 }
 
 /// What the words of a [`Field`] mean. A bool is 0 or not 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum ScalarKind {
+    #[default]
     Float,
     Int,
     Uint,
     Bool,
+}
+
+impl ScalarKind {
+    /// A number as a scalar of this kind and width, unless that is an integer which cannot hold it.
+    pub fn encode(self, bits: u32, number: f64) -> Option<u64> {
+        let (float, whole) = ((number as f32).to_bits(), number as i128);
+        let range = match self {
+            ScalarKind::Float if bits == 16 => {
+                return Op::FToHalf.evaluate([float, 0, 0, 0]).map(u64::from);
+            }
+            ScalarKind::Float => return Some(float.into()),
+            ScalarKind::Bool => return Some((number != 0.0).into()),
+            ScalarKind::Int => -(1 << (bits - 1))..1 << (bits - 1),
+            ScalarKind::Uint => 0..1 << bits,
+        };
+        (whole as f64 == number && range.contains(&whole)).then_some(whole as u64)
+    }
 }
 
 /// A scalar, vector or matrix, or an array of those, and where its words lie.
@@ -63,13 +89,15 @@ pub struct Field {
     /// The type as the source spells it, such as `half4` or `vec3[4]`.
     pub type_name: String,
     pub kind: ScalarKind,
+    /// The width of each scalar in memory: 8, 16, 32 or 64.
+    pub bits: u32,
     /// 1 unless it is a matrix.
     pub columns: u32,
     /// The components of a vector, or of a matrix's column.
     pub rows: u32,
     /// The length of an array; 0 for one whose buffer decides.
     pub array: Option<u32>,
-    /// In words, as are the strides.
+    /// In words, as are the strides; in bytes if `bits` is below 32.
     pub offset: u32,
     pub array_stride: u32,
     pub column_stride: u32,
@@ -77,15 +105,24 @@ pub struct Field {
 }
 
 impl Field {
-    /// The word of each scalar, by array element, then column, then row.
+    /// The word where each scalar starts, by array element, then column, then row.
     pub fn words(&self) -> impl Iterator<Item = u32> + '_ {
+        self.places().map(|(word, _)| word)
+    }
+
+    /// As [`Field::words`], each with the bit of that word where the scalar starts.
+    pub fn places(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
         (0..self.scalar_count()).map(|index| {
             let (column, row) = (index / self.rows, index % self.rows);
             let (element, column) = (column / self.columns, column % self.columns);
-            self.offset
+            let place = self.offset
                 + element * self.array_stride
                 + column * self.column_stride
-                + row * self.row_stride
+                + row * self.row_stride;
+            match self.bits {
+                ..32 => (place / 4, place % 4 * 8),
+                _ => (place, 0),
+            }
         })
     }
 
@@ -114,6 +151,8 @@ pub struct BufferBlock {
     pub kind: BlockKind,
     pub set: u32,
     pub binding: Option<u32>,
+    /// Its place in an array of blocks that share one binding, as in Vulkan.
+    pub element: u32,
     pub memory: MemoryId,
     /// The size in words, leaving out a last array of no fixed length.
     pub len: u32,
@@ -121,7 +160,8 @@ pub struct BufferBlock {
     pub last_array: Option<LastArray>,
 }
 
-/// A block's last member, if that is an array. Both figures are in words.
+/// A block's last member, if that is an array and the block has no scalar of under 32 bits. Both
+/// figures are in words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LastArray {
     pub offset: u32,
@@ -134,29 +174,65 @@ pub enum BlockKind {
     Uniform,
     Storage,
     AtomicCounters,
+    /// Where [`Print`]s go. The runtime binds it.
+    Prints,
 }
 
 /// A sampler or storage image. An array of them is spelled out as `name[0]`, `name[1]` and so on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Texture {
     pub name: String,
     pub type_name: String,
     pub dimension: Dimension,
     pub is_array: bool,
     pub is_shadow: bool,
+    pub is_multisample: bool,
     /// Whether it is a storage image.
     pub is_image: bool,
     pub kind: ScalarKind,
     /// An image's format qualifier, such as `rgba8`.
     pub format: Option<String>,
+    pub set: u32,
     pub binding: Option<u32>,
+    /// Its place in an array that shares one binding, as in Vulkan.
+    pub element: u32,
     pub is_built_in: bool,
 }
 
+/// A sampler with no texture of its own. Its fields are as a [`Texture`]'s.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sampler {
+    pub name: String,
+    pub set: u32,
+    pub binding: Option<u32>,
+    pub element: u32,
+}
+
+/// One place where a shader prints.
+///
+/// The first word of the block of prints counts the words after it. Those are records: a print's
+/// index, the x, y and z of the invocation, and the words of the arguments.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Print {
+    /// In the manner of C's `printf`.
+    pub format: String,
+    pub arguments: Vec<PrintArgument>,
+}
+
+/// A scalar or vector that is printed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PrintArgument {
+    pub kind: ScalarKind,
+    pub components: u32,
+    /// Whether each component is two words, the low one first.
+    pub is_wide: bool,
+}
+
 /// The shape of a [`Texture`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Dimension {
     D1,
+    #[default]
     D2,
     D3,
     Cube,

@@ -37,14 +37,16 @@ mod memory;
 mod module;
 mod op;
 pub mod reference;
+pub mod samples;
+pub mod subgroup;
 pub mod text;
 mod texture;
 mod verify;
 
 pub use builder::Builder;
-pub use debug::{DebugInfo, Site, SiteKind, SiteType, Span, TraceSlot};
+pub use debug::{DebugInfo, Site, SiteKind, SiteType, SlotOwner, Span, TraceSlot};
 pub use function::{Block, Call, Callee, Exit, Function, If, Inst, Loop, Node, Precision, Region};
-pub use id::{ChildId, FunctionId, Label, MemoryId, Table, TextureId, Value};
+pub use id::{ChildId, FunctionId, Label, MemoryId, SamplerId, Table, TextureId, Value};
 pub use interface::Stage;
 pub use memory::{Memory, Space};
 pub use module::{Input, Module, Output};

@@ -133,6 +133,10 @@ ops! {
     /// so a branch on it needs no masks. Both arms must give the same where `a` is false.
     AnyNearby "any_nearby" (a: bool) -> bool [] = a;
 
+    /// `a`, with the promise that it grows along x by 0 or 1 at a time, and is the same along y. A
+    /// load at such an index is one row and a permute.
+    Ascending "ascending" (a: u32) -> u32 [] = a;
+
     FAdd "fadd" (a: f32, b: f32) -> f32 [COMMUTES | ARITHMETIC] = a + b;
     FSub "fsub" (a: f32, b: f32) -> f32 [ARITHMETIC] = a - b;
     FMul "fmul" (a: f32, b: f32) -> f32 [COMMUTES | ARITHMETIC] = a * b;
@@ -256,6 +260,13 @@ ops! {
     Ddx "ddx" (a: f32) -> f32 [PINNED | ARITHMETIC];
     /// The odd row's value less the even row's, in this column of the quad; 0 if one is inactive.
     Ddy "ddy" (a: f32) -> f32 [PINNED | ARITHMETIC];
+    /// The invocation's place in its [subgroup](crate::subgroup).
+    SubgroupLane "subgroup_lane" () -> u32 [PINNED];
+    /// The value in a lane of the subgroup, counted modulo its size; 0 if that one is inactive.
+    Shuffle "shuffle" (a: u32, lane: u32) -> u32 [PINNED];
+    /// Combines the subgroup's values, as the [`Combination`](crate::subgroup::Combination) in
+    /// `Inst::imm` says.
+    Combine "combine" (a: u32) -> u32 [PINNED];
     /// Makes the pixel a helper, which stores nothing. A quad of helpers stops.
     Discard "discard" () -> void [EFFECT | PINNED];
     /// Waits for the work group.
@@ -267,7 +278,7 @@ ops! {
     Length "length" () -> u32 [MEMORY];
     Load "load" (index: u32) -> any [MEMORY | PINNED];
     Store "store" (index: u32, value: any) -> void [MEMORY | EFFECT | PINNED];
-    /// Applies `Inst::atomic` and gives the old word. Only a compare-and-swap reads `expected`.
+    /// Applies `Inst::atomic` and gives the old word. Only a compare-and-swap and an insert read `expected`.
     Atomic "atomic" (index: u32, value: u32, expected: u32) -> u32 [MEMORY | EFFECT | PINNED];
 
     /// Execution reaches source line `Inst::imm`.
@@ -299,6 +310,8 @@ ops! {
     OneLane "one_lane" (a: u32, lane: u32) -> u32 [LANES];
     /// The value in another lane of this vector, whose index is taken modulo the width.
     Permute "permute" (a: u32, lane: u32) -> u32 [LANES];
+    /// The value in the vector of this gang whose number differs by the bits of `Inst::imm`.
+    OtherVector "other_vector" (a: u32) -> u32 [LANES];
     /// A load at an index that is the same across the vector, or 0 unless it is below `len`.
     /// A `len` of all ones says that the index is known to be in range.
     LoadOne "load_one" (index: u32, len: u32) -> u32 [LANES | MEMORY | PINNED];
@@ -448,6 +461,11 @@ impl Op {
         self.has(ARITHMETIC)
     }
 
+    /// Whether it depends on the invocation's subgroup.
+    pub fn is_subgroup_op(self) -> bool {
+        matches!(self, Op::SubgroupLane | Op::Shuffle | Op::Combine)
+    }
+
     /// Whether it is a marker for the debugger.
     #[inline]
     pub fn is_trace(self) -> bool {
@@ -469,12 +487,27 @@ pub enum AtomicOp {
     Xor,
     Swap,
     CompareSwap,
+    /// Replaces the bits that `expected` has. It is how 8 and 16 bits are stored, and what it gives
+    /// is not to be read.
+    Insert,
 }
 
 impl AtomicOp {
-    pub const ALL: [AtomicOp; 10] = {
+    pub const ALL: [AtomicOp; 11] = {
         use AtomicOp::*;
-        [Add, SMin, SMax, UMin, UMax, And, Or, Xor, Swap, CompareSwap]
+        [
+            Add,
+            SMin,
+            SMax,
+            UMin,
+            UMax,
+            And,
+            Or,
+            Xor,
+            Swap,
+            CompareSwap,
+            Insert,
+        ]
     };
 
     /// The word that replaces `old`.
@@ -490,6 +523,7 @@ impl AtomicOp {
             AtomicOp::Or => old | value,
             AtomicOp::Xor => old ^ value,
             AtomicOp::Swap => value,
+            AtomicOp::Insert => old & !expected | value & expected,
             AtomicOp::CompareSwap if old == expected => value,
             AtomicOp::CompareSwap => old,
         }

@@ -5,6 +5,7 @@
 //! work group where that matters, so a barrier has nothing left to do.
 
 use crate::launch::{Job, Kernel, Stopped, Watch, Words};
+use crate::subgroup::{self, Combination};
 use crate::{
     Callee, Exit, Function, FunctionId, Input, Inst, Label, MemoryId, Module, Node, Op, Region,
     Space, Table, Value,
@@ -362,6 +363,7 @@ impl<'a> Machine<'a> {
                     frame.set(value, lane, slope.to_bits());
                 }
             }
+            op if op.is_subgroup_op() => across_subgroups(frame, value, inst, active),
             op => {
                 for &lane in active.iter() {
                     let args = inst.operands.map(|arg| frame.get(arg, lane));
@@ -404,6 +406,31 @@ impl<'a> Machine<'a> {
             Op::Load => *word,
             Op::Atomic => std::mem::replace(word, inst.atomic.apply(*word, value, expected)),
             _ => std::mem::replace(word, value),
+        }
+    }
+}
+
+fn across_subgroups(frame: &mut Frame, value: Value, inst: &Inst, active: &[usize]) {
+    const SIZE: usize = subgroup::SIZE as usize;
+    let size = if inst.imm & subgroup::IN_QUADS == 0 {
+        SIZE
+    } else {
+        4
+    };
+    for members in active.chunk_by(|a, b| a / size == b / size) {
+        let mut values = [None; SIZE];
+        for &lane in members {
+            values[lane % size] = Some(frame.get(inst.operands[0], lane));
+        }
+        let combined = Combination::decode(inst.imm).evaluate(values);
+        for &lane in members {
+            let source = frame.get(inst.operands[1], lane) as usize % SIZE;
+            let result = match inst.op {
+                Op::SubgroupLane => (lane % size) as u32,
+                Op::Shuffle => values[source].unwrap_or(0),
+                _ => combined[lane % size],
+            };
+            frame.set(value, lane, result);
         }
     }
 }

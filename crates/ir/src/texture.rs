@@ -1,7 +1,7 @@
 //! Sampling and image access, which stay whole until a back end takes them apart.
 
 use crate::interface::{Dimension, Texture};
-use crate::{AtomicOp, TextureId, Value};
+use crate::{AtomicOp, SamplerId, TextureId, Value};
 
 /// An access to a sampler or storage image.
 ///
@@ -11,6 +11,8 @@ use crate::{AtomicOp, TextureId, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TextureOp {
     pub texture: TextureId,
+    /// A separate sampler, which stands in for the texture's own.
+    pub sampler: Option<SamplerId>,
     pub action: TextureAction,
     pub level: Level,
     pub compares: bool,
@@ -28,7 +30,7 @@ pub enum TextureAction {
     Gather(u8),
     /// Takes no coordinates. Gives the size in each dimension (two for a cube), then the layers.
     Size,
-    /// Takes no coordinates. Gives the number of mipmap levels.
+    /// Takes no coordinates. Gives the number of mipmap levels, or of samples if it has those.
     Levels,
     /// Takes no layer. Gives the level that a sample would read, and the level before clamping.
     QueryLevel,
@@ -47,7 +49,8 @@ pub enum Level {
     Implicit,
     /// From the derivatives, plus one operand.
     Bias,
-    /// One operand: a float for `Sample`, and an integer for `Fetch` and `Size`.
+    /// One operand: a float for `Sample`, and an integer for `Fetch` and `Size`. For a
+    /// multisampled texture it is the sample.
     Explicit,
     /// The x derivative of each coordinate, then the y derivative of each.
     Gradients,

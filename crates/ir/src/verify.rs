@@ -60,12 +60,11 @@ fn check_module(module: &Module) -> Checked {
     for (input, param) in module.inputs.iter().zip(&entry.params) {
         let ty = entry.insts.get(param.index()).map(|inst| inst.ty);
         let exists = match *input {
-            Input::PointCoord(axis) => axis < 2,
+            Input::PointCoord(axis) | Input::SamplePosition(axis) => axis < 2,
             Input::GlobalId(axis) | Input::LocalId(axis) => axis < 3,
             Input::GroupId(axis) | Input::GroupCount(axis) => axis < 3,
             Input::FragCoord(part) | Input::Source(part) | Input::Destination(part) => part < 4,
-            Input::FrontFacing | Input::IsHelper | Input::Varying(_) => true,
-            Input::VertexId | Input::InstanceId => true,
+            _ => true,
         };
         require!(
             exists && ty == Some(Type::Word),

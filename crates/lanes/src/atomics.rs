@@ -35,6 +35,9 @@ impl Atomics<'_> {
 
     /// On memory that threads share. Neighbouring lanes with one index take one turn at it.
     pub fn on_buffer(self, words: Words<'_>) {
+        if self.op == AtomicOp::Insert {
+            return self.insert(words);
+        }
         let mut neighbours = self
             .indices
             .windows(2)
@@ -60,6 +63,23 @@ impl Atomics<'_> {
             for lane in members(run) {
                 let new = self.op.apply(old, self.values[lane], 0);
                 self.values[lane] = std::mem::replace(&mut old, new);
+            }
+        }
+    }
+
+    /// Lanes that fill a word between them need no lock.
+    fn insert(self, words: Words<'_>) {
+        let mut lanes = members(self.lanes).peekable();
+        while let Some(first) = lanes.next() {
+            let index = self.indices[first];
+            let (mut value, mut mask) = (self.values[first], self.expected[first]);
+            while let Some(lane) = lanes.next_if(|&lane| self.indices[lane] == index) {
+                value = self.op.apply(value, self.values[lane], self.expected[lane]);
+                mask |= self.expected[lane];
+            }
+            match mask {
+                u32::MAX => words.store(index, value),
+                _ => _ = words.atomic(self.op, index, value, mask),
             }
         }
     }

@@ -26,6 +26,7 @@ mod repeatable;
 mod shape;
 mod storage;
 mod strided;
+mod subgroups;
 mod variables;
 mod writer;
 

@@ -39,7 +39,7 @@ fn identity(op: AtomicOp) -> Option<u32> {
         AtomicOp::UMin | AtomicOp::And => Some(u32::MAX),
         AtomicOp::SMin => Some(i32::MAX as u32),
         AtomicOp::SMax => Some(i32::MIN as u32),
-        AtomicOp::Swap | AtomicOp::CompareSwap => None,
+        AtomicOp::Swap | AtomicOp::CompareSwap | AtomicOp::Insert => None,
     }
 }
 

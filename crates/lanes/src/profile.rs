@@ -215,6 +215,7 @@ fn is_far_apart(kernel: &Module, access: &Inst) -> bool {
 /// Whether jobs are likely to be more than a row high.
 pub(crate) fn is_two_dimensional(kernel: &Module) -> bool {
     match kernel.local_size() {
+        _ if kernel.is_strip => false,
         [1, 1, _] => {
             let uses = kernel.entry().use_counts();
             let mut params = kernel.entry().params.iter().zip(&kernel.inputs);

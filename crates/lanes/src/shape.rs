@@ -11,7 +11,7 @@
 //! In a row, what follows from y alone is uniform. Steps then go down, so what follows from x alone
 //! is loop-invariant. A column has it the other way round, and its lanes diverge less.
 
-use shadelane_ir::{Function, Module, Op};
+use shadelane_ir::{Function, Module, Op, subgroup};
 
 use crate::MAX_INSTRUCTIONS;
 use crate::machine::{Machine, Weights};
@@ -89,7 +89,13 @@ impl Shape {
             machine: *machine,
         };
         match kernel.needs_groups() {
-            true => shape.for_groups(kernel.local_size()),
+            true => {
+                let has_subgroups = kernel.has_inst(|inst| inst.op.is_subgroup_op());
+                shape.for_groups(
+                    kernel.local_size(),
+                    if has_subgroups { subgroup::SIZE } else { 1 },
+                )
+            }
             false => shape,
         }
     }
@@ -132,12 +138,14 @@ impl Shape {
             || (self.columns, self.is_column()) == (other.columns, other.is_column())
     }
 
-    fn for_groups(self, size: [u32; 3]) -> Self {
+    /// A gang has `least_lanes` or more.
+    fn for_groups(self, size: [u32; 3], least_lanes: u32) -> Self {
         let needed = size.iter().product::<u32>().div_ceil(self.width);
         let mut vectors = self.vectors;
         while needed.next_multiple_of(vectors) > needed + needed / 4 {
             vectors /= 2;
         }
+        vectors = vectors.max(least_lanes / self.width);
         let rows_fit =
             self.width.is_multiple_of(size[0]) && size[1].is_multiple_of(self.width / size[0]);
         Self {

@@ -1,6 +1,6 @@
 //! The largest unsigned value that an op can give, which removes clamps and bounds checks.
 
-use shadelane_ir::{Inst, Op};
+use shadelane_ir::{Inst, Op, subgroup};
 
 /// All ones from the top set bit down.
 pub(crate) fn fill_below(bound: u32) -> u32 {
@@ -18,6 +18,8 @@ pub(crate) fn upper_bound(inst: &Inst, bounds: [u32; 4], constant: Option<u32>) 
         (Op::UDiv, Some(divisor @ 1..)) => a / divisor,
         (Op::URem, Some(divisor @ 1..)) => a.min(divisor - 1),
         (Op::UShr | Op::UDiv | Op::URem | Op::FirstLane | Op::Permute, _) => a,
+        (Op::Ascending | Op::OtherVector | Op::Shuffle, _) => a,
+        (Op::SubgroupLane, _) => subgroup::SIZE - 1,
         (Op::UMulHigh, _) => ((u64::from(a) * u64::from(b)) >> 32) as u32,
         (Op::And | Op::UMin, _) => a.min(b),
         (Op::Or | Op::Xor, _) => fill_below(a | b),

@@ -30,6 +30,7 @@ impl Divergence {
             Op::Load if memories[inst.memory()].is_variable() => Divergence::Varying,
             Op::LoadPairs | Op::StoreHalf => Divergence::Varying,
             Op::LaneIndex | Op::LoadRow | Op::StoreRow | Op::Ddx | Op::Ddy => Divergence::Varying,
+            op if op.is_subgroup_op() => Divergence::Varying,
             Op::Atomic | Op::AtomicLanes | Op::Param => Divergence::Varying,
             _ => widest().unwrap_or(Divergence::Uniform),
         }

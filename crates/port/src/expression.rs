@@ -55,6 +55,7 @@ impl Porter<'_> {
                 let name = members.map(|members| self.names.keep(members[member as usize].name));
                 (self.expression(whole)).suffix(format_args!(".{}", name.unwrap_or_default()))
             }
+            ExprKind::Print(..) => self.refuse(tree[id].span, "`debugPrintfEXT`", "take it out"),
             ExprKind::Index(whole, index) => self.element(whole, index),
             ExprKind::Swizzle(whole, swizzle) => self.swizzle(id, whole, swizzle),
             ExprKind::Unary(op, operand) => self.unary(id, op, operand),

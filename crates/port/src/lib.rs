@@ -83,7 +83,7 @@ fn best_draft(typed: &Typed, sources: &SourceMap, options: PortOptions) -> Draft
     let (Some(main), Stage::Fragment) = (unit.main, unit.dialect.stage) else {
         let problem = match unit.dialect.version.language() {
             Language::Sksl => "this is SkSL already",
-            Language::Glsl => "only a fragment shader can be ported: SkSL has no other stage",
+            _ => "only a fragment shader can be ported: SkSL has no other stage",
         };
         let (lines, mut diagnostics) = (Lines::default(), Diagnostics::default());
         diagnostics.error(Span::default(), problem);

@@ -26,6 +26,7 @@ enum Value {
     Uniform(Vec<f64>),
     Block(Array),
     Picture(Array, Layout, Sampling),
+    Sampler(Sampling),
     Color([f32; 4]),
     Effect(Inputs),
 }
@@ -99,6 +100,14 @@ impl Inputs {
         });
         let picture = Value::Picture(array, layout, sampling(&sampler)?);
         self.given.push((name, picture));
+        Ok(())
+    }
+
+    fn sampler(&mut self, name: String, words: &str) -> PyResult<()> {
+        self.given.push((
+            name,
+            Value::Sampler(Sampling::parse(words).map_err(run_error)?),
+        ));
         Ok(())
     }
 
@@ -215,6 +224,13 @@ impl Inputs {
             let paint = match value {
                 Value::Uniform(numbers) => {
                     instance.set_uniform(name, numbers)?;
+                    continue;
+                }
+                Value::Sampler(sampling) => {
+                    instance.set_sampler(
+                        name,
+                        sampling.sampler(Convention::of(self.shader.interface())),
+                    )?;
                     continue;
                 }
                 Value::Block(array) => {

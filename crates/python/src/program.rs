@@ -128,10 +128,10 @@ impl Program {
         let instance = self.0.instance();
         let declared = instance.block(block).map_err(run_error)?;
         let kind =
-            Number::named(dtype).and_then(|own| own.map(|own| own.kind_in(declared)).transpose());
+            Number::named(dtype).and_then(|own| own.map(|own| own.in_block(declared)).transpose());
         let refusal =
             |why| InputError::new_err(format!("the array for `{block}` does not fit: {why}"));
-        Ok(kind.map_err(refusal)?.map(scalar_name))
+        Ok(kind.map_err(refusal)?.map(Number::name))
     }
 
     fn resources(&self) -> Vec<Resource> {
@@ -154,12 +154,24 @@ impl Program {
                 ..resource(&texture.name, role, texture.binding)
             }
         });
-        let blocks = interface.blocks.iter().map(|block| Resource {
+        let samplers = interface
+            .samplers
+            .iter()
+            .map(|own| resource(&own.name, "separate sampler", own.binding));
+        let blocks = interface
+            .blocks
+            .iter()
+            .filter(|block| block.kind != interface::BlockKind::Prints);
+        let blocks = blocks.map(|block| Resource {
             fields: block.fields.iter().map(Field::from).collect(),
-            scalar: Number::of_block(block).map_or("void", scalar_name),
+            scalar: Number::of_block(block).map_or("void", Number::name),
             has_gaps: media::Padding::is_possible(block),
             ..resource(&block.name, "block", block.binding)
         });
-        children.chain(textures).chain(blocks).collect()
+        children
+            .chain(textures)
+            .chain(samplers)
+            .chain(blocks)
+            .collect()
     }
 }

@@ -1,13 +1,14 @@
 //! Source text, and how to read it.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use pyo3::prelude::*;
 use shadelane::files::{self, Includes};
 use shadelane::{
-    CompileOptions, Dialect, Included, PortOptions, Shader, Source, debug, gpu, port_to_sksl_with,
+    CompileOptions, Dialect, Included, Language, PortOptions, Shader, Source, debug, gpu,
+    port_to_sksl_with,
 };
 
 use crate::debugging::Debugger;
@@ -22,6 +23,9 @@ type IncludedFiles = HashMap<(String, String), (String, String)>;
 #[derive(FromPyObject)]
 struct Recipe {
     text: String,
+    binary: Vec<u8>,
+    entry: Option<String>,
+    overrides: Vec<(String, f64)>,
     name: String,
     path: Option<PathBuf>,
     language: Option<String>,
@@ -43,6 +47,13 @@ pub struct SourceText {
     included: Mutex<IncludedFiles>,
 }
 
+fn dialect(language: Option<&str>, path: Option<&Path>) -> Option<Dialect> {
+    match language {
+        Some(language) => Dialect::of_language(language, path),
+        None => path.and_then(Dialect::of_file),
+    }
+}
+
 #[pymethods]
 impl SourceText {
     #[new]
@@ -51,11 +62,9 @@ impl SourceText {
         if let (Some(path), None, None) = (path, &recipe.language, &recipe.kind) {
             Dialect::check_file(path).map_err(run_error)?;
         }
-        let dialect = match &recipe.language {
-            Some(language) => Dialect::of_language(language, path),
-            None => path.and_then(Dialect::of_file),
-        };
-        let unknown = || InputError::new_err("give language=\"sksl\" or \"glsl\"");
+        let dialect = dialect(recipe.language.as_deref(), path);
+        let unknown =
+            || InputError::new_err("give language=\"sksl\", \"glsl\", \"wgsl\" or \"spirv\"");
         let mut dialect = dialect.ok_or_else(unknown)?;
         if let Some(kind) = &recipe.kind {
             dialect = dialect.with_kind(kind).map_err(run_error)?;
@@ -70,9 +79,15 @@ impl SourceText {
         })
     }
 
+    /// A file's text, or its bytes if it is SPIR-V.
     #[staticmethod]
-    fn read(path: PathBuf) -> PyResult<String> {
-        Ok(files::read_text(&path)?)
+    fn read(path: PathBuf, language: Option<&str>) -> PyResult<(String, Vec<u8>)> {
+        Ok(
+            match dialect(language, Some(&path)).map(Dialect::language) {
+                Some(Language::SpirV) => (String::new(), files::read_binary(&path)?),
+                _ => (files::read_text(&path)?, Vec::new()),
+            },
+        )
     }
 
     /// Compiles `main`, or else the function `entry`.
@@ -149,7 +164,14 @@ impl SourceText {
         let defines: Vec<_> = (recipe.defines.iter())
             .map(|(name, text)| (&**name, &**text))
             .collect();
+        let overrides: Vec<_> = recipe
+            .overrides
+            .iter()
+            .map(|(name, value)| (&**name, *value))
+            .collect();
         let options = CompileOptions {
+            overrides: &overrides,
+            entry_point: recipe.entry.as_deref(),
             half: recipe.half,
             library,
             include: Some(&include),
@@ -157,7 +179,14 @@ impl SourceText {
             specialization: &recipe.constants,
             ..self.dialect.options()
         };
-        work(&[Source::new(&recipe.name, &recipe.text)], &options)
+        work(
+            &[Source {
+                name: &recipe.name,
+                text: &recipe.text,
+                binary: &recipe.binary,
+            }],
+            &options,
+        )
     }
 
     fn include(&self, wanted: &str, includer: &str) -> Result<Included, String> {

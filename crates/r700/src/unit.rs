@@ -94,6 +94,7 @@ impl Fetches {
     pub fn callee(&mut self, steps: Vec<Fetch>) -> Callee {
         let reads_quad = steps.iter().any(|step| step.op.reads_quad());
         Callee::Texture(TextureOp {
+            sampler: None,
             texture: self.0.push(steps),
             action: TextureAction::Sample,
             level: if reads_quad {

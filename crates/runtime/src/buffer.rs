@@ -1,5 +1,6 @@
 //! The caller's memory, as the 32-bit words that kernels read and write.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
@@ -16,7 +17,8 @@ pub struct Buffer<'a>(Storage<'a>);
 enum Storage<'a> {
     Borrowed(Words<'a>),
     Owned(Arc<Vec<u32>>),
-    OwnedWritable(Arc<[AtomicU32]>),
+    /// Some of the words that clones share.
+    OwnedWritable(Arc<Box<[AtomicU32]>>, Range<usize>),
 }
 
 impl<'a> Buffer<'a> {
@@ -47,7 +49,35 @@ impl<'a> Buffer<'a> {
     /// one to read the results with [`Buffer::to_vec`].
     pub fn owned_writable<T: Pod>(data: &[T]) -> Self {
         let words = bytemuck::pod_collect_to_vec(data).into_iter();
-        Self(Storage::OwnedWritable(words.map(AtomicU32::new).collect()))
+        Self::of_box(words.map(AtomicU32::new).collect())
+    }
+
+    /// As [`Buffer::owned_writable`], with so many words of zero, if there is the memory.
+    pub fn zeroed(words: usize) -> Option<Self> {
+        bytemuck::try_zeroed_slice_box(words).ok().map(Self::of_box)
+    }
+
+    fn of_box(words: Box<[AtomicU32]>) -> Self {
+        let all = 0..words.len();
+        Self(Storage::OwnedWritable(Arc::new(words), all))
+    }
+
+    /// As many of these words as it has. It shares them, unless it is read-only and owned.
+    pub fn part(&self, words: Range<usize>) -> Self {
+        let end = words.end.min(self.words().len());
+        let part = words.start.min(end)..end;
+        Self(match &self.0 {
+            Storage::Borrowed(Words::ReadOnly(words)) => {
+                Storage::Borrowed(Words::ReadOnly(&words[part]))
+            }
+            Storage::Borrowed(Words::Writable(words)) => {
+                Storage::Borrowed(Words::Writable(&words[part]))
+            }
+            Storage::Owned(words) => Storage::Owned(Arc::new(words[part].to_vec())),
+            Storage::OwnedWritable(words, own) => {
+                Storage::OwnedWritable(words.clone(), own.start + part.start..own.start + part.end)
+            }
+        })
     }
 
     /// A copy of what it now holds.
@@ -69,7 +99,7 @@ impl<'a> Buffer<'a> {
         match &self.0 {
             Storage::Borrowed(words) => *words,
             Storage::Owned(words) => Words::ReadOnly(words),
-            Storage::OwnedWritable(words) => Words::Writable(words),
+            Storage::OwnedWritable(words, part) => Words::Writable(&words[part.clone()]),
         }
     }
 

@@ -24,6 +24,7 @@ mod program;
 mod run;
 mod schedule;
 mod target;
+mod texel;
 mod texture;
 mod timeline;
 
@@ -37,5 +38,8 @@ pub use options::{Allowance, RunOptions};
 pub use program::Program;
 pub use run::{Batch, Outputs};
 pub use target::{Rect, Target};
-pub use texture::{Compare, Filter, Sampler, Texture, Wrap};
+pub use texel::{Encoding, TexelFormat};
+pub use texture::{
+    BoundTexture, Compare, Filter, Sampler, SamplerState, Swizzle, Texture, ViewLayout, Wrap,
+};
 pub use timeline::{Moment, Timeline};

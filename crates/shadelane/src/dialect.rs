@@ -24,15 +24,13 @@ const STAGES: [(Kind, &str); 3] = [
     ),
     (Kind::Compute, "comp compute cs csh cshader cp glslc"),
 ];
-const LACKING: [(&str, &str); 8] = [
+const LACKING: [(&str, &str); 6] = [
     ("geometry", "geom geometry geo gs gsh gshader glslg"),
     ("tessellation", "tesc tese tcs tes"),
     ("mesh and task", "mesh task"),
     ("ray tracing", "rgen rint rahit rchit rmiss rcall"),
     ("HLSL", "hlsl"),
     ("Metal", "metal"),
-    ("SPIR-V", "spv"),
-    ("WGSL", "wgsl"),
 ];
 
 /// A file's last extension, and the one that may tell its stage.
@@ -67,7 +65,7 @@ pub struct Dialect {
 
 impl Dialect {
     /// The names that [`Dialect::of_language`] takes.
-    pub const LANGUAGES: [&str; 3] = ["sksl", "agsl", "glsl"];
+    pub const LANGUAGES: [&str; 5] = ["sksl", "agsl", "glsl", "wgsl", "spirv"];
 
     /// The names that [`Dialect::with_kind`] takes.
     pub fn kinds() -> [&'static str; 6] {
@@ -80,6 +78,11 @@ impl Dialect {
         let is_in = |list: &str, extension: &str| list.split(' ').any(|own| own == extension);
         if is_in(SKSL, &outer) {
             return Some(Language::Sksl.into());
+        }
+        match &*outer {
+            "spv" => return Some(Language::SpirV.into()),
+            "wgsl" => return Some(Language::Wgsl.into()),
+            _ => {}
         }
         let kind = STAGES.iter().find(|own| is_in(own.1, &stage));
         (kind.is_some() || is_in(GLSL, &outer)).then_some(Self {
@@ -106,6 +109,8 @@ impl Dialect {
         let language = match name {
             "sksl" | "agsl" => Language::Sksl,
             "glsl" => Language::Glsl,
+            "wgsl" => Language::Wgsl,
+            "spirv" => Language::SpirV,
             _ => return None,
         };
         let implied = path.and_then(Self::of_file);
@@ -118,7 +123,11 @@ impl Dialect {
 
     /// Sets the kind of program, such as `color_filter` or `compute`.
     pub fn with_kind(self, name: &str) -> Result<Self, Error> {
-        let kinds = || KINDS.iter().filter(|kind| kind.1 == self.language);
+        let kinds = || {
+            KINDS
+                .iter()
+                .filter(|kind| (kind.1 == Language::Sksl) == (self.language == Language::Sksl))
+        };
         let Some(&(.., kind)) = kinds().find(|kind| kind.0 == name) else {
             let names = Vec::from_iter(kinds().map(|kind| kind.0)).join(", ");
             let message = format!("the language has no kind `{name}`; it has {names}");
@@ -133,6 +142,11 @@ impl Dialect {
         let unknown = || Error::Input(format!("the language has no version `{name}`"));
         let version = Some(Version::parse(self.language, name).ok_or_else(unknown)?);
         Ok(Self { version, ..self })
+    }
+
+    /// The language that it is a dialect of.
+    pub fn language(self) -> Language {
+        self.language
     }
 
     /// The options that read a source this way.

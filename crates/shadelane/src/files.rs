@@ -13,6 +13,22 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 
 /// As [`read_text`], with another limit.
 pub fn read_text_within(path: &Path, most_bytes: usize) -> io::Result<String> {
+    let (name, bytes) = (path.display(), read_within(path, most_bytes)?);
+    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, _, 0, ..] | [0, 1..=127, 0, ..] =
+        bytes[..]
+    {
+        let message = format!("{name} is in UTF-16; save it as UTF-8");
+        return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// As [`read_text`], for a SPIR-V module.
+pub fn read_binary(path: &Path) -> io::Result<Vec<u8>> {
+    read_within(path, MAX_SOURCE_BYTES)
+}
+
+fn read_within(path: &Path, most_bytes: usize) -> io::Result<Vec<u8>> {
     let (name, limit) = (path.display(), most_bytes as u64);
     let mut bytes = Vec::new();
     File::open(path)
@@ -22,13 +38,7 @@ pub fn read_text_within(path: &Path, most_bytes: usize) -> io::Result<String> {
         let message = format!("{name} is past the limit of {} MiB", limit >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
-    if let [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, _, 0, ..] | [0, 1..=127, 0, ..] =
-        bytes[..]
-    {
-        let message = format!("{name} is in UTF-16; save it as UTF-8");
-        return Err(io::Error::new(io::ErrorKind::InvalidData, message));
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(bytes)
 }
 
 /// Whether a file's name ends in this extension, in any case.

@@ -4,7 +4,7 @@ use shadelane_front as front;
 use shadelane_ir::{Span, Stage};
 
 use crate::shader::run_front_end;
-use crate::{CompileOptions, Diagnostics, Shader, Source};
+use crate::{CompileOptions, Diagnostics, Shader, Source, reader};
 
 impl Shader {
     /// Compiles one function, to be run with [`Instance::run_batch`](crate::Instance::run_batch).
@@ -32,7 +32,7 @@ impl Shader {
             entry: Some(name),
             ..*options
         };
-        let (module, mut diagnostics) = run_front_end(|| front::compile(units, &options));
+        let (module, mut diagnostics) = run_front_end(|| reader::compile(units, &options));
         let Some(mut module) = module else {
             return Err(diagnostics);
         };

@@ -25,7 +25,7 @@ pub use shadelane_gpu::{baseline, report};
 pub use simulate::simulate_dispatch;
 
 use crate::shader::run_front_end;
-use crate::{CompileOptions, Diagnostics, Source};
+use crate::{CompileOptions, Diagnostics, Source, reader};
 
 /// A family of GPUs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +93,7 @@ pub fn compile(
         unchecked: true,
         ..*source_options
     };
-    let (module, mut diagnostics) = run_front_end(|| front::compile(units, &unchecked));
+    let (module, mut diagnostics) = run_front_end(|| reader::compile(units, &unchecked));
     let Some(mut module) = module else {
         return Err(diagnostics);
     };

@@ -1,4 +1,4 @@
-//! Runs SkSL, AGSL and GLSL shaders on the CPU.
+//! Runs SkSL, AGSL, GLSL, WGSL and SPIR-V shaders on the CPU.
 //!
 //! Compile a [`Shader`] once. Make an [`Instance`] of it, set its inputs, and run it any number of
 //! times, from any thread, on your own memory.
@@ -100,6 +100,7 @@ mod port;
 pub mod project;
 #[cfg(feature = "gpu")]
 pub mod r700;
+mod reader;
 mod sampling;
 mod shader;
 #[cfg(feature = "shader-test")]

@@ -71,6 +71,9 @@ impl Listing {
         with_passes: bool,
     ) -> Result<Self, Error> {
         let module = shader.marked().clone();
+        if let Some((_, feature)) = module.cpu_only_feature() {
+            return Err(Error::Backend(format!("Skia's notation has no {feature}")));
+        }
         let mut passes = passes(&module, with_passes, "the front end");
         let listing = shadelane_skrp::write(module, traced, &mut passes);
         let listing = listing.map_err(Error::backend)?;

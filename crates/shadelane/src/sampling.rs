@@ -31,6 +31,13 @@ impl Sampling {
         Ok(self)
     }
 
+    /// Words as for [`Sampling::with`], with commas between them.
+    pub fn parse(words: &str) -> Result<Self, Error> {
+        words
+            .split(',')
+            .try_fold(Self::default(), |sampling, word| sampling.with(word.trim()))
+    }
+
     /// Takes what was left unsaid from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {

@@ -8,7 +8,7 @@ use shadelane_ir::interface::Interface;
 use shadelane_ir::{Module, Span, Stage};
 use shadelane_runtime::{Instance, Program};
 
-use crate::{CompileOptions, Diagnostics, Dialect, Language, Source};
+use crate::{CompileOptions, Diagnostics, Dialect, Language, Source, reader};
 
 /// A compiled shader of any stage. Clones share it, and the machine code made for it.
 #[derive(Clone, Debug)]
@@ -28,9 +28,22 @@ impl Shader {
         Self::from_text(text, Language::Glsl)
     }
 
+    /// Compiles WGSL that has one fragment or compute entry point.
+    pub fn wgsl(text: &str) -> Result<Self, Diagnostics> {
+        Self::from_text(text, Language::Wgsl)
+    }
+
+    /// Compiles the bytes of a SPIR-V module that has one entry point.
+    pub fn spirv(bytes: &[u8]) -> Result<Self, Diagnostics> {
+        Self::compile(
+            &[Source::spirv("shader", bytes)],
+            &Dialect::from(Language::SpirV).options(),
+        )
+    }
+
     /// Compiles the units of one stage, and links them.
     pub fn compile(units: &[Source], options: &CompileOptions) -> Result<Self, Diagnostics> {
-        let (module, diagnostics) = run_front_end(|| front::compile(units, options));
+        let (module, diagnostics) = run_front_end(|| reader::compile(units, options));
         match module {
             Some(module) => Self::new(module, diagnostics),
             None => Err(diagnostics),
@@ -142,7 +155,7 @@ pub struct Checked {
 /// assert_eq!(checked.diagnostics.iter().next().unwrap().line, 2);
 /// ```
 pub fn check(units: &[Source], options: &CompileOptions) -> Checked {
-    let (interface, diagnostics) = run_front_end(|| front::check(units, options));
+    let (interface, diagnostics) = run_front_end(|| reader::check(units, options));
     Checked {
         interface,
         diagnostics,

@@ -260,6 +260,7 @@ impl Words<'_> {
             name: self.word()?,
             type_name: self.word()?,
             kind: self.named(KINDS)?,
+            bits: 32,
             columns: side(self)?,
             rows: side(self)?,
             offset: self.after("at", Self::number)??,
@@ -286,6 +287,7 @@ impl Words<'_> {
             is_built_in: self.eat("built_in"),
             format: self.after("format", Self::word)?,
             binding: self.after("binding", Self::number)?,
+            ..Texture::default()
         })
     }
 
@@ -331,6 +333,7 @@ impl Words<'_> {
                     len: size,
                     set: self.after("set", Self::number)??,
                     binding: self.after("binding", Self::number)?,
+                    element: 0,
                     fields: Vec::new(),
                     last_array: None,
                 });

@@ -20,6 +20,7 @@ pub(crate) fn parse(texture: TextureId, text: &str) -> Option<TextureOp> {
     let mut words = text.split(' ').peekable();
     let action = words.next()?;
     let op = TextureOp {
+        sampler: None,
         texture,
         action: read(ACTIONS, action).or(read(ATOMICS, action).map(TextureAction::Atomic))?,
         level: read(LEVELS, words.next()?)?,

@@ -11,7 +11,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use shadelane::debug::Debugger;
 use shadelane::interface::{Convention, Dimension};
-use shadelane::{Buffer, Format, Instance, Layout, Shader, Stage, Texture};
+use shadelane::{Buffer, Format, Instance, Layout, Sampling, Shader, Stage, Texture};
 
 use crate::console;
 use crate::numbers::{Named, Numbers};
@@ -35,6 +35,9 @@ pub struct InputArguments {
     #[arg(short = 'i', long = "input", value_name = "NAME=PAINT")]
     paints: Vec<Named<PaintArgument>>,
 
+    /// Set a sampler that is separate from its textures, which otherwise go by their own options
+    #[arg(long = "sampler", value_name = "NAME=FILTER,WRAP")]
+    samplers: Vec<Named<String>>,
     /// A colour filter's input, or a blender's source, written like the value of -i
     #[arg(long, value_name = "PAINT")]
     src: Option<PaintArgument>,
@@ -81,7 +84,7 @@ impl InputArguments {
     pub fn is_empty(&self) -> bool {
         let lists = [
             self.uniforms.len(),
-            self.paints.len(),
+            self.paints.len() + self.samplers.len(),
             self.buffers.len(),
             self.images.len(),
         ];
@@ -169,6 +172,9 @@ impl Inputs<'_> {
     /// An instance of `shader` with every input bound, for a picture of this size.
     pub fn bind(&mut self, shader: &Shader, size: [u32; 2]) -> Result<Instance<'_>> {
         let mut instance = shader.instance();
+        for Named { name, value } in &self.arguments.samplers {
+            instance.set_sampler(name, Sampling::parse(value)?.sampler(self.convention))?;
+        }
         // A child effect must be bound before its own children are.
         let mut paints: Vec<_> = self.paints.iter().collect();
         paints.sort_by_key(|(slot, _)| match slot {

@@ -66,6 +66,7 @@ pub(super) fn add_block(module: &mut Module) -> MemoryId {
         kind: BlockKind::Storage,
         set: 0,
         binding: None,
+        element: 0,
         memory,
         len: 0,
         fields: Vec::new(),

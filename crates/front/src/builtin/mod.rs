@@ -5,8 +5,11 @@
 mod bits;
 mod common;
 mod geometry;
+mod patterns;
 mod row;
 mod signature;
+mod sized;
+mod subgroup;
 mod table;
 pub(crate) mod texture;
 mod texture_table;
@@ -17,17 +20,28 @@ use rustc_hash::FxHashMap;
 use shadelane_ir::{Level, Value};
 use smallvec::SmallVec;
 
-use crate::Dialect;
 use crate::dialect::Since;
-use crate::scalar::{Math, Operand, Scalars};
+use crate::scalar::{Math, Operand, Scalars, normalize, reinterpret};
 use crate::types::{Basic, Type};
+use crate::{Dialect, Stage};
 use row::Row;
 
-pub(crate) use row::Body;
+pub(crate) use row::{Body, CounterOp};
+pub use sized::{integer_dot, saturating_sum, unpacked};
 
 /// One row of the table: a function, for a family of argument types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Builtin(u16);
+pub struct Builtin {
+    table: u8,
+    row: u8,
+}
+
+static TABLES: [&[Row]; 4] = [
+    table::ROWS,
+    texture_table::ROWS,
+    sized::ROWS,
+    subgroup::ROWS,
+];
 
 /// A built-in function with every type settled.
 #[derive(Clone, Debug)]
@@ -56,7 +70,11 @@ pub(crate) enum Mode {
 }
 
 fn all() -> impl Iterator<Item = Builtin> {
-    (0..table::ROWS.len() + texture_table::ROWS.len()).map(|index| Builtin(index as u16))
+    let rows = |(rows, table): (&&[Row], u8)| {
+        let count = u8::try_from(rows.len()).expect("a table has under 256 rows");
+        (0..count).map(move |row| Builtin { table, row })
+    };
+    TABLES.iter().zip(0..).flat_map(rows)
 }
 
 fn named(name: &str) -> impl Iterator<Item = Builtin> + use<> {
@@ -82,6 +100,33 @@ pub(crate) fn overloads(
             _ => signature::bind(builtin, dialect, arguments, out),
         }
     }
+}
+
+/// Calls the function that takes exactly these arguments, whatever version has it, and gives its
+/// result's type and words. Those of its `out` parameters follow, and are not among `args`.
+pub fn call(m: &mut Math, name: &str, args: &[Operand]) -> Option<(Type, Scalars)> {
+    let dialect = Dialect::lenient(Stage::Fragment);
+    let mut types: SmallVec<[Type; 4]> = args.iter().map(|arg| Type::Basic(arg.ty)).collect();
+    let mut found = Vec::new();
+    for builtin in named(name).filter(|own| own.only_computes()) {
+        let outs = builtin
+            .row()
+            .parameters
+            .iter()
+            .filter(|own| own.mode == Mode::Out);
+        types.truncate(args.len());
+        types.extend(outs.filter_map(|_| Some(Type::Basic(args.first()?.ty))));
+        signature::bind(builtin, &dialect, &types, &mut found);
+    }
+    let fits = |overload: &&Overload| {
+        let mut pairs = overload.parameters.iter().zip(args);
+        pairs.all(|(parameter, arg)| parameter.ty == Type::Basic(arg.ty))
+    };
+    let overload = found.iter().find(fits)?;
+    Some((
+        overload.result,
+        overload.builtin.apply(m, args, overload.result),
+    ))
 }
 
 /// Whether a dialect has a function of this name.
@@ -113,9 +158,7 @@ pub(crate) fn signatures(name: &str, dialect: &Dialect, arguments: &[Type]) -> V
 
 impl Builtin {
     fn row(self) -> &'static Row {
-        let index = usize::from(self.0);
-        let in_textures = || &texture_table::ROWS[index - table::ROWS.len()];
-        table::ROWS.get(index).unwrap_or_else(in_textures)
+        &TABLES[usize::from(self.table)][usize::from(self.row)]
     }
 
     pub fn name(self) -> &'static str {
@@ -148,10 +191,20 @@ impl Builtin {
         picks_level || self.row().reads_neighbours
     }
 
+    fn only_computes(self) -> bool {
+        !matches!(
+            self.body(),
+            Body::Atomic(_) | Body::Counter(_) | Body::Effect(_) | Body::Texture(_)
+        )
+    }
+
     /// Whether its result depends on its arguments alone, and it does nothing else.
     pub(crate) fn is_pure(self) -> bool {
-        let computes = matches!(self.body(), Body::Op(_) | Body::Each(_) | Body::Whole(_));
-        computes && !self.row().reads_neighbours
+        let computes = matches!(
+            self.body(),
+            Body::Op(_) | Body::Each(_) | Body::Whole(_) | Body::Reinterpret
+        );
+        computes && !self.row().reads_neighbours && !self.row().is_collective
     }
 
     /// Whether a call with constant arguments is a constant.
@@ -160,7 +213,21 @@ impl Builtin {
     }
 
     /// The result of a function that only computes, and then the values of its `out` arguments.
-    pub(crate) fn apply(self, m: &mut Math, args: &[Operand]) -> Scalars {
+    pub(crate) fn apply(self, m: &mut Math, args: &[Operand], result: Type) -> Scalars {
+        let Some(result) = result.basic() else {
+            return self.compute(m, args);
+        };
+        if matches!(self.body(), Body::Reinterpret) {
+            return reinterpret(m, result, &args[0]);
+        }
+        let mut values = self.compute(m, args);
+        for value in &mut values[..result.words() as usize] {
+            *value = normalize(m, result.scalar, *value);
+        }
+        values
+    }
+
+    fn compute(self, m: &mut Math, args: &[Operand]) -> Scalars {
         let width = args.iter().map(|arg| arg.values.len()).max().unwrap_or(0);
         let component = |index| -> [Value; 4] {
             std::array::from_fn(|arg| args.get(arg).map_or(Value(0), |arg| arg.at(index)))

@@ -21,6 +21,8 @@ pub(super) struct Row {
     /// What it asks of a dialect besides `since`.
     pub condition: fn(&Dialect) -> bool,
     pub reads_neighbours: bool,
+    /// Whether it depends on the other invocations of a subgroup.
+    pub is_collective: bool,
     pub is_never_constant: bool,
     pub body: Body,
 }
@@ -37,11 +39,22 @@ pub(crate) enum Body {
     Whole(fn(&mut Math, &[Operand]) -> Scalars),
     /// On the first argument. An unsigned one takes the unsigned form of the op.
     Atomic(AtomicOp),
-    /// Adds to an atomic counter. Only a decrement gives the new value.
-    Counter(i32),
+    Counter(CounterOp),
+    /// Gives the bits of its argument as another type.
+    Reinterpret,
     /// An op with no operands and no result.
     Effect(Op),
     Texture(Form),
+}
+
+/// What is done to an atomic counter. Only a decrement gives the new value.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum CounterOp {
+    Read,
+    Increment,
+    Decrement,
+    Subtract,
+    Apply(AtomicOp),
 }
 
 /// A family of types.
@@ -105,6 +118,7 @@ pub(super) const fn row(
         since,
         condition: |_| true,
         reads_neighbours: false,
+        is_collective: false,
         is_never_constant: false,
         body,
     }
@@ -121,6 +135,11 @@ impl Row {
 
     pub const fn never_constant(mut self) -> Self {
         self.is_never_constant = true;
+        self
+    }
+
+    pub const fn collective(mut self) -> Self {
+        self.is_collective = true;
         self
     }
 

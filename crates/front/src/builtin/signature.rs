@@ -1,8 +1,9 @@
 //! Turns a row's patterns into types.
 
-use super::row::{Pattern, Row, Size};
+use super::row::{Body, Pattern, Row, Size};
 use super::{Builtin, Mode, Overload, Parameter};
 use crate::Dialect;
+use crate::features::SIZED_TYPES;
 use crate::types::{Basic, Scalar, Type, has_shape};
 
 /// The sizes that a call has chosen.
@@ -75,7 +76,30 @@ pub(super) fn bind(builtin: Builtin, dialect: &Dialect, given: &[Type], out: &mu
     let is_half = |argument: &Type| argument.scalar() == Some(Scalar::Half);
     let takes_floats = row.scalars.contains(&Scalar::Float);
     let halves = dialect.is_sksl() && takes_floats && given.iter().any(is_half);
-    for &scalar in row.scalars.iter().chain(halves.then_some(&Scalar::Half)) {
+    // A function of 32 bits is one of 8 and 16 too, with its result narrowed.
+    let is_small = |own: &Scalar| {
+        own.bits() < 32
+            && row
+                .scalars
+                .iter()
+                .any(|one| (one.kind(), one.bits()) == (own.kind(), 32))
+    };
+    let is_carried =
+        matches!(row.body, Body::Atomic(_)) || matches!(row.body, Body::Pair(_)) && !takes_floats;
+    let small = given
+        .iter()
+        .filter_map(|own| own.scalar())
+        .filter(is_small)
+        .filter(|_| !is_carried);
+    let has_wide = given
+        .iter()
+        .any(|own| own.scalar().is_some_and(Scalar::is_wide));
+    let scalars = row
+        .scalars
+        .iter()
+        .copied()
+        .filter(|own| has_wide || !own.is_wide());
+    for scalar in scalars.chain(halves.then_some(Scalar::Half)).chain(small) {
         let parameter = |&pattern: &Pattern| Parameter {
             ty: sizes.ty(pattern, scalar),
             mode: pattern.mode,
@@ -95,13 +119,17 @@ pub(super) fn describe(row: &Row, dialect: &Dialect) -> Vec<String> {
         let parameters: Vec<_> = parameters.map(|&p| spell(p, scalar, dialect)).collect();
         format!("{}({})", row.name, parameters.join(", "))
     };
-    row.scalars.iter().map(line).collect()
+    let is_known =
+        |own: &&Scalar| !own.is_wide() || dialect.has(SIZED_TYPES) && !dialect.is_lenient;
+    row.scalars.iter().filter(is_known).map(line).collect()
 }
 
 fn spell(pattern: Pattern, scalar: Scalar, dialect: &Dialect) -> String {
-    let scalar = pattern.scalar.unwrap_or(scalar).name();
+    let scalar = pattern.scalar.unwrap_or(scalar);
+    let (bits, scalar) = (scalar.bits(), scalar.name());
     let (vector, matrix) = match scalar {
         _ if dialect.is_sksl() => (scalar.to_owned(), scalar),
+        _ if bits != 32 => (format!("{}{bits}vec", &scalar[..1]), "f16mat"),
         "float" => ("vec".to_owned(), "mat"),
         _ => (format!("{}vec", &scalar[..1]), "mat"),
     };

@@ -7,42 +7,16 @@ use shadelane_ir::{AtomicOp, Op, Value};
 use smallvec::smallvec;
 
 use super::bits::{self, Packing};
+use super::patterns::*;
 use super::row::Body::{Atomic, Counter, Each, Effect, Pair, Whole};
-use super::row::{Body, Pattern, Row, Size, row};
-use super::{Mode, common, geometry};
+use super::row::{Body, CounterOp, Pattern, Row, Size, row};
+use super::{common, geometry};
 use crate::dialect::Extension::*;
 use crate::dialect::{NEVER, Since};
 use crate::features::{ATOMIC_COUNTERS, COMPUTE, GPU_SHADER5, MODERN, PER_SAMPLE};
 use crate::operators::BinaryOp;
-use crate::scalar::{Math, Operand, Scalars, by_kind, comparison};
-use crate::types::Scalar::{self, Bool, Float, Half, Int, Uint};
-use crate::{Dialect, Stage};
-
-const VOID: Pattern = Pattern::new(Size::Void);
-const T: Pattern = Pattern::new(Size::Any);
-const T_OR_1: Pattern = Pattern::new(Size::AnyOrScalar);
-const T1: Pattern = Pattern::new(Size::Fixed(1));
-const T2: Pattern = Pattern::new(Size::Fixed(2));
-const T3: Pattern = Pattern::new(Size::Fixed(3));
-const T4: Pattern = Pattern::new(Size::Fixed(4));
-const VECTOR: Pattern = Pattern::new(Size::Vector);
-const OTHER_VECTOR: Pattern = Pattern::new(Size::OtherVector);
-const MATRIX: Pattern = Pattern::new(Size::Matrix);
-const SQUARE: Pattern = Pattern::new(Size::Square);
-const TRANSPOSED: Pattern = Pattern::new(Size::Transposed);
-const OUTER: Pattern = Pattern::new(Size::Outer);
-const COUNTER: Pattern = Pattern::new(Size::Counter);
-const BOOLS: Pattern = T.of(Bool);
-const INTS: Pattern = T.of(Int);
-const UINTS: Pattern = T.of(Uint);
-const INT: Pattern = T1.of(Int);
-const UINT: Pattern = T1.of(Uint);
-const OUT: Pattern = T.mode(Mode::Out);
-const MEMORY: Pattern = T1.mode(Mode::Memory);
-
-const INTEGERS: &[Scalar] = &[Int, Uint];
-const NUMBERS: &[Scalar] = &[Float, Int, Uint];
-const ANY_KIND: &[Scalar] = &[Float, Int, Uint, Bool];
+use crate::scalar::{Math, Operand, Scalars, by_kind, compare_each};
+use crate::types::Scalar::{Bool, Float, Half, Int, Uint};
 
 const ALWAYS: Since = Since::ALWAYS;
 const V120: Since = Since::glsl(120, 300).sksl(300);
@@ -63,6 +37,7 @@ const DERIVATIVES: Since = Since::glsl(110, 300).sksl(300).or(&[EsStandardDeriva
 const FINE: Since = Since::glsl(450, NEVER).or(&[DerivativeControl]);
 const NOISE: Since = Since::glsl(110, NEVER);
 const ATOMICS: Since = Since::glsl(430, 310).or(&[ShaderStorageBufferObject, ComputeShader]);
+const COUNTER_OPS: Since = Since::glsl(460, NEVER).or(&[AtomicCounterOps]);
 const FENCE: Since = Since::glsl(420, 310).or(&[ShaderImageLoadStore, ComputeShader]);
 
 /// A function of floats that is one op.
@@ -73,7 +48,7 @@ const fn simple(name: &'static str, since: Since, op: Op) -> Row {
 /// A comparison of each component of two vectors.
 macro_rules! relation {
     ($name:literal, $op:ident, $scalars:expr) => {{
-        let body = Each(|m, kind, [a, b, ..]| comparison(m, BinaryOp::$op, kind, a, b));
+        let body = Whole(|m, args| compare_each(m, BinaryOp::$op, &args[0], &args[1]));
         row($name, BOOLS, &[VECTOR, VECTOR], ALWAYS, body).of($scalars)
     }};
 }
@@ -86,8 +61,18 @@ const fn atomic(name: &'static str, op: AtomicOp) -> Row {
     row(name, T1, parameters, ATOMICS, Atomic(op)).of(INTEGERS)
 }
 
-fn in_compute(dialect: &Dialect) -> bool {
-    dialect.stage == Stage::Compute
+const fn counter(name: &'static str, op: AtomicOp) -> Row {
+    let parameters: &[Pattern] = match op {
+        AtomicOp::CompareSwap => &[COUNTER, UINT, UINT],
+        _ => &[COUNTER, UINT],
+    };
+    row(
+        name,
+        UINT,
+        parameters,
+        COUNTER_OPS,
+        Counter(CounterOp::Apply(op)),
+    )
 }
 
 fn min(m: &mut Math, kind: ScalarKind, [a, b, ..]: [Value; 4]) -> Value {
@@ -302,9 +287,18 @@ pub(super) static ROWS: &[Row] = &[
     row("fromLinearSrgb", T3, &[T3], Since::SKSL, each!(common::linear_to_srgb: x))
         .of(&[Half]).never_constant(),
 
-    row("atomicCounter", UINT, &[COUNTER], ATOMIC_COUNTERS, Counter(0)),
-    row("atomicCounterIncrement", UINT, &[COUNTER], ATOMIC_COUNTERS, Counter(1)),
-    row("atomicCounterDecrement", UINT, &[COUNTER], ATOMIC_COUNTERS, Counter(-1)),
+    row("atomicCounter", UINT, &[COUNTER], ATOMIC_COUNTERS, Counter(CounterOp::Read)),
+    row("atomicCounterIncrement", UINT, &[COUNTER], ATOMIC_COUNTERS, Counter(CounterOp::Increment)),
+    row("atomicCounterDecrement", UINT, &[COUNTER], ATOMIC_COUNTERS, Counter(CounterOp::Decrement)),
+    counter("atomicCounterAdd", AtomicOp::Add),
+    row("atomicCounterSubtract", UINT, &[COUNTER, UINT], COUNTER_OPS, Counter(CounterOp::Subtract)),
+    counter("atomicCounterMin", AtomicOp::UMin),
+    counter("atomicCounterMax", AtomicOp::UMax),
+    counter("atomicCounterAnd", AtomicOp::And),
+    counter("atomicCounterOr", AtomicOp::Or),
+    counter("atomicCounterXor", AtomicOp::Xor),
+    counter("atomicCounterExchange", AtomicOp::Swap),
+    counter("atomicCounterCompSwap", AtomicOp::CompareSwap),
     atomic("atomicAdd", AtomicOp::Add),
     atomic("atomicMin", AtomicOp::SMin),
     atomic("atomicMax", AtomicOp::SMax),

@@ -93,7 +93,12 @@ impl Form {
         };
         let is_cube = texture.dimension == Dimension::Cube;
         let is_filtered = texture.dimension != Dimension::Buffer && !texture.is_multisample;
+        let needs_sampler = !matches!(
+            self.action,
+            TextureAction::Fetch | TextureAction::Size | TextureAction::Levels
+        );
         if texture.is_image != self.is_image
+            || texture.is_separate && needs_sampler
             || self.sampler.is_some_and(|only| only != texture)
             || self.offsets != Offsets::None && (is_cube || !is_filtered)
         {

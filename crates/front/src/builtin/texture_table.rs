@@ -34,7 +34,8 @@ const NO_VERSION: Since = Since::glsl(NEVER, NEVER);
 const VOLUMES: Since = DESKTOP.or(&[EsTexture3D]);
 const ARB_LOD: Since = NO_VERSION.or(&[ShaderTextureLod]);
 const EXT_LOD: Since = NO_VERSION.or(&[EsShaderTextureLod]);
-const ARRAYS: Since = NO_VERSION.or(&[TextureArray]);
+const ARRAYS: Since = NO_VERSION.or(&[TextureArray, GpuShader4]);
+const SHADER4: Since = NO_VERSION.or(&[GpuShader4]);
 const GATHERS: Since = Since::glsl(400, 310).or(&[TextureGather, GpuShader5]);
 const IMAGE_ATOMICS: Since = Since::glsl(420, 320).or(&[ShaderImageLoadStore, EsShaderImageAtomic]);
 
@@ -145,6 +146,37 @@ pub(super) static ROWS: &[Row] = &[
     atomic("imageAtomicXor", AtomicOp::Xor),
     atomic("imageAtomicExchange", AtomicOp::Swap),
     atomic("imageAtomicCompSwap", AtomicOp::CompareSwap),
+
+    function("texelFetch1D", FETCH, SHADER4),
+    function("texelFetch2D", FETCH, SHADER4),
+    function("texelFetch3D", FETCH, SHADER4),
+    function("texelFetch2DRect", FETCH, SHADER4),
+    function("texelFetch1DArray", FETCH, SHADER4),
+    function("texelFetch2DArray", FETCH, SHADER4),
+    function("texelFetchBuffer", FETCH, SHADER4),
+    function("texelFetch2DOffset", FETCH.offset(), SHADER4),
+    function("textureSize1D", SIZE, SHADER4),
+    function("textureSize2D", SIZE, SHADER4),
+    function("textureSize3D", SIZE, SHADER4),
+    function("textureSizeCube", SIZE, SHADER4),
+    function("textureSize2DRect", SIZE, SHADER4),
+    function("textureSize1DArray", SIZE, SHADER4),
+    function("textureSize2DArray", SIZE, SHADER4),
+    function("textureSizeBuffer", SIZE, SHADER4),
+    function("texture1DGrad", GRAD, SHADER4),
+    function("texture2DGrad", GRAD, SHADER4),
+    function("texture3DGrad", GRAD, SHADER4),
+    function("textureCubeGrad", GRAD, SHADER4),
+    function("texture2DProjGrad", GRAD.projected(), SHADER4),
+    function("texture2DGradOffset", GRAD.offset(), SHADER4),
+    function("texture1DOffset", SAMPLE.offset(), SHADER4),
+    function("texture2DOffset", SAMPLE.offset(), SHADER4),
+    function("texture3DOffset", SAMPLE.offset(), SHADER4),
+    function("texture2DLodOffset", LOD.offset(), SHADER4),
+    function("texture2DProjOffset", SAMPLE.projected().offset(), SHADER4),
+    legacy("shadow2DOffset", D2_SHADOW, SAMPLE.offset(), SHADER4),
+    legacy("shadow2DGrad", D2_SHADOW, GRAD, SHADER4),
+    legacy("shadowCube", shadow(CUBE), SAMPLE, SHADER4),
 
     legacy("texture1D", D1, SAMPLE, DESKTOP),
     legacy("texture1DLod", D1, LOD, DESKTOP),

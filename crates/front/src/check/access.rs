@@ -4,10 +4,10 @@ use super::Checker;
 
 use crate::ast::Identifier;
 use crate::diagnostic::did_you_mean;
-use crate::features;
 use crate::source::Span;
 use crate::tree::{ExprId, ExprKind, Lane, Storage, Swizzle};
-use crate::types::{Array, Basic, Member, Type};
+use crate::types::{Array, Basic, Member, Scalar, Type};
+use crate::{features, limits};
 
 impl Checker<'_> {
     pub(super) fn member(&mut self, base: ExprId, member: Identifier, span: Span) -> ExprId {
@@ -94,6 +94,10 @@ impl Checker<'_> {
             Some(_) => {}
             None => self.check_varying_index(base, index, length),
         }
+        let index = match self.ty(index).scalar().is_some_and(Scalar::is_wide) {
+            true => self.convert(index, Type::UINT),
+            false => index,
+        };
         self.add(ExprKind::Index(base, index), element, span)
     }
 
@@ -114,11 +118,22 @@ impl Checker<'_> {
         if !self.has(features::DYNAMIC_FLOW) {
             return self.check_sksl_index(index);
         }
-        if length.is_none() && self.storage(base) != Some(Storage::Buffer) {
+        let element = self.tree.types.innermost(self.ty(base));
+        let is_block = self
+            .tree
+            .types
+            .as_struct(element)
+            .is_some_and(|own| own.is_block);
+        if length.is_none()
+            && (is_block || element.is_opaque())
+            && self.has(features::OPEN_RESOURCE_ARRAYS)
+        {
+            self.note_index(base, limits::OPEN_RESOURCES - 1);
+        } else if length.is_none() && self.storage(base) != Some(Storage::Buffer) {
             let error = self.error(span, "an array with no length needs a constant index");
             error.help("declare it with a length");
         }
-        let is_resource = match self.tree.types.innermost(self.ty(base)) {
+        let is_resource = match element {
             Type::Texture(texture) if texture.is_image => self.dialect.is_es(),
             Type::Texture(_) => self.has(features::MODERN),
             Type::Struct(id) if self.tree[id].is_block => {

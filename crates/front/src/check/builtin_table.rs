@@ -2,10 +2,14 @@
 
 use super::interface::COUNTER_BINDINGS;
 use crate::dialect::{Dialect, Extension, NEVER, Since, Stage};
-use crate::features::{ATOMIC_COUNTERS, COMPUTE, IMAGES, MODERN, STORAGE_BLOCKS, VULKAN};
-use crate::limits;
+use crate::features::{
+    ATOMIC_COUNTERS, COMPUTE, IMAGES, MODERN, STORAGE_BLOCKS, SUBGROUPS, VULKAN,
+};
+use crate::scalar::Derived::*;
+use crate::tree::BinaryOp;
 use crate::tree::BuiltinVariable::{self, *};
 use crate::tree::Storage::{self, Input, Output, Uniform};
+use crate::{limits, scalar};
 
 /// Variables that differ only in name.
 pub(super) struct Row {
@@ -66,6 +70,12 @@ const fn compute(ty: &'static str, names: &'static str) -> Row {
     row(Some(Stage::Compute), Input, ty, names)
 }
 
+const fn subgroup(ty: &'static str, name: &'static str, value: scalar::Derived) -> Row {
+    row(None, Input, ty, name)
+        .means(Derived(value))
+        .since(SUBGROUPS)
+}
+
 /// A uniform of the fixed-function pipeline.
 const fn state(ty: &'static str, names: &'static str) -> Row {
     row(None, Uniform, ty, names).legacy()
@@ -74,6 +84,7 @@ const fn state(ty: &'static str, names: &'static str) -> Row {
 const DESKTOP: Since = Since::glsl(110, NEVER);
 const CLIP_DISTANCES: Since = Since::glsl(130, NEVER);
 const INSTANCES: Since = Since::glsl(140, 300).or(&[Extension::DrawInstanced]);
+const DRAWS: Since = Since::glsl(460, NEVER).or(&[Extension::DrawParameters]);
 const NONE: Since = Since::glsl(NEVER, NEVER);
 
 #[rustfmt::skip]
@@ -104,6 +115,9 @@ pub(super) const VARIABLES: &[Row] = &[
     vertex(Input, "int", "gl_InstanceIDARB")
         .means(InstanceId)
         .since(NONE.or(&[Extension::DrawInstanced])),
+    vertex(Input, "int", "gl_BaseVertex gl_BaseVertexARB").means(BaseVertex).since(DRAWS),
+    vertex(Input, "int", "gl_BaseInstance gl_BaseInstanceARB").means(BaseInstance).since(DRAWS),
+    vertex(Input, "int", "gl_DrawID gl_DrawIDARB").means(DrawId).since(DRAWS),
     vertex(Input, "vec4", "gl_Vertex gl_Color gl_SecondaryColor").legacy(),
     vertex(Input, "vec4", "gl_MultiTexCoord0 gl_MultiTexCoord1 gl_MultiTexCoord2").legacy(),
     vertex(Input, "vec4", "gl_MultiTexCoord3 gl_MultiTexCoord4 gl_MultiTexCoord5").legacy(),
@@ -116,7 +130,16 @@ pub(super) const VARIABLES: &[Row] = &[
     vertex(Output, "float", "gl_FogFragCoord").legacy(),
     compute("uvec3", "gl_GlobalInvocationID").means(GlobalInvocationId),
     compute("uvec3", "gl_LocalInvocationID").means(LocalInvocationId),
-    compute("uint", "gl_LocalInvocationIndex").means(LocalInvocationIndex),
+    compute("uint", "gl_LocalInvocationIndex").means(Derived(LocalIndex)),
+    compute("uint", "gl_SubgroupID").means(Derived(SubgroupId)).since(SUBGROUPS),
+    compute("uint", "gl_NumSubgroups").means(Derived(SubgroupCount)).since(SUBGROUPS),
+    subgroup("uint", "gl_SubgroupSize", SubgroupSize),
+    subgroup("uint", "gl_SubgroupInvocationID", SubgroupLane),
+    subgroup("uvec4", "gl_SubgroupEqMask", LaneMask(BinaryOp::Equal)),
+    subgroup("uvec4", "gl_SubgroupGeMask", LaneMask(BinaryOp::GreaterEqual)),
+    subgroup("uvec4", "gl_SubgroupGtMask", LaneMask(BinaryOp::Greater)),
+    subgroup("uvec4", "gl_SubgroupLeMask", LaneMask(BinaryOp::LessEqual)),
+    subgroup("uvec4", "gl_SubgroupLtMask", LaneMask(BinaryOp::Less)),
     compute("uvec3", "gl_WorkGroupID").means(WorkGroupId),
     compute("uvec3", "gl_NumWorkGroups").means(NumWorkGroups),
     row(None, Uniform, "gl_DepthRangeParameters", "gl_DepthRange"),

@@ -7,7 +7,7 @@ use crate::Stage;
 use crate::ast::{self, Identifier};
 use crate::builtin::{Mode, Overload};
 use crate::source::Span;
-use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, FunctionId, Storage};
+use crate::tree::{BinaryOp, ExprId, ExprKind, Flags, FunctionId, List, Storage};
 use crate::types::{Scalar, Type};
 
 impl Checker<'_> {
@@ -38,6 +38,34 @@ impl Checker<'_> {
             }
             _ => self.fail(callee.span, "this is not a function"),
         }
+    }
+
+    /// `debugPrintfEXT("...", ...)`, if the call is that.
+    pub(super) fn print(
+        &mut self,
+        callee: ast::ExprId,
+        arguments: List<ast::ExprId>,
+        span: Span,
+    ) -> Option<ExprId> {
+        let (&first, rest) = self.ast.lists[arguments].split_first()?;
+        let (ast::ExprKind::Name(name), ast::ExprKind::Quoted(format)) =
+            (self.ast.exprs[callee].kind, self.ast.exprs[first].kind)
+        else {
+            return None;
+        };
+        if &self.tree[name] != "debugPrintfEXT" {
+            return None;
+        }
+        let values: Arguments = rest.iter().map(|&id| self.expression(id)).collect();
+        let is_printable = |id| self.ty(id).basic().is_some_and(|basic| !basic.is_matrix());
+        Some(match values.iter().find(|&&id| !is_printable(id)) {
+            Some(&id) if self.is_poison(id) => id,
+            Some(&id) => self.fail(self.span(id), "only scalars and vectors can be printed"),
+            None => {
+                let list = self.list(&values);
+                self.add(ExprKind::Print(format, list), Type::Void, span)
+            }
+        })
     }
 
     fn call_method(
@@ -99,6 +127,13 @@ impl Checker<'_> {
                 _ => *argument = self.convert(*argument, ty),
             }
             if matches!(ty, Type::Texture(_)) {
+                if matches!(self.tree[*argument].kind, ExprKind::Construct(_)) {
+                    self.error(
+                        self.span(*argument),
+                        "a texture and a sampler are combined only where they are used",
+                    )
+                    .help("pass them as two arguments");
+                }
                 let kept = qualifiers.flags | Flags::RESTRICT;
                 if self.memory_flags(*argument).without(kept) != Flags::NONE {
                     let message = "the parameter lacks a memory qualifier that this image has";

@@ -5,7 +5,7 @@ use shadelane_ir::interface::ScalarKind;
 use super::Checker;
 use crate::dialect::Version;
 use crate::tree::{BinaryOp, Expr, ExprId, ExprKind, Lane, List, UnaryOp};
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 use crate::{features, fold, limits};
 
 impl Checker<'_> {
@@ -88,10 +88,15 @@ impl Checker<'_> {
             ExprKind::Swizzle(base, swizzle) => {
                 let base = tree.constant(base)?;
                 let kind = expr.ty.scalar()?.kind();
-                words.extend(swizzle.lanes().iter().map(|lane| match *lane {
-                    Lane::Component(component) => base[usize::from(component)],
-                    _ => lane.constant(kind),
-                }));
+                let each = expr.ty.scalar()?.words() as usize;
+                for lane in swizzle.lanes() {
+                    match *lane {
+                        Lane::Component(at) => {
+                            words.extend(&base[usize::from(at) * each..][..each])
+                        }
+                        _ => words.push(lane.constant(kind)),
+                    }
+                }
             }
             ExprKind::Construct(parts) if expr.ty.basic().is_none() => {
                 for &part in &tree[parts] {
@@ -122,10 +127,20 @@ impl Checker<'_> {
 
     /// One scalar of a constant of a basic type, as a number.
     pub(super) fn number(&self, id: ExprId, index: usize) -> Option<f64> {
-        let word = *self.tree.constant(id)?.get(index)?;
+        let (words, scalar) = (self.tree.constant(id)?, self.ty(id).scalar()?);
+        if scalar.is_wide() {
+            let [low, high] = *words.as_chunks().0.get(index)?;
+            let bits = u64::from(high) << 32 | u64::from(low);
+            return Some(if scalar == Scalar::Int64 {
+                bits as i64 as f64
+            } else {
+                bits as f64
+            });
+        }
+        let word = *words.get(index)?;
         // SkSL's integer literals are not yet cut to the range of any type.
         let is_exact = self.is_sksl() && self.ty(id) == Type::INT;
-        Some(match (self.tree[id].kind, self.ty(id).scalar()?.kind()) {
+        Some(match (self.tree[id].kind, scalar.kind()) {
             (ExprKind::Literal, _) if is_exact => word.into(),
             (ExprKind::Unary(UnaryOp::Negate, operand), _) if is_exact && self.is_untyped(id) => {
                 0.0 - self.number(operand, index)?

@@ -5,7 +5,7 @@ use super::expression::Arguments;
 use crate::diagnostic::count;
 use crate::source::Span;
 use crate::tree::{ExprId, ExprKind};
-use crate::types::{Basic, Struct, Type};
+use crate::types::{Basic, Struct, Texture, Type};
 use crate::{ast, features};
 
 impl Checker<'_> {
@@ -22,8 +22,34 @@ impl Checker<'_> {
                 self.construct_aggregate(ty, arguments, span)
             }
             Type::Struct(_) => self.construct_aggregate(ty, arguments, span),
+            Type::Texture(texture) if !texture.is_image && self.has(features::VULKAN) => {
+                self.combine(texture, &arguments, span)
+            }
             _ => self.fail(span, format!("`{}` has no constructor", self.spell(ty))),
         }
+    }
+
+    /// `sampler2D(texture, sampler)`.
+    fn combine(&mut self, combined: Texture, arguments: &[ExprId], span: Span) -> ExprId {
+        let ty = Type::Texture(combined);
+        let separate = Type::Texture(Texture {
+            is_separate: true,
+            is_shadow: false,
+            ..combined
+        });
+        if !arguments
+            .iter()
+            .map(|&id| self.ty(id))
+            .eq([separate, Type::Sampler])
+        {
+            let (whole, part) = (self.spell(ty), self.spell(separate));
+            return self.fail(
+                span,
+                format!("`{whole}` is made from a `{part}` and a `sampler`"),
+            );
+        }
+        let list = self.list(arguments);
+        self.add(ExprKind::Construct(list), ty, span)
     }
 
     fn construct_aggregate(&mut self, ty: Type, arguments: Arguments, span: Span) -> ExprId {

@@ -92,6 +92,7 @@ impl Checker<'_> {
         let step = Cost::widening(1);
         match (from.kind(), to.kind()) {
             _ if from == to => Some(Cost::FREE),
+            _ if from.bits() != 32 || to.bits() != 32 => sized_cost(from, to),
             (from_kind, to_kind) if from_kind == to_kind && from.is_narrow() => Some(step),
             (from_kind, to_kind) if from_kind == to_kind => Some(Cost {
                 narrowing: 1,
@@ -224,4 +225,20 @@ impl Checker<'_> {
         }
         outside.is_none()
     }
+}
+
+/// A number of another width converts only to a type that has room for all its bits.
+fn sized_cost(from: Scalar, to: Scalar) -> Option<Cost> {
+    let is_allowed = match (from.kind(), to.kind()) {
+        (ScalarKind::Bool, _) | (_, ScalarKind::Bool) => false,
+        (ScalarKind::Float, ScalarKind::Int | ScalarKind::Uint) => false,
+        (ScalarKind::Uint, ScalarKind::Int) => from.bits() < to.bits(),
+        _ => from.bits() <= to.bits(),
+    };
+    let change = match to.kind() {
+        kind if kind == from.kind() => 0,
+        ScalarKind::Float => 2,
+        _ => 1,
+    };
+    is_allowed.then(|| Cost::widening(1 + 2 * change + u32::from(to.bits() != 32)))
 }

@@ -18,7 +18,14 @@ impl Checker<'_> {
         let ast::Expr { kind, span, .. } = self.ast.exprs[id];
         match kind {
             ast::ExprKind::Error => self.poison(span),
-            ast::ExprKind::Literal(ty, word) => self.literal(ty, &[word], span),
+            ast::ExprKind::Literal(scalar, words) => self.literal(
+                Type::vector(scalar, 1),
+                &words[..scalar.words() as usize],
+                span,
+            ),
+            ast::ExprKind::Quoted(_) => {
+                self.fail(span, "text in quotes is only for `debugPrintfEXT`")
+            }
             ast::ExprKind::Name(name) => self.name(Identifier { name, span }),
             ast::ExprKind::Type(ty) => self.type_as_value(ty, span),
             ast::ExprKind::Member(base, member) => {
@@ -31,6 +38,9 @@ impl Checker<'_> {
                 self.index(base, index, span)
             }
             ast::ExprKind::Call(callee, arguments) => {
+                if let Some(print) = self.print(callee, arguments, span) {
+                    return print;
+                }
                 let arguments = self.arguments(arguments);
                 self.call(callee, arguments, span)
             }

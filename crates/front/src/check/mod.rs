@@ -56,6 +56,8 @@ pub struct Options<'a> {
     pub infer_stage: bool,
     /// The bits of each specialisation constant that is set, by its `constant_id`.
     pub specialization: &'a [(u32, u32)],
+    /// The values of those that are set by name.
+    pub overrides: &'a [(&'a str, f64)],
     pub sources: &'a SourceMap,
 }
 

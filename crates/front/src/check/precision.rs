@@ -17,9 +17,10 @@ impl Checker<'_> {
     /// The type whose default precision a type has, if it has precision at all.
     fn precision_class(&self, ty: Type) -> Option<Type> {
         match self.tree.types.innermost(ty) {
+            Type::Basic(basic) if basic.scalar.bits() != 32 => None,
             Type::Basic(basic) if basic.scalar.is_float() => Some(Type::FLOAT),
             Type::Basic(basic) if basic.scalar.is_integer() => Some(Type::INT),
-            ty @ (Type::Texture(_) | Type::AtomicCounter) => Some(ty),
+            ty @ (Type::Texture(_) | Type::Sampler | Type::AtomicCounter) => Some(ty),
             _ => None,
         }
     }
@@ -130,7 +131,7 @@ impl Checker<'_> {
         let of = |id: ExprId| self.tree[id].precision;
         let highest = |list: List<ExprId>| self.tree[list].iter().filter_map(|&id| of(id)).max();
         match kind {
-            ExprKind::Literal | ExprKind::Eval(..) => None,
+            ExprKind::Literal | ExprKind::Eval(..) | ExprKind::Print(..) => None,
             ExprKind::Length(_) => Some(Precision::High),
             ExprKind::Variable(id) => self.tree[id].precision(),
             ExprKind::Member(base, member) => self.member_of(base, member).qualifiers.precision,

@@ -8,6 +8,7 @@ use super::suggest::Role;
 use crate::ast::{self, BaseType, Dimension, Identifier};
 use crate::source::Span;
 use crate::types::Type;
+use crate::words::late_type;
 use crate::{features, limits};
 
 impl Checker<'_> {
@@ -66,7 +67,14 @@ impl Checker<'_> {
             }
             None => match self.builtin_struct(identifier) {
                 Some(ty) => return ty,
-                None => self.unknown(identifier, Role::Type),
+                None => match late_type(&self.tree[identifier.name]).filter(|_| !self.is_sksl()) {
+                    Some((ty, since)) => {
+                        let what = format!("`{}`", &self.tree[identifier.name]);
+                        self.require(since, &what, identifier.span);
+                        return ty;
+                    }
+                    None => self.unknown(identifier, Role::Type),
+                },
             },
         }
         Type::Error
@@ -79,8 +87,12 @@ impl Checker<'_> {
             let ast::Expr { kind, span, .. } = self.ast.exprs[id];
             match kind {
                 ast::ExprKind::Type(ty) => break self.builtin_type(ty, span),
-                ast::ExprKind::Name(name) => match self.scopes.find(name)? {
-                    Symbol::Type(ty) => break ty,
+                ast::ExprKind::Name(name) => match self.scopes.find(name) {
+                    Some(Symbol::Type(ty)) => break ty,
+                    None => match late_type(&self.tree[name])? {
+                        (ty @ Type::Basic(_), since) if self.has(since) => break ty,
+                        _ => return None,
+                    },
                     _ => return None,
                 },
                 ast::ExprKind::Index(element, length) => {

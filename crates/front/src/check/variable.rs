@@ -12,7 +12,7 @@ use crate::tree::{
     ExprId, ExprKind, Flags, Item, Qualifiers, StmtKind, Storage, Variable, VariableId,
 };
 use crate::types::Type;
-use crate::{features, limits};
+use crate::{features, limits, specialization};
 
 impl Checker<'_> {
     pub(super) fn variables(&mut self, variables: &ast::Variables) -> StmtKind {
@@ -155,17 +155,19 @@ impl Checker<'_> {
                 false
             }
         };
-        let value = match layout.constant_id.and_then(|id| self.specialized(id)) {
-            Some(bits) if variable.ty == Type::BOOL => self.literal(
-                Type::BOOL,
-                &[if bits == 0 { 0 } else { shadelane_ir::TRUE }],
-                span,
-            ),
-            Some(bits) if self.tree.types.scalars(variable.ty) == 1 => {
-                self.literal(variable.ty, &[bits], span)
+        let scalar = variable
+            .ty
+            .basic()
+            .filter(|ty| ty.is_scalar())
+            .map(|ty| ty.scalar);
+        let given = layout.constant_id.zip(scalar).and_then(|(id, scalar)| {
+            let name = &self.tree.names[variable.name];
+            match self.options.overrides.iter().rfind(|own| own.0 == name) {
+                Some(&(_, number)) => Some(specialization::words_of_number(scalar, number)),
+                None => Some(specialization::words(scalar, self.specialized(id)?, None)),
             }
-            _ => value,
-        };
+        });
+        let value = given.map_or(value, |words| self.literal(variable.ty, &words, span));
         variable.initializer = Some(value);
         variable.value = self.tree[value].value.filter(|_| is_const);
         if must_be_constant && self.tree[value].value.is_none() {

@@ -3,6 +3,7 @@
 
 mod channels;
 mod defaults;
+mod spellings;
 mod text;
 
 use std::borrow::Cow;
@@ -126,6 +127,7 @@ impl Front<'_> {
             unit = preprocess(self, &raw, self.defaults(convention, stage));
         }
         let (mut tokens, mut dialect) = unit?;
+        tokens = spellings::respell(tokens, &dialect, &mut self.tree.names);
         if convention == Convention::Transition {
             tokens = self.with_commented_defaults(&tokens);
             dialect.has_commented_defaults = true;

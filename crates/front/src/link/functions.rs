@@ -115,9 +115,7 @@ pub(super) fn find_entry(
                     "a Shadertoy is GLSL, which `shadelane port` rewrites as SkSL"
                 }
                 Language::Sksl => "define `half4 main(float2 coord)`",
-                Language::Glsl => {
-                    "define `void main()`, or `void mainImage(out vec4 color, vec2 coord)`"
-                }
+                _ => "define `void main()`, or `void mainImage(out vec4 color, vec2 coord)`",
             });
         }
         return main.map(Entry::Main);

@@ -154,7 +154,11 @@ fn check_offsets(tree: &Tree, units: &[Unit], diagnostics: &mut Diagnostics) {
             )
             && !variable.qualifiers.flags.has(Flags::PUSH_CONSTANT)
         {
-            layouts.check_offsets(id, Rules::of_block(&variable.qualifiers), diagnostics);
+            layouts.check_offsets(
+                id,
+                Rules::of_block(&variable.qualifiers, tree.types.contents(variable.ty)),
+                diagnostics,
+            );
         }
     }
 }

@@ -4,10 +4,10 @@ use shadelane_ir::interface::ScalarKind;
 use shadelane_ir::{self as ir, AtomicOp, MemoryId, Op, Space, Value};
 use smallvec::smallvec;
 
-use super::place::{Home, Offset, Place, Words, dynamic};
+use super::place::{Home, Place, Words};
 use super::{Lowering, ir_type};
 use crate::resources::Fallible;
-use crate::scalar::{self, Scalars};
+use crate::scalar::{self, Offset, Scalars, SubWord};
 use crate::types::{Basic, Scalar, Type};
 
 /// An opaque value is held as one unsigned word.
@@ -24,6 +24,17 @@ struct Cell {
     count: u32,
     which: Offset,
     index: Value,
+    /// The lowest bit of a scalar that shares its word.
+    shift: Option<Value>,
+}
+
+impl Cell {
+    fn sub_word(self) -> Option<SubWord> {
+        self.shift.map(|shift| SubWord {
+            word: self.index,
+            shift,
+        })
+    }
 }
 
 impl Lowering<'_> {
@@ -55,7 +66,7 @@ impl Lowering<'_> {
                 let length = self.tree[id].length.unwrap_or(1);
                 let is_done = self.math().with_word(Op::IEq, counter[0], length);
                 self.builder.break_if(is_done, label, &[]);
-                let element = self.element(place, dynamic(counter[0]));
+                let element = self.element(place, Offset::of(counter[0]));
                 self.clear(&element)?;
                 let next = self.math().with_word(Op::IAdd, counter[0], 1);
                 self.builder.end_loop(&[next], &[]);
@@ -130,13 +141,20 @@ impl Lowering<'_> {
             .resources
             .layouts
             .stride(self.tree[id].element, words.rules);
-        let cell = self.word_cell(words, 0);
+        let (cell, start) = (
+            self.word_cell(words, 0, Scalar::Uint),
+            self.math().value_of(words.offset),
+        );
         let total = self.with_memory(cell, 1, |this, memory| {
             smallvec![this.builder.op_with(Op::Length, memory.0, &[])]
         })[0];
         let m = &mut self.math();
-        let end = m.op(Op::UMax, &[total, cell.index]);
-        let size = m.op(Op::ISub, &[end, cell.index]);
+        let total = match words.rules.in_bytes {
+            true => m.with_word(Op::Shl, total, 2),
+            false => total,
+        };
+        let end = m.op(Op::UMax, &[total, start]);
+        let size = m.op(Op::ISub, &[end, start]);
         m.with_word(Op::UDiv, size, stride)
     }
 
@@ -162,16 +180,16 @@ impl Lowering<'_> {
 
     fn read_part(&mut self, part: &Place, out: &mut Scalars) {
         if let (true, Home::Words(words)) = (part.ty.is_opaque(), part.home) {
-            return out.push(self.value_of(words.offset.plus(words.to_handle)));
+            return out.push(self.math().value_of(words.offset.plus(words.to_handle)));
         }
         let basic = part.ty.basic().unwrap_or(HANDLE);
         let Some(selection) = &part.selection else {
-            return out.extend((0..basic.count()).map(|at| self.load(part.home, basic, at)));
+            return out.extend((0..basic.words()).map(|at| self.load(part.home, basic, at)));
         };
-        for lane in 0..basic.count() as usize {
+        for word in 0..basic.words() {
             let mut chosen = None;
             for choice in &selection.choices {
-                let value = self.load(part.home, selection.whole, choice.components[lane].into());
+                let value = self.load(part.home, selection.whole, choice.word(basic.scalar, word));
                 chosen = Some(match (choice.condition, chosen) {
                     (Some(condition), Some(other)) => self.math().select(condition, value, other),
                     _ => value,
@@ -194,8 +212,8 @@ impl Lowering<'_> {
         let is_own = matches!(part.home, Home::Variable { first, .. }
             if self.resources.memories[first].is_variable());
         for choice in &selection.choices {
-            for (&at, &value) in choice.components.iter().zip(values) {
-                let at = u32::from(at);
+            for (word, &value) in (0..).zip(values) {
+                let at = choice.word(selection.whole.scalar, word);
                 let store =
                     |this: &mut Self, value| this.store(part.home, selection.whole, at, value);
                 match choice.condition {
@@ -236,8 +254,16 @@ impl Lowering<'_> {
             _ => self.cell(home, whole, at),
         };
         let ty = self.resources.memories[cell.first].ty;
-        let load = |this: &mut Self, memory| smallvec![this.builder.load(ty, memory, cell.index)];
-        let value = self.with_memory(cell, 1, load)[0];
+        let load = |this: &mut Self, memory| {
+            smallvec![match cell.sub_word() {
+                Some(place) => place.load(&mut this.builder, memory, whole.scalar),
+                None => this.builder.load(ty, memory, cell.index),
+            }]
+        };
+        let mut value = self.with_memory(cell, 1, load)[0];
+        if self.resources.memories[cell.first].space == Space::Uniform {
+            value = scalar::normalize(&mut self.math(), whole.scalar, value);
+        }
         self.of_kind(value, kind)
     }
 
@@ -248,7 +274,10 @@ impl Lowering<'_> {
         }
         self.with_memory(cell, 0, |this, memory| {
             this.note_store(memory);
-            this.builder.store(memory, cell.index, value);
+            match cell.sub_word() {
+                Some(place) => place.store(&mut this.builder, memory, whole.scalar, value),
+                None => this.builder.store(memory, cell.index, value),
+            }
             Scalars::new()
         });
     }
@@ -276,24 +305,36 @@ impl Lowering<'_> {
 
     fn cell(&mut self, home: Home, whole: Basic, at: u32) -> Cell {
         match home {
-            Home::Variable { first, element } => {
-                self.word_cell(Words::tight(MemoryId(first.0 + at), element), 0)
-            }
+            Home::Variable { first, element } => self.word_cell(
+                Words::tight(MemoryId(first.0 + at), element),
+                0,
+                Scalar::Uint,
+            ),
             Home::Words(words) => {
                 let (column_stride, row_stride) = words.rules.strides(whole);
                 let rows = u32::from(whole.rows);
-                self.word_cell(words, at / rows * column_stride + at % rows * row_stride)
+                let (at, word) = (at / whole.scalar.words(), at % whole.scalar.words());
+                let distance = at / rows * column_stride + at % rows * row_stride;
+                self.word_cell(words, distance + word * words.rules.word(), whole.scalar)
             }
             _ => unreachable!("a variable that is written has a memory"),
         }
     }
 
-    fn word_cell(&mut self, words: Words, distance: u32) -> Cell {
+    fn word_cell(&mut self, words: Words, distance: u32, scalar: Scalar) -> Cell {
+        let offset = self.math().value_of(words.offset.plus(distance));
+        let bytes = words
+            .rules
+            .in_bytes
+            .then(|| SubWord::at_byte(&mut self.math(), offset));
         Cell {
             first: words.first,
             count: words.count,
             which: words.which,
-            index: self.value_of(words.offset.plus(distance)),
+            index: bytes.map_or(offset, |place| place.word),
+            shift: bytes
+                .filter(|_| scalar.bits() < 32)
+                .map(|place| place.shift),
         }
     }
 
@@ -310,7 +351,7 @@ impl Lowering<'_> {
         if self.is_too_large() {
             return run(self, cell.first);
         }
-        let which = self.value_of(cell.which);
+        let which = self.math().value_of(cell.which);
         let m = &mut self.math();
         let case = |at| {
             (

@@ -7,8 +7,9 @@ use smallvec::smallvec;
 use super::Lowering;
 use super::expression::operand;
 use super::place::Place;
-use crate::builtin::{Body, Builtin};
-use crate::resources::{Binding, Counters, Fallible, refuse};
+use crate::builtin::{Body, Builtin, CounterOp};
+use crate::printing::Printer;
+use crate::resources::{Binding, Counters, Fallible, Resources, refuse};
 use crate::scalar::{self, Scalars};
 use crate::source::Span;
 use crate::tree::{Expr, ExprId, Flags, FunctionId, Storage, Variable, VariableId};
@@ -203,6 +204,26 @@ impl Lowering<'_> {
             .into())
     }
 
+    pub(super) fn print(
+        &mut self,
+        expr: &Expr,
+        quoted: &str,
+        args: &[ExprId],
+    ) -> Fallible<Scalars> {
+        let operands = self.operands(args)?;
+        self.locate(expr);
+        let Resources {
+            memories,
+            interface,
+            ..
+        } = &mut self.resources;
+        let printer = self
+            .printer
+            .get_or_insert_with(|| Printer::new(memories, interface));
+        printer.print(&mut self.builder, interface, unquote(quoted), &operands);
+        Ok(Scalars::new())
+    }
+
     pub(super) fn builtin(
         &mut self,
         expr: &Expr,
@@ -212,7 +233,7 @@ impl Lowering<'_> {
         match builtin.body() {
             Body::Texture(form) => self.texture(expr, form, args),
             &Body::Atomic(op) => self.atomic_function(expr, op, args),
-            &Body::Counter(change) => self.counter_function(expr, change, args[0]),
+            &Body::Counter(op) => self.counter_function(expr, op, args),
             &Body::Effect(op) => {
                 self.locate(expr);
                 self.builder.op(op, &[]);
@@ -232,7 +253,7 @@ impl Lowering<'_> {
             outs.push((self.place(arg)?, builtin.out_type(index, operands[0].ty)));
         }
         self.locate(expr);
-        let results = builtin.apply(&mut self.math(), &operands);
+        let results = builtin.apply(&mut self.math(), &operands, expr.ty);
         let kind = SiteKind::Operation(builtin.name());
         self.trace_site(expr, kind, &operands, &results);
         Ok(self.copy_out(&results, expr.ty, &outs))
@@ -255,8 +276,14 @@ impl Lowering<'_> {
         }
     }
 
-    fn counter_function(&mut self, expr: &Expr, change: i32, counter: ExprId) -> Fallible<Scalars> {
-        let handle = self.expression(counter)?[0];
+    fn counter_function(
+        &mut self,
+        expr: &Expr,
+        op: CounterOp,
+        args: &[ExprId],
+    ) -> Fallible<Scalars> {
+        let handle = self.expression(args[0])?[0];
+        let given = self.flatten(&args[1..])?;
         self.locate(expr);
         let known = self.known(handle);
         let mut cases = Vec::new();
@@ -282,18 +309,42 @@ impl Lowering<'_> {
                 ));
             }
         }
-        let (amount, unused) = (self.builder.word(change as u32), self.builder.word(0));
+        let [zero, one, minus_one] = [0, 1, u32::MAX].map(|bits| self.builder.word(bits));
+        let (atomic, [value, expected]) = match op {
+            CounterOp::Read | CounterOp::Increment => (AtomicOp::Add, [one, zero]),
+            CounterOp::Decrement => (AtomicOp::Add, [minus_one, zero]),
+            CounterOp::Subtract => (
+                AtomicOp::Add,
+                [self.builder.op(Op::ISub, &[zero, given[0]]), zero],
+            ),
+            CounterOp::Apply(atomic) => (atomic, self.value_and_expected(&given)),
+        };
         let old = self.choose(cases, 1, |this, (memory, index)| {
-            smallvec![match change {
-                0 => this.builder.load(ir::Type::Word, memory, index),
+            smallvec![match op {
+                CounterOp::Read => this.builder.load(ir::Type::Word, memory, index),
                 _ => this
                     .builder
-                    .atomic(AtomicOp::Add, memory, [index, amount, unused]),
+                    .atomic(atomic, memory, [index, value, expected]),
             }]
         });
-        Ok(match change {
-            ..0 => smallvec![self.builder.op(Op::IAdd, &[old[0], amount])],
+        Ok(match op {
+            CounterOp::Decrement => smallvec![self.builder.op(Op::IAdd, &[old[0], value])],
             _ => old,
         })
     }
+}
+
+/// The text between quotes, with its escapes read.
+fn unquote(quoted: &str) -> String {
+    let inner = quoted.strip_prefix('"').unwrap_or(quoted);
+    let mut letters = inner.strip_suffix('"').unwrap_or(inner).chars();
+    let next = || match letters.next()? {
+        '\\' => letters.next().map(|escaped| match escaped {
+            'n' => '\n',
+            't' => '\t',
+            other => other,
+        }),
+        letter => Some(letter),
+    };
+    std::iter::from_fn(next).collect()
 }

@@ -1,8 +1,7 @@
 //! The entry point, which joins a stage's inputs and outputs to the program's variables.
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::{self as ir, Callee, Input, Op, Output, SiteKind, Value};
-use smallvec::smallvec;
+use shadelane_ir::{self as ir, Builder, Callee, Input, Op, Output, SiteKind, Value};
 
 use super::Lowering;
 use super::call::is_passed_in;
@@ -23,6 +22,16 @@ pub(super) struct Ports {
     results: Vec<Value>,
 }
 
+impl Ports {
+    /// Two built-in variables may need one input.
+    fn input(&mut self, builder: &mut Builder, input: Input) -> Value {
+        *self.params.entry(input).or_insert_with(|| {
+            self.inputs.push(input);
+            builder.param(ir::Type::Word)
+        })
+    }
+}
+
 impl Lowering<'_> {
     /// Lowers the whole program. The entry point comes last, when the inputs in use are known.
     pub(super) fn entry_point(&mut self, entry: Entry) -> Fallible<Ports> {
@@ -40,6 +49,12 @@ impl Lowering<'_> {
                 let values = self.input_variable(id, &mut ports);
                 self.initialize(id, Some(&values))?;
             }
+        }
+        if let Some(printer) = self.printer {
+            let stage = self.program.stage().to_ir(self.program.local_size);
+            printer.begin(&mut self.builder, stage, &mut |builder, input| {
+                ports.input(builder, input)
+            });
         }
         if let Some(initializers) = initializers {
             self.builder.call(Callee::Function(initializers), &[], &[]);
@@ -115,18 +130,10 @@ impl Lowering<'_> {
     fn take(&mut self, ty: Type, ports: &mut Ports, port: impl Fn(u32) -> Input) -> Scalars {
         let kinds = scalar::kinds(&self.tree.types, ty);
         let value = |(kind, at)| {
-            let word = self.input(port(at), ports);
+            let word = ports.input(&mut self.builder, port(at));
             self.of_kind(word, kind)
         };
         kinds.into_iter().zip(0..).map(value).collect()
-    }
-
-    /// Two built-in variables may need one input.
-    fn input(&mut self, input: Input, ports: &mut Ports) -> Value {
-        *ports.params.entry(input).or_insert_with(|| {
-            ports.inputs.push(input);
-            self.builder.param(ir::Type::Word)
-        })
     }
 
     fn give(&mut self, values: &[Value], port: impl Fn(u32) -> Output, ports: &mut Ports) {
@@ -153,8 +160,12 @@ impl Lowering<'_> {
             Some(BuiltinVariable::WorkGroupId) => Input::GroupId,
             Some(BuiltinVariable::NumWorkGroups) => Input::GroupCount,
             Some(BuiltinVariable::LocalInvocationId) => Input::LocalId,
-            Some(BuiltinVariable::LocalInvocationIndex) => {
-                return smallvec![self.local_index(ports)];
+            Some(BuiltinVariable::BaseVertex) => |_| Input::BaseVertex,
+            Some(BuiltinVariable::BaseInstance) => |_| Input::BaseInstance,
+            Some(BuiltinVariable::DrawId) => |_| Input::DrawIndex,
+            Some(BuiltinVariable::Derived(derived)) => {
+                let input = &mut |builder: &mut Builder, input| ports.input(builder, input);
+                return derived.compute(&mut self.builder, self.program.local_size, input);
             }
             _ => return self.zeros(variable.ty),
         };
@@ -165,18 +176,6 @@ impl Lowering<'_> {
             }
         }
         values
-    }
-
-    fn local_index(&mut self, ports: &mut Ports) -> Value {
-        let [x, y, z] = [0, 1, 2].map(|axis| self.input(Input::LocalId(axis), ports));
-        let [width, height, _] = self.program.local_size;
-        let m = &mut self.math();
-        [(height, y), (width, x)]
-            .into_iter()
-            .fold(z, |outer, (size, inner)| {
-                let start = m.with_word(Op::IMul, outer, size);
-                m.op(Op::IAdd, &[start, inner])
-            })
     }
 
     fn output_variable(&mut self, id: VariableId, ports: &mut Ports) -> Fallible {

@@ -79,6 +79,7 @@ impl Lowering<'_> {
             ExprKind::Construct(args) => self.construct(expr, &tree[args]),
             ExprKind::Call(function, args) => self.call(expr, function, &tree[args]),
             ExprKind::Builtin(builtin, args) => self.builtin(expr, builtin, &tree[args]),
+            ExprKind::Print(format, args) => self.print(expr, &tree[format], &tree[args]),
             ExprKind::Eval(child, args) => self.eval(expr, child, &tree[args]),
         }
     }

@@ -21,9 +21,10 @@ mod variable;
 
 use rustc_hash::FxHashMap;
 use shadelane_ir::interface::ScalarKind;
-use shadelane_ir::{self as ir, Builder, Label, MemoryId, Module, Space, Table, Value};
+use shadelane_ir::{self as ir, Builder, Label, MemoryId, Module, Table, Value};
 
 use crate::link::{Entry, Program};
+use crate::printing::Printer;
 use crate::resources::{Fallible, Resources, refuse};
 use crate::scalar::{self, Math, Scalars};
 use crate::source::Span;
@@ -75,6 +76,7 @@ struct Lowering<'a> {
     tables: FxHashMap<List<u32>, MemoryId>,
     trace: Option<Trace>,
     discards: Option<Discards>,
+    printer: Option<Printer>,
     /// Whether indices are clamped and arrays start as zero.
     is_checked: bool,
     rounds_halves: bool,
@@ -107,6 +109,7 @@ pub(crate) fn lower(
         tables: FxHashMap::default(),
         trace: options.trace.then(Trace::default),
         discards: None,
+        printer: None,
         is_checked: !options.unchecked,
         rounds_halves: options.half,
         work_done: 0,
@@ -115,8 +118,8 @@ pub(crate) fn lower(
     };
     lowering.prepare_discards();
     let ports = lowering.entry_point(entry)?;
-    lowering.share_writability();
-    Ok(Module {
+    let mut module = Module {
+        is_strip: false,
         stage: program.stage().to_ir(program.local_size),
         entry: ir::FunctionId::from(lowering.functions.len() - 1),
         functions: lowering.functions,
@@ -125,7 +128,9 @@ pub(crate) fn lower(
         memories: lowering.resources.memories,
         interface: lowering.resources.interface,
         debug: lowering.trace.map(|trace| trace.info).unwrap_or_default(),
-    })
+    };
+    module.share_writability();
+    Ok(module)
 }
 
 fn ir_type(kind: ScalarKind) -> ir::Type {
@@ -201,27 +206,5 @@ impl Lowering<'_> {
         self.values.clear();
         self.work_done += function.insts.len();
         Ok(function)
-    }
-
-    /// Blocks with one binding are one buffer, which changes if any of them is written.
-    fn share_writability(&mut self) {
-        let Resources {
-            interface,
-            memories,
-            ..
-        } = &mut self.resources;
-        let key =
-            |block: &ir::interface::BufferBlock| Some((block.kind, block.set, block.binding?));
-        let is_written = |memory: MemoryId| !memories[memory].is_read_only();
-        let written = interface
-            .blocks
-            .iter()
-            .filter(|block| is_written(block.memory));
-        let written: rustc_hash::FxHashSet<_> = written.filter_map(key).collect();
-        for block in &interface.blocks {
-            if key(block).is_some_and(|key| written.contains(&key)) {
-                memories[block.memory].space = Space::Buffer { writable: true };
-            }
-        }
     }
 }

@@ -6,27 +6,9 @@ use smallvec::{SmallVec, smallvec};
 use super::Lowering;
 use crate::layout::Rules;
 use crate::resources::Fallible;
+use crate::scalar::Offset;
 use crate::tree::{ExprId, ExprKind, Flags, Lane, List};
-use crate::types::{Basic, Type};
-
-/// A constant plus a value. Keeping them apart keeps addresses affine, and most of them constant.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Offset {
-    pub constant: u32,
-    pub dynamic: Option<Value>,
-}
-
-impl Offset {
-    pub fn new(constant: u32) -> Self {
-        let dynamic = None;
-        Self { constant, dynamic }
-    }
-
-    pub fn plus(self, more: u32) -> Self {
-        let constant = self.constant.wrapping_add(more);
-        Self { constant, ..self }
-    }
-}
+use crate::types::{Basic, Scalar, Type};
 
 /// Part of a memory that has a layout.
 #[derive(Clone, Copy)]
@@ -74,6 +56,14 @@ pub(super) enum Home {
 pub(super) struct Choice {
     pub condition: Option<Value>,
     pub components: [u8; 4],
+}
+
+impl Choice {
+    /// Which word of the whole is this word of the part.
+    pub fn word(&self, scalar: Scalar, word: u32) -> u32 {
+        let each = scalar.words();
+        u32::from(self.components[(word / each) as usize]) * each + word % each
+    }
 }
 
 /// Part of a scalar, vector or matrix. Exactly one of the choices holds.
@@ -192,8 +182,8 @@ impl Lowering<'_> {
         let index = match (self.known(index), length) {
             (Some(index), Some(length)) => Offset::new(index.min(length - 1)),
             (None, Some(1)) => Offset::new(0),
-            (None, _) if !self.is_checked => dynamic(index),
-            (None, Some(length)) => dynamic(self.math().with_word(Op::UMin, index, length - 1)),
+            (None, _) if !self.is_checked => Offset::of(index),
+            (None, Some(length)) => Offset::of(self.math().with_word(Op::UMin, index, length - 1)),
             (_, None) => self.open_index(&base, index),
         };
         match (base.ty, index.dynamic) {
@@ -221,8 +211,8 @@ impl Lowering<'_> {
         let outside = (1u32 << 31).div_ceil(stride.max(1));
         match self.known(index) {
             Some(index) => Offset::new(index.min(outside)),
-            None if words.offset.constant == 0 => dynamic(index),
-            None => dynamic(self.math().with_word(Op::UMin, index, outside)),
+            None if words.offset.constant == 0 => Offset::of(index),
+            None => Offset::of(self.math().with_word(Op::UMin, index, outside)),
         }
     }
 
@@ -265,23 +255,23 @@ impl Lowering<'_> {
             Home::Values(start) => Home::Values(start + index.constant * scalars),
             Home::Constant(words, start) => Home::Constant(words, start + index.constant * scalars),
             Home::Variable { first, element } => {
-                let element = self.scaled_sum(element, length, index);
+                let element = self.math().scaled_sum(element, length, index);
                 Home::Variable { first, element }
             }
             Home::Words(words) if is_block => {
-                let which = self.scaled_sum(words.which, length, index);
+                let which = self.math().scaled_sum(words.which, length, index);
                 Home::Words(Words { which, ..words })
             }
             Home::Words(words) => {
                 let stride = self.resources.layouts.stride(ty, words.rules);
-                let offset = self.scaled_sum(index, stride, words.offset);
+                let offset = self.math().scaled_sum(index, stride, words.offset);
                 Home::Words(Words { offset, ..words })
             }
         };
         Place {
             slot: base
                 .slot
-                .map(|(first, at)| (first, self.scaled_sum(index, scalars, at))),
+                .map(|(first, at)| (first, self.math().scaled_sum(index, scalars, at))),
             is_precise: base.is_precise,
             ..Place::new(ty, home)
         }
@@ -319,37 +309,6 @@ impl Lowering<'_> {
         base.ty = Type::vector(basic.scalar, rows);
         base.selection = Some(Selection { whole, choices });
         base
-    }
-
-    /// `a * factor + b`.
-    fn scaled_sum(&mut self, a: Offset, factor: u32, b: Offset) -> Offset {
-        let m = &mut self.math();
-        let scaled = a.dynamic.map(|value| match factor {
-            1 => value,
-            _ => m.with_word(Op::IMul, value, factor),
-        });
-        Offset {
-            constant: a.constant.wrapping_mul(factor).wrapping_add(b.constant),
-            dynamic: match (scaled, b.dynamic) {
-                (Some(a), Some(b)) => Some(m.op(Op::IAdd, &[a, b])),
-                (a, b) => a.or(b),
-            },
-        }
-    }
-
-    pub(super) fn value_of(&mut self, offset: Offset) -> Value {
-        match offset.dynamic {
-            None => self.builder.word(offset.constant),
-            Some(value) if offset.constant == 0 => value,
-            Some(value) => self.math().with_word(Op::IAdd, value, offset.constant),
-        }
-    }
-}
-
-pub(super) fn dynamic(value: Value) -> Offset {
-    Offset {
-        constant: 0,
-        dynamic: Some(value),
     }
 }
 

@@ -1,35 +1,19 @@
 //! The markers from which a run's NaNs and undefined operations are found.
 
 use shadelane_ir::interface::ScalarKind;
-use shadelane_ir::{Op, Site, SiteKind, SiteType, Value};
+use shadelane_ir::{Site, SiteKind, SiteType, Value};
 
 use super::Lowering;
 use super::place::Place;
 use crate::resources::Fallible;
 use crate::scalar::Operand;
 use crate::tree::{Expr, ExprKind, VariableId};
-use crate::types::{Basic, Type};
-
-pub(super) fn site_type(basic: Basic) -> SiteType {
-    let (columns, rows) = match basic.is_matrix() {
-        true => (basic.columns, basic.rows),
-        false => (basic.rows, 1),
-    };
-    SiteType {
-        kind: basic.scalar.kind(),
-        columns,
-        rows,
-    }
-}
+use crate::types::{Basic, Scalar, Type};
 
 impl Lowering<'_> {
     fn mark(&mut self, site: Site, values: impl IntoIterator<Item = Value>) {
-        for value in values {
-            self.builder.op(Op::TraceValue, &[value]);
-        }
-        let sites = &mut self.trace.get_or_insert_default().info.sites;
-        self.builder.op_with(Op::TraceSite, sites.len() as u32, &[]);
-        sites.push(site);
+        let info = &mut self.trace.get_or_insert_default().info;
+        info.mark(&mut self.builder, site, values);
     }
 
     /// `results` start with the expression's value.
@@ -40,14 +24,18 @@ impl Lowering<'_> {
         operands: &[Operand],
         results: &[Value],
     ) {
-        if !self.traces(expr.span) {
+        let mut scalars = operands
+            .iter()
+            .map(|own| own.ty.scalar)
+            .chain(expr.ty.scalar());
+        if !self.traces(expr.span) || scalars.any(Scalar::is_wide) {
             return;
         }
-        let result = expr.ty.basic().map(site_type);
+        let result = expr.ty.basic().map(Basic::traced);
         let site = Site {
             span: expr.span,
             kind,
-            operands: operands.iter().map(|given| site_type(given.ty)).collect(),
+            operands: operands.iter().map(|given| given.ty.traced()).collect(),
             result,
         };
         let results = &results[..result.map_or(0, SiteType::scalars)];
@@ -86,7 +74,7 @@ impl Lowering<'_> {
         let site = Site {
             span: expr.span,
             kind: SiteKind::Index,
-            operands: vec![site_type(basic); 2],
+            operands: vec![basic.traced(); 2],
             result: None,
         };
         self.mark(site, [index, length]);

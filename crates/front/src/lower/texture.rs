@@ -1,6 +1,8 @@
 //! Calls to the texture and image functions.
 
-use shadelane_ir::{self as ir, Callee, Level, Op, TextureAction, TextureId, TextureOp, Value};
+use shadelane_ir::{
+    self as ir, Callee, Level, Op, SamplerId, TextureAction, TextureId, TextureOp, Value,
+};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
@@ -9,7 +11,7 @@ use crate::Stage;
 use crate::builtin::texture::{Form, Offsets, Role, coordinate_count};
 use crate::resources::{Fallible, refuse};
 use crate::scalar::Scalars;
-use crate::tree::{Expr, ExprId};
+use crate::tree::{Expr, ExprId, ExprKind};
 use crate::types::{Texture, Type};
 
 /// A call's operands, in the groups that [`TextureOp`] orders.
@@ -46,9 +48,16 @@ impl Lowering<'_> {
         let (Type::Texture(texture), Some(signature)) = (types[0], form.signature(&types)) else {
             unreachable!("the checker found this overload");
         };
-        let handle = self.expression(args[0])?[0];
+        let (named, samplers) = match self.tree[args[0]].kind {
+            ExprKind::Construct(parts) => {
+                (self.tree[parts][0], self.samplers_for(self.tree[parts][1])?)
+            }
+            _ => (args[0], vec![(None, None)]),
+        };
+        let handle = self.expression(named)?[0];
         let has_quads = self.program.stage() == Stage::Fragment;
         let mut op = TextureOp {
+            sampler: None,
             texture: TextureId::default(),
             action: form.action,
             level: match form.level {
@@ -96,9 +105,21 @@ impl Lowering<'_> {
         } else {
             self.scalar_count(expr.ty)
         };
-        let cases = self.textures_for(handle, texture);
+        let cases = self.textures_for(handle, self.tree[named].ty);
         let results = self.choose(cases, count, |this, texture| {
-            this.access(TextureOp { texture, ..op }, form, &operands, count)
+            this.resources.interface.textures[texture].is_shadow |= op.compares;
+            this.choose(samplers.clone(), count, |this, sampler| {
+                this.access(
+                    TextureOp {
+                        texture,
+                        sampler,
+                        ..op
+                    },
+                    form,
+                    &operands,
+                    count,
+                )
+            })
         });
         Ok(match results[..] {
             [lit] if is_comparison && expr.ty != Type::FLOAT => {
@@ -126,18 +147,38 @@ impl Lowering<'_> {
     }
 
     /// The textures that a handle may name, and when it does.
-    fn textures_for(&mut self, handle: Value, ty: Texture) -> Vec<(Option<Value>, TextureId)> {
+    fn textures_for(&mut self, handle: Value, ty: Type) -> Vec<(Option<Value>, TextureId)> {
         let textures = &self.resources.textures;
         if let Some(known) = self.builder.function().constant(handle) {
             let found = textures.binary_search_by_key(&known, |&(handle, _)| handle);
             return Vec::from_iter(found.ok().map(|index| (None, index.into())));
         }
-        let of_type = textures.entries().filter(|(_, entry)| entry.1 == ty);
+        let of_type = textures
+            .entries()
+            .filter(|(_, entry)| Type::Texture(entry.1) == ty);
         let case = |(id, &(candidate, _)): (TextureId, &(u32, Texture))| {
             let candidate = self.builder.word(candidate);
             (Some(self.builder.op(Op::IEq, &[handle, candidate])), id)
         };
         of_type.map(case).collect()
+    }
+
+    /// The separate samplers that an expression may name, and when it does.
+    fn samplers_for(&mut self, id: ExprId) -> Fallible<Vec<(Option<Value>, Option<SamplerId>)>> {
+        let handle = self.expression(id)?[0];
+        let known = self.known(handle);
+        let all = self.resources.samplers.entries();
+        let possible = all.filter(|&(_, &own)| known.is_none_or(|known| known == own));
+        let case = |(id, &own)| {
+            let own = self.builder.word(own);
+            (
+                known
+                    .is_none()
+                    .then(|| self.builder.op(Op::IEq, &[handle, own])),
+                Some(id),
+            )
+        };
+        Ok(possible.map(case).collect())
     }
 
     fn access(&mut self, op: TextureOp, form: &Form, operands: &Operands, count: usize) -> Scalars {

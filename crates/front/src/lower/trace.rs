@@ -1,14 +1,13 @@
 //! The markers from which a debugger rebuilds a run. A prelude's code gets none.
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::{DebugInfo, Op, SiteType, TraceSlot, Value};
+use shadelane_ir::{DebugInfo, Op, SlotOwner, Value};
 
 use super::Lowering;
-use super::place::Offset;
-use super::site::site_type;
 use crate::hosts;
 use crate::limits;
 use crate::resources::{Fallible, refuse};
+use crate::scalar::Offset;
 use crate::source::Span;
 use crate::tree::{FunctionId, VariableId};
 use crate::types::Type;
@@ -19,14 +18,6 @@ pub(super) struct Trace {
     first_slots: FxHashMap<VariableId, u32>,
     /// Each function's number, and the first slot of its result.
     functions: FxHashMap<FunctionId, (u32, u32)>,
-}
-
-/// What all the slots of one variable share.
-#[derive(Clone, Copy)]
-struct Owner {
-    first: u32,
-    line: u32,
-    is_return_value: bool,
 }
 
 impl Lowering<'_> {
@@ -156,7 +147,7 @@ impl Lowering<'_> {
                 format!("the traced variables pass the limit of {limit} scalars"),
             );
         }
-        let owner = Owner {
+        let owner = SlotOwner {
             first: first as u32,
             line: if self.traces(span) {
                 self.sources.line(span)
@@ -170,7 +161,7 @@ impl Lowering<'_> {
         Ok(owner.first)
     }
 
-    fn add_part(&mut self, name: String, ty: Type, owner: Owner) {
+    fn add_part(&mut self, name: String, ty: Type, owner: SlotOwner) {
         // The names count towards the size of the program, which the caller checks.
         self.work_done += name.len() / size_of::<shadelane_ir::Inst>();
         let tree = self.tree;
@@ -196,24 +187,10 @@ impl Lowering<'_> {
             }
             _ => ty.basic().unwrap_or(super::access::HANDLE),
         };
-        let SiteType {
-            kind,
-            columns,
-            rows,
-        } = site_type(basic);
-        let slots = &mut self.trace.get_or_insert_default().info.slots;
-        for component in 0..columns * rows {
-            slots.push(TraceSlot {
-                name: name.clone(),
-                columns,
-                rows,
-                component,
-                place: slots.len() as u32 - owner.first,
-                kind,
-                line: owner.line,
-                is_return_value: owner.is_return_value,
-            });
-        }
+        self.trace
+            .get_or_insert_default()
+            .info
+            .add_slots(&name, basic.traced(), owner);
     }
 
     pub(super) fn trace_write(&mut self, slot: Option<(u32, Offset)>, at: u32, value: Value) {

@@ -4,9 +4,10 @@ use shadelane_ir::interface::ScalarKind;
 use shadelane_ir::{self as ir, Memory, MemoryId, Space, Value};
 
 use super::Lowering;
-use super::place::{Home, Offset, Place, Words};
+use super::place::{Home, Place, Words};
 use crate::limits;
 use crate::resources::{Binding, Fallible, refuse};
+use crate::scalar::Offset;
 use crate::source::Span;
 use crate::tree::{Flags, List, Storage, Variable, VariableId};
 use crate::types::Type;
@@ -178,7 +179,8 @@ impl Lowering<'_> {
                 let basic = ty.basic();
                 let is_bool = basic.is_some_and(|basic| basic.scalar.kind() == ScalarKind::Bool);
                 let (columns, rows) = basic.map_or((1, 1), |basic| (basic.columns, basic.rows));
-                for at in 0..columns * rows {
+                let words = basic.map_or(1, |basic| basic.scalar.words() as usize);
+                for at in (0..columns * rows).flat_map(|at| std::iter::repeat_n(at, words)) {
                     let mut name = String::with_capacity(label.len() + ".0x".len());
                     name += label;
                     name.extend((rows > 1).then_some('.'));

@@ -7,7 +7,7 @@ use crate::ast::{Expr, ExprId, ExprKind, Identifier};
 use crate::source::Span;
 use crate::token::{Token, TokenKind};
 use crate::tree::{List, UnaryOp};
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 use crate::words::{Keyword, Word};
 use crate::{features, limits};
 
@@ -194,11 +194,14 @@ impl Parser<'_> {
         let token = self.peek();
         let kind = match (token.kind, self.word()) {
             (TokenKind::Number, _) => self.number(token),
+            (TokenKind::Quoted, _) if self.dialect.has(features::PRINTING) => {
+                ExprKind::Quoted(token.name)
+            }
             (TokenKind::LeftParen, _) => return self.parenthesized(),
             (_, Some(Word::Name)) => ExprKind::Name(token.name),
             (_, Some(Word::Type(ty))) => ExprKind::Type(ty),
-            (_, Some(Word::Keyword(Keyword::True))) => ExprKind::Literal(Type::BOOL, TRUE),
-            (_, Some(Word::Keyword(Keyword::False))) => ExprKind::Literal(Type::BOOL, 0),
+            (_, Some(Word::Keyword(Keyword::True))) => ExprKind::Literal(Scalar::Bool, [TRUE, 0]),
+            (_, Some(Word::Keyword(Keyword::False))) => ExprKind::Literal(Scalar::Bool, [0; 2]),
             _ => {
                 self.expected("an expression");
                 return Err(Failed);
@@ -233,7 +236,8 @@ impl Parser<'_> {
         let height = |id: ExprId| self.ast.exprs[id].height;
         let highest = |list| self.ast.lists[list].iter().copied().map(height).max();
         let height = 1 + match kind {
-            ExprKind::Error | ExprKind::Literal(..) | ExprKind::Name(_) | ExprKind::Type(_) => 0,
+            ExprKind::Error | ExprKind::Quoted(_) => 0,
+            ExprKind::Literal(..) | ExprKind::Name(_) | ExprKind::Type(_) => 0,
             ExprKind::Member(a, _) | ExprKind::Unary(_, a) | ExprKind::Index(a, None) => height(a),
             ExprKind::Index(a, Some(b))
             | ExprKind::Binary(_, a, b)

@@ -68,10 +68,9 @@ impl<'a> Resources<'a> {
         let Type::Array(array) = member.ty else {
             return None;
         };
-        Some(LastArray {
-            offset: *self.layouts.of_struct(id, rules).offsets.last()?,
-            stride: (self.layouts).stride(tree[array].element, rules.within(&member.qualifiers)),
-        })
+        let offset = *self.layouts.of_struct(id, rules).offsets.last()?;
+        let stride = (self.layouts).stride(tree[array].element, rules.within(&member.qualifiers));
+        (!rules.in_bytes).then_some(LastArray { offset, stride })
     }
 
     fn split<'q>(
@@ -134,17 +133,24 @@ impl<'a> Resources<'a> {
         let element = array.map_or(leaf.ty, |array| array.element);
         let basic = element.basic()?;
         let (column_stride, row_stride) = leaf.rules.strides(basic);
+        // Outside a block, a small scalar has a word to itself.
+        let bits = basic
+            .scalar
+            .bits()
+            .max(if leaf.rules.in_bytes { 8 } else { 32 });
+        let unit = if bits < 32 { 1 } else { leaf.rules.word() };
         Some(Field {
+            bits,
             name: leaf.name,
             type_name: self.type_name(leaf.ty),
             kind: basic.scalar.kind(),
             columns: basic.columns.into(),
             rows: basic.rows.into(),
             array: array.map(|array| array.length.unwrap_or(0)),
-            offset: leaf.offset,
-            array_stride: self.layouts.stride(element, leaf.rules),
-            column_stride,
-            row_stride,
+            offset: leaf.offset / unit,
+            array_stride: self.layouts.stride(element, leaf.rules) / unit,
+            column_stride: column_stride / unit,
+            row_stride: row_stride / unit,
         })
     }
 
@@ -155,6 +161,7 @@ impl<'a> Resources<'a> {
             name: self.tree[variable.name].to_owned(),
             type_name: self.type_name(variable.ty),
             kind: ScalarKind::Uint,
+            bits: 32,
             columns: 1,
             rows: 1,
             array: variable.ty.is_array().then_some(count),

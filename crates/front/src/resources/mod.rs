@@ -4,8 +4,10 @@ mod fields;
 mod varying;
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::interface::{BlockKind, BufferBlock, Child, Interface, Texture, Uniform};
-use shadelane_ir::{ChildId, Memory, MemoryId, Space, Table, TextureId};
+use shadelane_ir::interface::{
+    BlockKind, BufferBlock, Child, Interface, Sampler, Texture, Uniform,
+};
+use shadelane_ir::{ChildId, Memory, MemoryId, SamplerId, Space, Table, TextureId};
 
 use crate::layout::{Layouts, Rules};
 use crate::link::Program;
@@ -59,6 +61,8 @@ pub(crate) struct Resources<'a> {
     pub bindings: FxHashMap<VariableId, Binding>,
     /// The handle and the type of each texture. The handles ascend.
     pub textures: Table<TextureId, (u32, types::Texture)>,
+    /// The handle of each separate sampler.
+    pub samplers: Table<SamplerId, u32>,
     pub counters: Vec<Counters>,
     pub layouts: Layouts<'a>,
     tree: &'a Tree,
@@ -79,6 +83,7 @@ impl<'a> Resources<'a> {
             memories: Table::default(),
             bindings: FxHashMap::default(),
             textures: Table::default(),
+            samplers: Table::default(),
             counters: Vec::new(),
             layouts: Layouts::new(&tree.types),
             tree,
@@ -154,7 +159,10 @@ impl<'a> Resources<'a> {
         let qualifiers = &variable.qualifiers;
         let is_built_in = variable.builtin.is_some() || !self.sources.is_users(variable.span);
         let initial = variable.initializer.and_then(|id| tree.constant(id));
-        let mut unit = qualifiers.layout.binding;
+        let (set, mut unit) = (
+            qualifiers.layout.set.unwrap_or(0),
+            qualifiers.layout.binding,
+        );
         let root = Leaf::root(&tree[variable.name], variable.ty, qualifiers, Rules::TIGHT);
         for leaf in self.leaves(root, Depth::Whole, variable.span)? {
             if let Type::Texture(texture) = leaf.ty {
@@ -168,13 +176,28 @@ impl<'a> Resources<'a> {
                     is_image: texture.is_image,
                     kind: texture.kind,
                     format: qualifiers.layout.format.map(|name| tree[name].to_owned()),
+                    is_multisample: texture.is_multisample,
+                    set,
+                    element: 0,
                     binding: unit,
                     is_built_in,
                 });
                 unit = unit.map(|unit| unit.saturating_add(1));
+            } else if leaf.ty == Type::Sampler {
+                self.samplers.push(first_handle + leaf.offset);
+                self.interface.samplers.push(Sampler {
+                    name: leaf.name,
+                    set,
+                    binding: unit,
+                    element: 0,
+                });
+                unit = unit.map(|unit| unit.saturating_add(1));
             } else if let Some(mut field) = self.field(leaf) {
                 let initial = match initial {
-                    Some(all) => Some(field.words().map(|word| all[word as usize]).collect()),
+                    Some(all) => {
+                        let words = field.words().flat_map(|word| word..word + field.bits / 32);
+                        Some(words.map(|word| all[word as usize]).collect())
+                    }
                     None if variable.builtin.is_some() => fields::initial_state(&field),
                     None => None,
                 };
@@ -192,8 +215,8 @@ impl<'a> Resources<'a> {
 
     fn bind_blocks(&mut self, variable: &Variable, ty: Type, name: &str) -> Fallible<Binding> {
         let qualifiers = &variable.qualifiers;
-        let rules = Rules::of_block(qualifiers);
-        let len = self.layouts.extent(ty, rules).size;
+        let rules = Rules::of_block(qualifiers, self.tree.types.contents(ty));
+        let len = self.layouts.extent(ty, rules).size.div_ceil(rules.word());
         if len > limits::BLOCK_WORDS {
             let limit = limits::BLOCK_WORDS >> 18;
             return refuse(
@@ -239,6 +262,7 @@ impl<'a> Resources<'a> {
                     .layout
                     .binding
                     .map(|binding| binding.saturating_add(index)),
+                element: 0,
                 len,
                 fields: fields.clone(),
                 last_array,
@@ -266,6 +290,7 @@ impl<'a> Resources<'a> {
                 set: 0,
                 binding,
                 memory: self.memories.push(memory),
+                element: 0,
                 len: 0,
                 fields: Vec::new(),
                 last_array: None,

@@ -95,6 +95,12 @@ impl<'a> Resources<'a> {
 
     /// Puts a variable after those so far, and gives its first word.
     fn list_varying(&mut self, root: Leaf, is_output: bool, span: Span) -> Fallible<u32> {
+        if self.tree.types.contents(root.ty).has_wide {
+            return refuse(
+                span,
+                "inputs and outputs of 64 bits are not supported; pass a `uvec2`",
+            );
+        }
         let last = self.varyings(is_output).last();
         let first = last.map_or(0, |last| last.field.offset + last.field.scalar_count());
         if first.saturating_add(self.tree.types.scalars(root.ty)) > limits::VARYING_SCALARS {

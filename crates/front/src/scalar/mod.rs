@@ -3,8 +3,12 @@
 //! The checker evaluates constants with this code and the lowering emits instructions with it, so
 //! the two cannot disagree on a bit. A vector or matrix is a flat list, matrices by column.
 
+mod bytes;
 mod construct;
+mod derived;
+mod offset;
 mod operator;
+pub mod wide;
 
 use shadelane_ir::interface::ScalarKind;
 use shadelane_ir::{Builder, Op, Precision, Value};
@@ -12,15 +16,19 @@ use smallvec::SmallVec;
 
 use crate::types::{Basic, Type, Types};
 
-pub(crate) use construct::{construct, convert};
-pub(crate) use operator::{binary, comparison, equal, unary};
+pub use bytes::{SubWord, from_bits, normalize, reinterpret};
+pub use construct::{construct, convert};
+pub use derived::Derived;
+pub(crate) use derived::lane_mask;
+pub use offset::Offset;
+pub use operator::{binary, compare_each, comparison, equal, unary};
 
-/// The scalars of one value, in order.
-pub(crate) type Scalars = SmallVec<[Value; 4]>;
+/// The words of one value, in order.
+pub type Scalars = SmallVec<[Value; 4]>;
 
 /// A scalar, vector or matrix.
 #[derive(Clone, Debug)]
-pub(crate) struct Operand {
+pub struct Operand {
     pub ty: Basic,
     pub values: Scalars,
 }
@@ -48,13 +56,20 @@ impl Operand {
         self.values[index.min(self.values.len() - 1)]
     }
 
+    /// A component as two words. One of 32 bits has its word twice.
+    pub fn wide_at(&self, index: usize) -> wide::Wide {
+        let each = self.ty.scalar.words() as usize;
+        let first = index.min(self.ty.count() as usize - 1) * each;
+        [self.values[first], self.values[first + each - 1]]
+    }
+
     pub fn element(&self, column: usize, row: usize) -> Value {
         self.values[column * self.rows() + row]
     }
 }
 
 /// Applies ops, now or at run time.
-pub(crate) enum Math<'a> {
+pub enum Math<'a> {
     /// Each [`Value`] holds the bits themselves.
     Constants,
     Emit(&'a mut Builder),
@@ -65,6 +80,14 @@ impl Math<'_> {
         match self {
             Math::Constants => Value(bits),
             Math::Emit(builder) => builder.word(bits),
+        }
+    }
+
+    /// The bits of a value, if it is a constant.
+    pub fn known(&self, value: Value) -> Option<u32> {
+        match self {
+            Math::Constants => Some(value.0),
+            Math::Emit(builder) => builder.function().constant(value),
         }
     }
 
@@ -80,6 +103,14 @@ impl Math<'_> {
                 Value(op.evaluate(args).unwrap_or(0))
             }
             Math::Emit(builder) => builder.op(op, args),
+        }
+    }
+
+    /// An op that reads `Inst::imm`, and that no constant has.
+    pub fn op_with(&mut self, op: Op, imm: u32, args: &[Value]) -> Value {
+        match self {
+            Math::Constants => unreachable!("{op:?} has no constant value"),
+            Math::Emit(builder) => builder.op_with(op, imm, args),
         }
     }
 
@@ -176,7 +207,7 @@ pub(crate) fn by_kind(kind: ScalarKind, [float, signed, unsigned]: [Op; 3]) -> O
 /// The kind of each scalar of a type, in order. An opaque value is an unsigned handle.
 pub(crate) fn kinds(types: &Types, ty: Type) -> SmallVec<[ScalarKind; 16]> {
     match ty {
-        Type::Basic(basic) => SmallVec::from_elem(basic.scalar.kind(), basic.count() as usize),
+        Type::Basic(basic) => SmallVec::from_elem(basic.scalar.kind(), basic.words() as usize),
         Type::Array(id) => {
             let element = kinds(types, types[id].element);
             let count = types.scalars(ty) as usize;

@@ -4,11 +4,24 @@ use shadelane_ir::interface::ScalarKind;
 use shadelane_ir::{Op, Value};
 use smallvec::smallvec;
 
-use super::{Math, Operand, Scalars, by_kind};
+use super::{Math, Operand, Scalars, by_kind, normalize, wide};
 use crate::operators::{BinaryOp, UnaryOp};
 
 /// For `++` and `--`, this is the value to store.
-pub(crate) fn unary(m: &mut Math, op: UnaryOp, operand: &Operand) -> Scalars {
+pub fn unary(m: &mut Math, op: UnaryOp, operand: &Operand) -> Scalars {
+    if operand.ty.scalar.is_wide() {
+        let (op, constant) = match op {
+            UnaryOp::Negate => (BinaryOp::Multiply, u64::MAX),
+            UnaryOp::Complement => (BinaryOp::BitXor, u64::MAX),
+            UnaryOp::PreIncrement | UnaryOp::PostIncrement => (BinaryOp::Add, 1),
+            UnaryOp::PreDecrement | UnaryOp::PostDecrement => (BinaryOp::Subtract, 1),
+            UnaryOp::Plus | UnaryOp::Not => return operand.values.clone(),
+        };
+        let constant = m.wide(constant);
+        return wide::each([operand], |[x]| {
+            wide::binary(m, op, operand.kind(), x, constant)
+        });
+    }
     let is_float = operand.kind() == ScalarKind::Float;
     let component = |&x: &Value| match op {
         UnaryOp::Plus => x,
@@ -28,21 +41,51 @@ pub(crate) fn unary(m: &mut Math, op: UnaryOp, operand: &Operand) -> Scalars {
         UnaryOp::PreIncrement | UnaryOp::PostIncrement => m.with_word(Op::IAdd, x, 1),
         UnaryOp::PreDecrement | UnaryOp::PostDecrement => m.with_word(Op::ISub, x, 1),
     };
-    operand.values.iter().map(component).collect()
+    let values = operand.values.iter().map(component).collect();
+    normalized(m, operand, values)
 }
 
-pub(crate) fn binary(m: &mut Math, op: BinaryOp, left: &Operand, right: &Operand) -> Scalars {
+/// `values` in the range of the type of `like`.
+fn normalized(m: &mut Math, like: &Operand, mut values: Scalars) -> Scalars {
+    values
+        .iter_mut()
+        .for_each(|value| *value = normalize(m, like.ty.scalar, *value));
+    values
+}
+
+/// A comparison of each component.
+pub fn compare_each(m: &mut Math, op: BinaryOp, left: &Operand, right: &Operand) -> Scalars {
+    let compare = |index| match left.ty.scalar.is_wide() {
+        true => wide::comparison(
+            m,
+            op,
+            left.kind(),
+            left.wide_at(index),
+            right.wide_at(index),
+        ),
+        false => comparison(m, op, left.kind(), left.at(index), right.at(index)),
+    };
+    (0..left.ty.count() as usize).map(compare).collect()
+}
+
+pub fn binary(m: &mut Math, op: BinaryOp, left: &Operand, right: &Operand) -> Scalars {
     let kind = left.kind();
     let has_matrix = left.ty.is_matrix() || right.ty.is_matrix();
     let has_scalar = left.ty.is_scalar() || right.ty.is_scalar();
     let op = match op {
-        BinaryOp::Multiply if has_matrix && !has_scalar => return product(m, left, right),
+        BinaryOp::Multiply if has_matrix && !has_scalar => {
+            let values = product(m, left, right);
+            return normalized(m, left, values);
+        }
         BinaryOp::Equal | BinaryOp::NotEqual => {
             let kinds = std::iter::repeat(kind);
             return smallvec![equal(m, op, kinds, &left.values, &right.values)];
         }
         BinaryOp::Less | BinaryOp::LessEqual | BinaryOp::Greater | BinaryOp::GreaterEqual => {
-            return smallvec![comparison(m, op, kind, left.at(0), right.at(0))];
+            return compare_each(m, op, left, right);
+        }
+        _ if left.ty.scalar.is_wide() => {
+            return wide::each([left, right], |[a, b]| wide::binary(m, op, kind, a, b));
         }
         BinaryOp::Add => by_kind(kind, [Op::FAdd, Op::IAdd, Op::IAdd]),
         BinaryOp::Subtract => by_kind(kind, [Op::FSub, Op::ISub, Op::ISub]),
@@ -60,19 +103,14 @@ pub(crate) fn binary(m: &mut Math, op: BinaryOp, left: &Operand, right: &Operand
         BinaryOp::Xor => Op::BXor,
         BinaryOp::Or => Op::BOr,
     };
-    (0..left.values.len().max(right.values.len()))
-        .map(|index| m.op(op, &[left.at(index), right.at(index)]))
-        .collect()
+    let values = (0..left.ty.count().max(right.ty.count()) as usize)
+        .map(|index| m.op(op, &[left.at(index), right.wide_at(index)[0]]))
+        .collect();
+    normalized(m, left, values)
 }
 
 /// One of the six comparisons, on two scalars.
-pub(crate) fn comparison(
-    m: &mut Math,
-    op: BinaryOp,
-    kind: ScalarKind,
-    a: Value,
-    b: Value,
-) -> Value {
+pub fn comparison(m: &mut Math, op: BinaryOp, kind: ScalarKind, a: Value, b: Value) -> Value {
     const LESS: [Op; 3] = [Op::FLt, Op::SLt, Op::ULt];
     const AT_MOST: [Op; 3] = [Op::FLe, Op::SLe, Op::ULe];
     let (ops, args) = match op {
@@ -89,7 +127,7 @@ pub(crate) fn comparison(
 }
 
 /// `==` or `!=` on whole values, whose scalars are of these kinds.
-pub(crate) fn equal(
+pub fn equal(
     m: &mut Math,
     op: BinaryOp,
     kinds: impl IntoIterator<Item = ScalarKind>,

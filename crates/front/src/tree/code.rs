@@ -4,6 +4,7 @@ use shadelane_ir::interface::ScalarKind;
 
 use super::{BinaryOp, ExprId, FunctionId, List, Precision, StmtId, StructId, UnaryOp, VariableId};
 use crate::builtin::Builtin;
+use crate::names::Name;
 use crate::source::Span;
 use crate::types::Type;
 
@@ -56,6 +57,8 @@ pub enum ExprKind {
     Builtin(Builtin, List<ExprId>),
     /// SkSL's `child.eval(arguments)`.
     Eval(VariableId, List<ExprId>),
+    /// `debugPrintfEXT`, with its format in quotes.
+    Print(Name, List<ExprId>),
 }
 
 /// One component of a [`Swizzle`].

@@ -2,6 +2,7 @@
 
 use super::{ExprId, FunctionId, List, Precision, Qualifiers, StmtId, StructId, VariableId};
 use crate::names::Name;
+use crate::scalar::Derived;
 use crate::source::Span;
 use crate::types::Type;
 use crate::{Diagnostic, Dialect};
@@ -118,7 +119,10 @@ pub enum BuiltinVariable {
     FragDepth,
     GlobalInvocationId,
     LocalInvocationId,
-    LocalInvocationIndex,
+    BaseVertex,
+    BaseInstance,
+    DrawId,
+    Derived(Derived),
     WorkGroupId,
     NumWorkGroups,
     /// One that works like a declared constant, uniform, input or output of its name, such as

@@ -18,7 +18,7 @@ impl Tree {
             Member(a, _) | Swizzle(a, _) | Length(a) | Unary(_, a) | Convert(a) => vec![a],
             Index(a, b) | Binary(_, a, b) | Assign(_, a, b) | Sequence(a, b) => vec![a, b],
             Select(a, b, c) => vec![a, b, c],
-            Construct(list) | Call(_, list) | Builtin(_, list) | Eval(_, list) => {
+            Construct(list) | Call(_, list) | Builtin(_, list) | Eval(_, list) | Print(_, list) => {
                 self[list].to_vec()
             }
         }

@@ -3,8 +3,8 @@
 mod spelling;
 
 use rustc_hash::FxHashMap;
-use shadelane_ir::Table;
 use shadelane_ir::interface::{Dimension, ScalarKind};
+use shadelane_ir::{SiteType, Table};
 
 use crate::Stage;
 use crate::ids::{ArrayId, StructId};
@@ -13,6 +13,9 @@ use crate::qualifiers::Qualifiers;
 use crate::source::Span;
 
 /// The type of a component. `Half`, `Short` and `Ushort` are SkSL's, and 32 bits wide too.
+///
+/// One of 8 or 16 bits is held in a word, as the 32-bit number that equals it. One of 64 bits is two
+/// words, the low one first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
     Float,
@@ -22,14 +25,55 @@ pub enum Scalar {
     Uint,
     Ushort,
     Bool,
+    Float16,
+    Int8,
+    Uint8,
+    Int16,
+    Uint16,
+    Int64,
+    Uint64,
 }
 
 impl Scalar {
+    /// The number of this kind and width, if there is one.
+    pub fn sized(kind: ScalarKind, bits: u32) -> Option<Self> {
+        use Scalar::*;
+        let numbers = [
+            Float, Int, Uint, Float16, Int8, Uint8, Int16, Uint16, Int64, Uint64,
+        ];
+        numbers
+            .into_iter()
+            .find(|own| (own.kind(), own.bits()) == (kind, bits))
+    }
+
+    /// Its width in a buffer.
+    pub fn bits(self) -> u32 {
+        match self {
+            Scalar::Int8 | Scalar::Uint8 => 8,
+            Scalar::Float16 | Scalar::Int16 | Scalar::Uint16 => 16,
+            Scalar::Int64 | Scalar::Uint64 => 64,
+            _ => 32,
+        }
+    }
+
+    pub fn is_wide(self) -> bool {
+        self.bits() == 64
+    }
+
+    /// How many words hold it.
+    pub fn words(self) -> u32 {
+        self.bits().div_ceil(32)
+    }
+
     pub fn kind(self) -> ScalarKind {
         match self {
-            Scalar::Float | Scalar::Half => ScalarKind::Float,
-            Scalar::Int | Scalar::Short => ScalarKind::Int,
-            Scalar::Uint | Scalar::Ushort => ScalarKind::Uint,
+            Scalar::Float | Scalar::Half | Scalar::Float16 => ScalarKind::Float,
+            Scalar::Int | Scalar::Short | Scalar::Int8 | Scalar::Int16 | Scalar::Int64 => {
+                ScalarKind::Int
+            }
+            Scalar::Uint | Scalar::Ushort | Scalar::Uint8 | Scalar::Uint16 | Scalar::Uint64 => {
+                ScalarKind::Uint
+            }
             Scalar::Bool => ScalarKind::Bool,
         }
     }
@@ -55,6 +99,13 @@ impl Scalar {
             Scalar::Uint => "uint",
             Scalar::Ushort => "ushort",
             Scalar::Bool => "bool",
+            Scalar::Float16 => "float16_t",
+            Scalar::Int8 => "int8_t",
+            Scalar::Uint8 => "uint8_t",
+            Scalar::Int16 => "int16_t",
+            Scalar::Uint16 => "uint16_t",
+            Scalar::Int64 => "int64_t",
+            Scalar::Uint64 => "uint64_t",
         }
     }
 }
@@ -68,8 +119,37 @@ pub struct Basic {
 }
 
 impl Basic {
+    /// A vector, or a scalar if `rows` is 1.
+    pub const fn vector(scalar: Scalar, rows: u8) -> Self {
+        Self {
+            scalar,
+            columns: 1,
+            rows,
+        }
+    }
+
     pub fn count(self) -> u32 {
         u32::from(self.columns * self.rows)
+    }
+
+    /// How many words hold it.
+    pub fn words(self) -> u32 {
+        self.count() * self.scalar.words()
+    }
+
+    /// As the debugger shows it. A scalar of 64 bits is its two words, and a vector is rows of those.
+    pub fn traced(self) -> SiteType {
+        let (kind, columns, rows) = match (self.scalar.is_wide(), self.is_matrix()) {
+            (true, _) if self.is_scalar() => (ScalarKind::Uint, 2, 1),
+            (true, _) => (ScalarKind::Uint, self.rows, 2),
+            (_, true) => (self.scalar.kind(), self.columns, self.rows),
+            _ => (self.scalar.kind(), self.rows, 1),
+        };
+        SiteType {
+            kind,
+            columns,
+            rows,
+        }
     }
 
     pub fn is_scalar(self) -> bool {
@@ -103,6 +183,8 @@ pub struct Texture {
     pub is_shadow: bool,
     pub is_image: bool,
     pub is_multisample: bool,
+    /// Whether it is a `texture2D` or the like, which has no sampler.
+    pub is_separate: bool,
 }
 
 impl Texture {
@@ -115,6 +197,7 @@ impl Texture {
             is_shadow: false,
             is_image: false,
             is_multisample: false,
+            is_separate: false,
         }
     }
 }
@@ -130,6 +213,8 @@ pub enum Type {
     /// A struct or an interface block.
     Struct(StructId),
     Texture(Texture),
+    /// Vulkan's `sampler` or `samplerShadow`, which has no texture.
+    Sampler,
     AtomicCounter,
     /// An SkSL `shader`, `colorFilter` or `blender`.
     Child(Stage),
@@ -173,7 +258,7 @@ impl Type {
     pub fn is_opaque(self) -> bool {
         matches!(
             self,
-            Type::Texture(_) | Type::AtomicCounter | Type::Child(_)
+            Type::Texture(_) | Type::Sampler | Type::AtomicCounter | Type::Child(_)
         )
     }
 }
@@ -207,7 +292,7 @@ pub struct Member {
 /// What is known of all that a type holds, so that no question needs a walk.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Contents {
-    /// An opaque value counts as one, and an array of no length as having one element.
+    /// An opaque value counts as one, one of 64 bits as two, and an array of no length as having one element.
     pub scalars: u32,
     /// How many arrays and structs lie within each other.
     pub depth: u32,
@@ -219,6 +304,10 @@ pub struct Contents {
     pub has_bool: bool,
     pub has_integer: bool,
     pub has_matrix: bool,
+    /// Scalars of 8 or 16 bits.
+    pub has_small: bool,
+    /// Scalars of 64 bits.
+    pub has_wide: bool,
 }
 
 /// The arrays and structs of a program.
@@ -285,6 +374,8 @@ impl Types {
             all.has_bool |= one.has_bool;
             all.has_integer |= one.has_integer;
             all.has_matrix |= one.has_matrix;
+            all.has_small |= one.has_small;
+            all.has_wide |= one.has_wide;
         }
         all
     }
@@ -329,7 +420,9 @@ impl Types {
             Type::Array(id) => self.arrays[id].1,
             Type::Struct(id) => self.structs[id].1,
             Type::Basic(basic) => Contents {
-                scalars: basic.count(),
+                scalars: basic.words(),
+                has_small: basic.scalar.bits() < 32,
+                has_wide: basic.scalar.is_wide(),
                 has_bool: basic.scalar == Scalar::Bool,
                 has_integer: basic.scalar.is_integer(),
                 has_matrix: basic.is_matrix(),
@@ -343,7 +436,7 @@ impl Types {
         }
     }
 
-    /// How many scalars a value has, in order of element, member, column and row.
+    /// How many words a value has, in order of element, member, column and row.
     pub fn scalars(&self, ty: Type) -> u32 {
         self.contents(ty).scalars
     }

@@ -18,6 +18,7 @@ impl Types {
             Type::Struct(id) if self[id].name == Name::NONE => "struct".to_owned(),
             Type::Struct(id) => names[self[id].name].to_owned(),
             Type::Texture(texture) => texture_name(texture),
+            Type::Sampler => "sampler".to_owned(),
             Type::AtomicCounter => "atomic_uint".to_owned(),
             Type::Child(Stage::ColorFilter) => "colorFilter".to_owned(),
             Type::Child(Stage::Blender) => "blender".to_owned(),
@@ -43,14 +44,18 @@ fn glsl_prefix(kind: ScalarKind) -> &'static str {
 }
 
 fn basic_name(basic: Basic, language: Language) -> String {
+    let prefix = match basic.scalar.bits() {
+        32 => glsl_prefix(basic.scalar.kind()).to_owned(),
+        bits => format!("{}{bits}", &basic.scalar.name()[..1]),
+    };
     let scalar = basic.scalar.name();
     match (language, basic.columns, basic.rows) {
         (_, 1, 1) => scalar.to_owned(),
         (Language::Sksl, 1, rows) => format!("{scalar}{rows}"),
         (Language::Sksl, columns, rows) => format!("{scalar}{columns}x{rows}"),
-        (Language::Glsl, 1, rows) => format!("{}vec{rows}", glsl_prefix(basic.scalar.kind())),
-        (Language::Glsl, columns, rows) if columns == rows => format!("mat{columns}"),
-        (Language::Glsl, columns, rows) => format!("mat{columns}x{rows}"),
+        (_, 1, rows) => format!("{prefix}vec{rows}"),
+        (_, columns, rows) if columns == rows => format!("{prefix}mat{columns}"),
+        (_, columns, rows) => format!("{prefix}mat{columns}x{rows}"),
     }
 }
 
@@ -66,11 +71,22 @@ fn texture_name(texture: Texture) -> String {
     };
     [
         glsl_prefix(texture.kind),
-        if texture.is_image { "image" } else { "sampler" },
+        match (texture.is_image, texture.is_separate) {
+            (true, _) => "image",
+            (_, true) => "texture",
+            _ => "sampler",
+        },
         dimension,
         only_if(texture.is_multisample, "MS"),
         only_if(texture.is_array, "Array"),
         only_if(texture.is_shadow, "Shadow"),
     ]
     .concat()
+}
+
+impl Type {
+    /// GLSL's name for a type that is no array or struct.
+    pub fn glsl_name(self) -> String {
+        Types::default().name(self, &Names::default(), Language::Glsl)
+    }
 }

@@ -12,7 +12,7 @@ use crate::types::Type;
 use reserved::{is_private_modifier, is_reserved};
 use types::is_double_type;
 
-pub use types::builtin_type;
+pub use types::{builtin_type, late_type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Word {
@@ -145,7 +145,7 @@ pub fn meaning(spelling: &str) -> Option<(Word, Since)> {
         "patch" => (Word::Unsupported("tessellation"), Since::glsl(400, NEVER)),
         "subroutine" => (Word::Unsupported("subroutines"), Since::glsl(400, NEVER)),
         _ if is_double_type(spelling) => {
-            (Word::Unsupported("64-bit types"), Since::glsl(400, NEVER))
+            (Word::Unsupported("64-bit floats"), Since::glsl(400, NEVER))
         }
         _ => builtin_type(spelling).map(|(ty, since)| (Word::Type(ty), since))?,
     })

@@ -22,6 +22,50 @@ pub fn builtin_type(spelling: &str) -> Option<(Type, Since)> {
     })
 }
 
+/// The type that a word names where a program has not taken it for something of its own.
+///
+/// These came late, and older shaders call their variables `sampler` and their like.
+pub fn late_type(spelling: &str) -> Option<(Type, Since)> {
+    if matches!(spelling, "sampler" | "samplerShadow") {
+        return Some((Type::Sampler, features::VULKAN));
+    }
+    if let Some((kind, shape)) = after_texture_stem(spelling, "texture") {
+        let texture = texture_shape(shape, kind, true)?;
+        let separate = Texture {
+            is_image: false,
+            is_separate: true,
+            ..texture
+        };
+        return Some((Type::Texture(separate), features::VULKAN));
+    }
+    Some((sized_type(spelling)?, features::SIZED_TYPES))
+}
+
+/// `uint8_t`, `i64vec2`, `f16mat3` and their like.
+fn sized_type(spelling: &str) -> Option<Type> {
+    let (family, rest) = spelling.split_at(spelling.find(|letter: char| letter.is_ascii_digit())?);
+    let (bits, shape) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
+    let kind = match (family, shape == "_t") {
+        ("float", true) | ("f", false) => ScalarKind::Float,
+        ("int", true) | ("i", false) => ScalarKind::Int,
+        ("uint", true) | ("u", false) => ScalarKind::Uint,
+        _ => return None,
+    };
+    let (columns, rows) = match split_sizes(shape) {
+        ("_t", None, _) => (1, 1),
+        ("vec", Some(rows), None) => (1, rows),
+        ("mat", Some(columns), rows) if kind == ScalarKind::Float => {
+            (columns, rows.unwrap_or(columns))
+        }
+        _ => return None,
+    };
+    Some(Type::matrix(
+        Scalar::sized(kind, bits.parse().ok()?)?,
+        columns,
+        rows,
+    ))
+}
+
 /// A word such as `mat2x3` taken apart: its stem, and the sizes that follow.
 fn split_sizes(spelling: &str) -> (&str, Option<u8>, Option<u8>) {
     let stem = |suffix: usize| &spelling[..spelling.len() - suffix];
@@ -74,7 +118,9 @@ fn basic_type(spelling: &str) -> Option<(Type, Since)> {
 pub(super) fn is_double_type(spelling: &str) -> bool {
     matches!(
         split_sizes(spelling),
-        ("double", None, _) | ("dvec", Some(_), None) | ("dmat", Some(_), _)
+        ("double" | "float64_t", None, _)
+            | ("dvec" | "f64vec", Some(_), None)
+            | ("dmat" | "f64mat", Some(_), _)
     )
 }
 
@@ -123,6 +169,7 @@ pub(super) fn texture_shape(shape: &str, kind: ScalarKind, is_image: bool) -> Op
         is_shadow,
         is_image,
         is_multisample,
+        is_separate: false,
     };
     ((may_be_array || !is_array) && (may_be_shadow || !is_shadow)).then_some(texture)
 }

@@ -160,6 +160,7 @@ fn draw(module: &Module, workload: &Workload, bindings: &[Words], set: &mut Test
             Output::Position(axis) => (Port::Position, axis as usize, true),
             Output::PointSize => (Port::PointSize, 0, true),
             Output::Depth => (Port::Depth, 0, true),
+            Output::SampleMask => continue,
             Output::Color(word) => (Port::Location(word / 4), word as usize % 4, is_float(word)),
             Output::Varying(word) => {
                 let (slot, component) = holder(&outputs, word).expect("a declared output");

@@ -14,6 +14,14 @@ pub const INPUTS: &Names<Input> = &[
     ("destination", Input::Destination),
     ("vertex_id", |_| Input::VertexId),
     ("instance_id", |_| Input::InstanceId),
+    ("base_vertex", |_| Input::BaseVertex),
+    ("base_instance", |_| Input::BaseInstance),
+    ("draw_index", |_| Input::DrawIndex),
+    ("view_index", |_| Input::ViewIndex),
+    ("sample_id", |_| Input::SampleId),
+    ("sample_position", Input::SamplePosition),
+    ("sample_mask", |_| Input::SampleMask),
+    ("sample_count", |_| Input::SampleCount),
     ("global_id", Input::GlobalId),
     ("local_id", Input::LocalId),
     ("group_id", Input::GroupId),
@@ -24,6 +32,7 @@ pub const INPUTS: &Names<Input> = &[
 pub const OUTPUTS: &Names<Output> = &[
     ("color", Output::Color),
     ("depth", |_| Output::Depth),
+    ("sample_mask", |_| Output::SampleMask),
     ("position", Output::Position),
     ("point_size", |_| Output::PointSize),
     ("varying", Output::Varying),
@@ -66,6 +75,7 @@ pub const ATOMICS: &Names<AtomicOp> = &[
     ("xor", |_| AtomicOp::Xor),
     ("swap", |_| AtomicOp::Swap),
     ("compare_swap", |_| AtomicOp::CompareSwap),
+    ("insert", |_| AtomicOp::Insert),
 ];
 
 /// An atomic action goes by the name of its op.
@@ -106,14 +116,16 @@ pub fn input_number(input: Input) -> u32 {
     use Input::*;
     match input {
         FragCoord(n) | PointCoord(n) | Source(n) | Destination(n) | Varying(n) => n,
-        GlobalId(n) | LocalId(n) | GroupId(n) | GroupCount(n) => n,
+        GlobalId(n) | LocalId(n) | GroupId(n) | GroupCount(n) | SamplePosition(n) => n,
         FrontFacing | IsHelper | VertexId | InstanceId => 0,
+        BaseVertex | BaseInstance | DrawIndex | ViewIndex => 0,
+        SampleId | SampleMask | SampleCount => 0,
     }
 }
 
 pub fn output_number(output: Output) -> u32 {
     match output {
         Output::Color(n) | Output::Position(n) | Output::Varying(n) => n,
-        Output::Depth | Output::PointSize => 0,
+        Output::Depth | Output::PointSize | Output::SampleMask => 0,
     }
 }

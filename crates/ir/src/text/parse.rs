@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::names::{self, Names};
 use crate::{
     Block, Call, Callee, ChildId, Exit, Function, FunctionId, If, Inst, Label, Loop, Memory,
-    Module, Node, Op, Region, Space, Stage, TRUE, TextureAction, TextureId, TextureOp, Type, Value,
-    verify,
+    Module, Node, Op, Region, SamplerId, Space, Stage, TRUE, TextureAction, TextureId, TextureOp,
+    Type, Value, verify,
 };
 
 const MAX_NESTING: usize = 200;
@@ -339,6 +339,10 @@ impl<'a> Parser<'a> {
                 level: self.named("a kind of level", names::LEVELS)?,
                 compares: self.eat("compares"),
                 offset: self.eat("offset"),
+                sampler: match self.eat("with") {
+                    true => Some(SamplerId(self.number("s")?)),
+                    false => None,
+                },
             })),
             _ => Ok(Callee::Function(FunctionId(self.number("f")?))),
         }

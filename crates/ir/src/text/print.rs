@@ -87,7 +87,8 @@ fn callee(callee: Callee) -> String {
             let level = spell(names::LEVELS, &op.level, 0);
             let compares = if op.compares { " compares" } else { "" };
             let offset = if op.offset { " offset" } else { "" };
-            format!("{} {action} {level}{compares}{offset}", op.texture)
+            let sampler = op.sampler.map_or(String::new(), |id| format!(" with {id}"));
+            format!("{} {action} {level}{compares}{offset}{sampler}", op.texture)
         }
     }
 }

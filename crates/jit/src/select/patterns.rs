@@ -236,7 +236,10 @@ impl<'a> Choices<'a> {
     /// Whether an atomic op needs neither a lock nor its result, and so no call to the host.
     fn is_plain_update(&self, value: Value, inst: &Inst) -> bool {
         self.target.updates_memory
-            && !matches!(inst.atomic, AtomicOp::Swap | AtomicOp::CompareSwap)
+            && !matches!(
+                inst.atomic,
+                AtomicOp::Swap | AtomicOp::CompareSwap | AtomicOp::Insert
+            )
             && !self.is_read(value)
             && !self.memories[inst.memory()].is_bound()
     }
@@ -355,6 +358,7 @@ impl<'a> Choices<'a> {
             (Op::PseudoMax, _) => Pattern::wide(Action::PseudoMax, &[a, b]),
             (Op::Unzip, _) => Pattern::wide(Action::Unzip, &[a, b]),
             (Op::OneLane, _) => Pattern::wide(Action::OneLane, &[a, b]),
+            (Op::OtherVector, _) => Pattern::wide(Action::Vector(Op::Or), &[a, a]),
             (Op::Select, _) => self.selection(value, a, b, c),
             (Op::Shl | Op::SShr | Op::UShr, Some(1..32)) => Pattern {
                 imm: Some(b),

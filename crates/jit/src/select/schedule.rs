@@ -55,7 +55,11 @@ impl Scheduler {
             let is_shared_access = inst.op.names_memory()
                 && choices.uniformity.is_uniform(value)
                 && !choices.memories[inst.memory()].is_read_only();
-            is_shared_access || matches!(inst.op, Op::Barrier | Op::Any | Op::OneLane)
+            is_shared_access
+                || matches!(
+                    inst.op,
+                    Op::Barrier | Op::Any | Op::OneLane | Op::OtherVector
+                )
         };
         let mut chunks = Vec::new();
         for mut rest in run.chunk_by(|_, &next| !waits(next)) {

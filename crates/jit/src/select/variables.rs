@@ -178,6 +178,7 @@ impl<'a> Writer<'a> {
         }
         let source = match inst.op {
             Op::OneLane => inst.imm % self.vectors,
+            Op::OtherVector => copy ^ inst.imm,
             _ => copy,
         };
         for &operand in pattern.operands() {

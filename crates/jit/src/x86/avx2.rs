@@ -19,7 +19,15 @@ pub(crate) static TARGET: Target = Target {
         width: 8,
         native: Some(&tuning::AVX2.lanes),
         has_exponent_ops: false,
-        whole_ops: &[Op::FMinNsz, Op::FMaxNsz, Op::PseudoMin, Op::PseudoMax],
+        whole_ops: &[
+            Op::FMinNsz,
+            Op::FMaxNsz,
+            Op::PseudoMin,
+            Op::PseudoMax,
+            Op::HalfToF,
+            Op::FToHalf,
+            Op::RoundHalf,
+        ],
     },
     registers: [0x7FFF, 0, SCALAR_REGISTERS],
     gang_register: RSI,
@@ -36,6 +44,7 @@ pub(crate) fn is_available() -> bool {
     #[cfg(target_arch = "x86_64")]
     return is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("f16c")
         && is_x86_feature_detected!("bmi1")
         && is_x86_feature_detected!("bmi2");
     #[cfg(not(target_arch = "x86_64"))]
@@ -56,6 +65,7 @@ const VBLENDVPS: Opcode = Opcode::new(0x66_0F3A_4A);
 const VPBLENDD: Opcode = Opcode::new(0x66_0F3A_02);
 const VBROADCASTSD: Opcode = Opcode::new(0x66_0F38_19);
 const VSHUFPS: Opcode = Opcode::new(0x00_000F_C6);
+const VPERMQ: Opcode = Opcode::new(0x66_0F3A_00).wide();
 const VPANDN: Opcode = Opcode::new(0x66_000F_DF);
 const VPCMPEQD: Opcode = Opcode::new(0x66_000F_76);
 const VPCMPGTD: Opcode = Opcode::new(0x66_000F_66);
@@ -66,6 +76,7 @@ fn constraints(instruction: &Instruction) -> Constraints {
     match instruction.action {
         Action::Vector(Op::UMulHigh | Op::FToS | Op::FToU) | Action::Gather => apart,
         Action::Vector(Op::FMin | Op::FMax) => apart,
+        Action::Vector(Op::HalfToF | Op::FToHalf | Op::RoundHalf) => plain,
         Action::Vector(Op::FNeg | Op::FAbs | Op::UToF | Op::Shl | Op::SShr | Op::UShr) => plain,
         Action::Vector(Op::Select) | Action::Logic(Op::Select) => plain.memory(0b10),
         Action::Vector(Op::Permute) => plain.memory(0b1),
@@ -150,6 +161,8 @@ impl Ymm<'_> {
             Action::Vector(Op::FToU) => self.float_to_unsigned(to, a),
             Action::Vector(Op::UToF) => self.unsigned_to_float(to, a),
             Action::Vector(Op::UMulHigh) => self.high_product(to, a, b),
+            Action::Vector(Op::HalfToF) => self.half_to_float(to, a),
+            Action::Vector(Op::FToHalf) => self.float_to_half(to, a),
             Action::Vector(op) => self.op(op, to, a, b),
             Action::Keep | Action::Logic(Op::BAnd) => self.op(Op::And, to, a, b),
             Action::Logic(Op::BOr) => self.op(Op::Or, to, a, b),
@@ -274,6 +287,22 @@ impl Ymm<'_> {
         let low = self.unary(Op::SToF, to, low);
         self.0.fused(0, to, [high, power_of_two(16), low]);
         low
+    }
+
+    fn half_to_float(&mut self, to: u8, a: Place) -> Place {
+        let low_halves = Rm::Memory(self.0.constant(&[0x0504_0100, 0x0D0C_0908], 8));
+        self.0.vex(VPSHUFB, true, to, a.register(), low_halves);
+        self.0.two(VPERMQ, Gate::All, to, Place::Register(to));
+        self.0.bytes(&[0b10_00]);
+        self.0.two(VCVTPH2PS, Gate::All, to, Place::Register(to));
+        Place::Register(to)
+    }
+
+    fn float_to_half(&mut self, to: u8, a: Place) -> Place {
+        let is_nan = self.compare(Op::FNe, false, TEMPORARY, a, a);
+        self.0.narrow_to_halves(to, a);
+        self.0.two(VPMOVZXWD, Gate::All, to, Place::Register(to));
+        self.select(to, is_nan, HALF_NAN, Place::Register(to))
     }
 
     fn high_product(&mut self, to: u8, a: Place, b: Place) -> Place {

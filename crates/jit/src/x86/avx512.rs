@@ -15,7 +15,7 @@ pub(crate) static TARGET: Target = Target {
         width: 16,
         native: Some(&tuning::AVX512.lanes),
         has_exponent_ops: true,
-        whole_ops: &[],
+        whole_ops: &[Op::HalfToF, Op::FToHalf, Op::RoundHalf],
     },
     registers: [0x7FFF_FFFF, 0b0111_1110, SCALAR_REGISTERS],
     gang_register: RSI,
@@ -49,6 +49,7 @@ const VBLENDMPS: Opcode = Opcode::new(0x66_0F38_65);
 const VRANGEPS: Opcode = Opcode::new(0x66_0F3A_50);
 const VGETMANTPS: Opcode = Opcode::new(0x66_0F3A_26);
 const VCVTTPS2UDQ: Opcode = Opcode::new(0x00_000F_78);
+const VPMOVDW: Opcode = Opcode::new(0xF3_0F38_33);
 const VPERMT2D: Opcode = Opcode::new(0x66_0F38_7E);
 const VPERMI2D: Opcode = Opcode::new(0x66_0F38_76);
 const VPGATHERDQ: Opcode = VPGATHERDD.wide();
@@ -79,6 +80,7 @@ fn constraints(instruction: &Instruction) -> Constraints {
         Action::LoadPairs => plain.overwrites(0),
         Action::Unzip => plain.memory(0b10).overwrites(0),
         Action::Vector(Op::FNeg | Op::FAbs | Op::FToU | Op::Shl | Op::SShr | Op::UShr) => plain,
+        Action::Vector(Op::HalfToF | Op::FToHalf | Op::RoundHalf) => plain,
         Action::Vector(Op::Select) | Action::Keep => plain.memory(0b10),
         Action::Vector(op) if op.arity() == 1 => plain.memory(0b1),
         Action::Vector(op) => binary(op),
@@ -261,6 +263,16 @@ impl Assembler {
             Op::FToU => {
                 self.three(VMAXPS, all, TEMPORARY, a, Place::Constant(0));
                 self.two(VCVTTPS2UDQ, all, to, temporary);
+            }
+            Op::HalfToF => {
+                self.two(VPMOVDW, all, a.register(), Place::Register(to));
+                self.two(VCVTPH2PS, all, to, Place::Register(to));
+            }
+            Op::FToHalf => {
+                self.compare_lanes(Op::FNe, false, all, GATE, [a, a]);
+                self.narrow_to_halves(to, a);
+                self.two(VPMOVZXWD, all, to, Place::Register(to));
+                self.load_vector(Gate::Merge(GATE), to, HALF_NAN);
             }
             Op::UMulHigh => self.high_product(to, a, b),
             _ => self.plain_op(op, to, a, b),

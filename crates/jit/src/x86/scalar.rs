@@ -203,7 +203,7 @@ impl Assembler {
                 Some(Condition::BELOW.negated_if(op == AtomicOp::UMin))
             }
             AtomicOp::Swap => None,
-            AtomicOp::CompareSwap => unreachable!("the host compares and swaps"),
+            AtomicOp::CompareSwap | AtomicOp::Insert => unreachable!("the host does these"),
         };
         if let Some(condition) = keeps_word {
             self.legacy(false, &[(Alu::Cmp as u8) << 3 | 3], operand, word);

@@ -20,9 +20,14 @@ const VMOVD_OUT: Opcode = Opcode::new(0x66_000F_7E);
 const VROUNDPS: Opcode = Opcode::new(0x66_0F3A_08);
 const VPMULUDQ: Opcode = Opcode::new(0x66_000F_F4).wide();
 const VPSHUFD: Opcode = Opcode::new(0x66_000F_70);
-const VPSHUFB: Opcode = Opcode::new(0x66_0F38_00);
+pub(super) const VPSHUFB: Opcode = Opcode::new(0x66_0F38_00);
 const VEXTRACTF128: Opcode = Opcode::new(0x66_0F3A_19);
 pub(super) const VEXTRACTF64X4: Opcode = Opcode::new(0x66_0F3A_1B).wide();
+pub(super) const VCVTPH2PS: Opcode = Opcode::new(0x66_0F38_13);
+const VCVTPS2PH: Opcode = Opcode::new(0x66_0F3A_1D);
+pub(super) const VPMOVZXWD: Opcode = Opcode::new(0x66_0F38_33);
+/// The one NaN that a conversion to 16 bits gives.
+pub(super) const HALF_NAN: Place = Place::Constant(0x7E00);
 const VPSHIFTD: Opcode = Opcode::new(0x66_000F_72);
 
 /// The opcode of an op that is one instruction with no immediate.
@@ -200,9 +205,20 @@ impl Assembler {
                 self.binary_op(Op::And, all, temporary, b, Place::Constant(31));
                 self.binary_op(op, all, to, a, Place::Register(temporary));
             }
+            Op::RoundHalf => {
+                self.narrow_to_halves(to, a);
+                self.two(VCVTPH2PS, all, to, Place::Register(to));
+            }
             _ if op.arity() == 1 => self.two(opcode(op), all, to, a),
             _ => self.binary_op(op, all, to, a, b),
         }
+    }
+
+    /// Rounds floats to 16 bits, which lie side by side in the lower half of `to`.
+    pub(super) fn narrow_to_halves(&mut self, to: u8, a: Place) {
+        const TO_NEAREST: u8 = 0;
+        self.two(VCVTPS2PH, Gate::All, a.register(), Place::Register(to));
+        self.bytes(&[TO_NEAREST]);
     }
 
     pub(super) fn shift_lanes(&mut self, op: Op, to: u8, a: Place, count: u8) {

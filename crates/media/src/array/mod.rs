@@ -26,7 +26,7 @@ pub struct Array {
     pub words: Memory,
     bytes: usize,
     /// The type that a new `.npy` file gets.
-    kind: ScalarKind,
+    number: Number,
     origin: Origin,
 }
 
@@ -53,7 +53,7 @@ impl Array {
         Ok(Self {
             words: Memory::zeroed(bytes.div_ceil(4))?,
             bytes,
-            kind: Number::of_block(block).unwrap_or(ScalarKind::Uint),
+            number: Number::of_block(block).unwrap_or(Number::word(ScalarKind::Uint)),
             origin: Origin::Bytes,
         })
     }
@@ -84,8 +84,8 @@ impl Array {
         let (start, bytes) = (file.stream_position()?, npy::data_len(&header)?);
         ensure!(bytes <= file_len - start, "it is shorter than its shape");
         if let Some(conversion) = Conversion::choose(&header, block)? {
-            let mut buffer = Self::zeroed(conversion.words().saturating_mul(4), block)?;
-            conversion.read(BufReader::new(file), &mut buffer.words)?;
+            let mut buffer = Self::zeroed(conversion.bytes(), block)?;
+            conversion.read(BufReader::new(file), buffer.words.bytes_mut())?;
             let origin = Origin::ConvertedArray(conversion);
             return Ok(Self { origin, ..buffer });
         }
@@ -103,9 +103,7 @@ impl Array {
         let bytes = &self.words.bytes()[..self.bytes];
         output::stage(path, |out| match &self.origin {
             _ if !is_npy(path) => Ok(out.write_all(bytes)?),
-            Origin::Bytes => {
-                npy::write_words(&self.words, self.kind, &[self.words.len() as u64], out)
-            }
+            Origin::Bytes => self.number.write(self.words.bytes(), None, out),
             Origin::Array(header) => {
                 Ok(out.write_all(header).and_then(|()| out.write_all(bytes))?)
             }

@@ -4,10 +4,8 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 
-use npyz::{
-    AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder,
-};
-use shadelane_ir::interface::{BufferBlock, ScalarKind};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use shadelane_ir::interface::{BufferBlock, Field, ScalarKind};
 use shadelane_runtime::{Format, Layout};
 
 use super::Padding;
@@ -17,14 +15,14 @@ use crate::{Error, Picture, Result};
 /// How an array's numbers are changed on their way into a block.
 pub struct Conversion {
     from: Number,
-    to: ScalarKind,
+    to: Number,
     shape: Vec<u64>,
     order: Order,
     padding: Option<Padding>,
 }
 
 /// The type of an array's items.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Number {
     kind: ScalarKind,
     bytes: usize,
@@ -59,10 +57,9 @@ impl Conversion {
             );
             return Ok(None);
         };
-        let to = from.kind_in(block)?;
+        let to = from.in_block(block)?;
         let padding = Padding::of(block, shape);
-        let is_same = (from.kind, from.bytes, from.is_big_endian) == (to, 4, false);
-        let is_needed = !is_same || order != Order::C || padding.is_some();
+        let is_needed = from != to || order != Order::C || padding.is_some();
         Ok(is_needed.then(|| Self {
             from,
             to,
@@ -76,28 +73,43 @@ impl Conversion {
         self.shape.iter().copied().fold(1, u64::saturating_mul)
     }
 
-    /// How many words the array becomes.
-    pub fn words(&self) -> u64 {
-        self.padding.as_ref().map_or(self.count(), Padding::words)
+    /// How many bytes the array becomes.
+    pub fn bytes(&self) -> u64 {
+        let count = self.padding.as_ref().map_or(self.count(), Padding::words);
+        count.saturating_mul(self.to.bytes as u64)
     }
 
-    pub fn read(&self, mut data: impl Read, words: &mut [u32]) -> Result<()> {
+    pub fn read(&self, mut data: impl Read, bytes: &mut [u8]) -> Result<()> {
+        let Number {
+            kind, bytes: each, ..
+        } = self.to;
         for stored in 0..self.count() as usize {
             let index = self.index_in_c_order(stored);
-            let word = self.padding.as_ref().map_or(index, |own| own.word(index));
-            words[word] = to_word(self.from.read(&mut data)?, self.to)?;
+            let place = self.padding.as_ref().map_or(index, |own| own.word(index));
+            let number = self.from.read(&mut data)?;
+            let Some(bits) = kind.encode(8 * each as u32, number) else {
+                bail!("it holds {number}, which does not fit {}", self.to.name());
+            };
+            bytes[place * each..][..each].copy_from_slice(&bits.to_le_bytes()[..each]);
         }
         Ok(())
     }
 
     /// Writes the block's numbers as an array of the shape that they came in.
     pub fn write(&self, words: &[u32], out: &mut impl Write) -> Result<()> {
-        let Some(padding) = &self.padding else {
-            return write_words(words, self.to, &self.shape, out);
-        };
-        let places = padding.places().take(self.count() as usize);
-        let dense: Vec<_> = places.map(|word| words[word]).collect();
-        write_words(&dense, self.to, &self.shape, out)
+        let dense = self.padding.as_ref().map(|padding| {
+            Vec::from_iter(
+                padding
+                    .places()
+                    .take(self.count() as usize)
+                    .map(|word| words[word]),
+            )
+        });
+        self.to.write(
+            bytemuck::cast_slice(dense.as_deref().unwrap_or(words)),
+            Some(&self.shape),
+            out,
+        )
     }
 
     fn index_in_c_order(&self, mut stored: usize) -> usize {
@@ -119,30 +131,95 @@ impl Number {
         Self::of(&DType::Plain(name.parse().map_err(Error::invalid)?))
     }
 
-    /// The type that all of a block's members have, if there is one. A bool is stored as a `uint`.
-    pub fn of_block(block: &BufferBlock) -> Option<ScalarKind> {
-        let mut kinds = block.fields.iter().map(|field| match field.kind {
-            ScalarKind::Bool => ScalarKind::Uint,
-            kind => kind,
-        });
-        (kinds.next()).filter(|&first| kinds.all(|kind| kind == first))
+    /// NumPy's name for it.
+    pub fn name(self) -> &'static str {
+        let names = match self.kind {
+            ScalarKind::Float => ["", "float16", "float32", "float64"],
+            ScalarKind::Int => ["int8", "int16", "int32", "int64"],
+            _ => ["uint8", "uint16", "uint32", "uint64"],
+        };
+        names[self.bytes.ilog2() as usize]
     }
 
-    /// The 32-bit type that such numbers become in a block.
-    pub fn kind_in(self, block: &BufferBlock) -> Result<ScalarKind> {
-        let (name, is_float) = (&block.name, |kind| kind == ScalarKind::Float);
+    pub(crate) fn word(kind: ScalarKind) -> Self {
+        Self {
+            kind,
+            bytes: 4,
+            is_big_endian: false,
+        }
+    }
+
+    /// A bool is stored as a `uint`.
+    fn of_field(field: &Field) -> Self {
+        let kind = if field.kind == ScalarKind::Bool {
+            ScalarKind::Uint
+        } else {
+            field.kind
+        };
+        Self {
+            bytes: field.bits as usize / 8,
+            ..Self::word(kind)
+        }
+    }
+
+    /// The type that all of a block's members have, if there is one.
+    pub fn of_block(block: &BufferBlock) -> Option<Self> {
+        let mut types = block.fields.iter().map(Self::of_field);
+        (types.next()).filter(|&first| types.all(|own| own == first))
+    }
+
+    /// The type that such numbers become in a block.
+    pub fn in_block(self, block: &BufferBlock) -> Result<Self> {
+        let (name, is_float) = (&block.name, |own: Self| own.kind == ScalarKind::Float);
+        let has_width = block
+            .fields
+            .iter()
+            .any(|field| field.bits as usize == 8 * self.bytes);
         Ok(match Self::of_block(block) {
-            Some(kind) if is_float(self.kind) && !is_float(kind) => {
+            Some(own) if is_float(self) && !is_float(own) => {
                 bail!("it holds floats, but `{name}` holds integers")
             }
-            Some(kind) if self.bytes != 4 || is_float(self.kind) != is_float(kind) => kind,
-            None if self.bytes != 4 => bail!(
+            Some(own) if self.bytes != own.bytes || is_float(self) != is_float(own) => own,
+            None if self.bytes != 4 && !has_width => bail!(
                 "`{name}` has members of several types, so it takes a structured array, 32-bit \
-                 numbers or bytes, not numbers of {} bits",
+             numbers or bytes, not numbers of {} bits",
                 8 * self.bytes
             ),
-            _ => self.kind,
+            _ => Self {
+                is_big_endian: false,
+                ..self
+            },
         })
+    }
+
+    /// Writes bytes as an array of this type. With no shape, it is flat.
+    pub(crate) fn write(
+        self,
+        bytes: &[u8],
+        shape: Option<&[u64]>,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        let flat = [(bytes.len() / self.bytes) as u64];
+        let shape = shape.unwrap_or(&flat);
+        let bytes = &bytes[..shape.iter().product::<u64>() as usize * self.bytes];
+        let letter = match self.kind {
+            ScalarKind::Float => 'f',
+            ScalarKind::Int => 'i',
+            _ => 'u',
+        };
+        // npyz writes item by item, so it is asked for the header alone.
+        let order = if self.bytes == 1 { '|' } else { '<' };
+        let dtype = DType::Plain(
+            format!("{order}{letter}{}", self.bytes)
+                .parse()
+                .map_err(Error::invalid)?,
+        );
+        WriteOptions::new_header_only()
+            .dtype(dtype)
+            .shape(shape)
+            .writer(&mut *out)
+            .write_header_only()?;
+        Ok(out.write_all(bytes)?)
     }
 
     /// `None` for what is taken as bytes: `uint8`, and structured arrays.
@@ -181,55 +258,23 @@ impl Number {
     }
 }
 
-fn to_word(number: f64, kind: ScalarKind) -> Result<u32> {
-    Ok(match kind {
-        ScalarKind::Float => (number as f32).to_bits(),
-        ScalarKind::Int if f64::from(number as i32) == number => number as i32 as u32,
-        ScalarKind::Int => bail!("it holds {number}, which does not fit an int"),
-        _ if f64::from(number as u32) == number => number as u32,
-        _ => bail!("it holds {number}, which does not fit a uint"),
-    })
-}
-
-pub fn write_words(
-    words: &[u32],
-    kind: ScalarKind,
-    shape: &[u64],
-    out: &mut impl Write,
-) -> Result<()> {
-    match kind {
-        ScalarKind::Float => write::<f32>(bytemuck::cast_slice(words), shape, out),
-        ScalarKind::Int => write::<i32>(bytemuck::cast_slice(words), shape, out),
-        ScalarKind::Uint | ScalarKind::Bool => write(words, shape, out),
-    }
-}
-
-fn write<T: AutoSerialize + Copy>(items: &[T], shape: &[u64], out: &mut impl Write) -> Result<()> {
-    let options = WriteOptions::new().default_dtype().shape(shape);
-    let mut writer = options.writer(out).begin_nd()?;
-    writer.extend(items.iter().copied())?;
-    Ok(writer.finish()?)
-}
-
 /// Writes rows, columns and channels, with the top row first. Wide channels are of this kind.
 pub fn write_picture(picture: &Picture, kind: ScalarKind, out: &mut impl Write) -> Result<()> {
-    let (layout, words) = (picture.layout, &picture.words[..]);
+    let layout = picture.layout;
     let sides = [layout.layers, layout.height, layout.width, 4].map(u64::from);
     let shape = &sides[usize::from(sides[0] == 1)..];
-    match layout.format {
-        Format::Rgba8 => write(picture.words.bytes(), shape, out),
-        Format::Rgba16 => write::<u16>(bytemuck::cast_slice(words), shape, out),
-        Format::Rgba16Float => {
-            let halves = bytemuck::cast_slice(words).iter().copied();
-            write(
-                &Vec::from_iter(halves.map(npyz::half::f16::from_bits)),
-                shape,
-                out,
-            )
-        }
-        Format::Rgba32 => write_words(words, kind, shape, out),
-        Format::R32 => write_words(words, kind, &shape[..shape.len() - 1], out),
+    let (kind, bytes, shape) = match layout.format {
+        Format::Rgba8 => (ScalarKind::Uint, 1, shape),
+        Format::Rgba16 => (ScalarKind::Uint, 2, shape),
+        Format::Rgba16Float => (ScalarKind::Float, 2, shape),
+        Format::Rgba32 => (kind, 4, shape),
+        Format::R32 => (kind, 4, &shape[..shape.len() - 1]),
+    };
+    Number {
+        bytes,
+        ..Number::word(kind)
     }
+    .write(picture.words.bytes(), Some(shape), out)
 }
 
 pub fn read_picture(path: &Path) -> Result<Picture> {

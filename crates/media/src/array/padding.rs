@@ -23,7 +23,7 @@ impl Padding {
         // A storage block lists only the first element of an array of structs.
         let is_listed =
             block.kind != BlockKind::Storage || !head.iter().any(|field| field.name.contains('['));
-        has_gaps && is_listed
+        has_gaps && is_listed && block.fields.iter().all(|field| field.bits == 32)
     }
 
     /// `None` if an array of this shape is the block's words as they are: the block has no gaps, or

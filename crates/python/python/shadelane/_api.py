@@ -6,7 +6,7 @@ from ._function import Function
 from ._native import backends
 from ._pictures import Picture, Texture
 from ._project import Project
-from ._shader import Shader, glsl, load, sksl
+from ._shader import Shader, glsl, load, sksl, spirv, wgsl
 from ._snapshot import Comparison, compare, expect
 from .errors import (
     BackendError,
@@ -41,4 +41,6 @@ __all__ = [
     "glsl",
     "load",
     "sksl",
+    "spirv",
+    "wgsl",
 ]

@@ -140,7 +140,11 @@ class Binding:
         self.native.block(block.name, self._add(bound, value))
 
     def _bind_paint(self, name: str, value: Any, declared: _native.Resource | None) -> None:
-        if isinstance(value, Effect):
+        if declared and declared.role == "separate sampler":
+            if not isinstance(value, str):
+                raise InputError(f'the sampler `{name}` takes words such as "nearest, repeat"')
+            self.native.sampler(name, value)
+        elif isinstance(value, Effect):
             child = Binding(value._interface(), value._inputs, self._target)
             self.size, self.profile = self.size or child.size, self.profile or child.profile
             self.native.effect(name, child.native)

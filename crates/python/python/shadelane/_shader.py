@@ -21,7 +21,7 @@ from ._pictures import DEFAULT_SIZE, Picture, Texture, as_array, as_texels, blan
 from ._source import Recipe, Source
 from .errors import Diagnostic, InputError, ShaderWarning
 
-Language = Literal["sksl", "agsl", "glsl"]
+Language = Literal["sksl", "agsl", "glsl", "wgsl", "spirv"]
 Kind = Literal["shader", "color_filter", "blender", "vertex", "fragment", "compute"]
 FilePath = str | os.PathLike[str]
 
@@ -35,8 +35,10 @@ class Options(TypedDict, total=False):
     std: str | int
     # GLSL macros.
     defines: Mapping[str, object]
-    # Specialisation constants, by `constant_id`.
-    constants: Mapping[int, float]
+    # Specialisation constants, and WGSL's overrides, by number or by name.
+    constants: Mapping[int, float] | Mapping[str, float] | Mapping[int | str, float]
+    # The entry point of a SPIR-V or WGSL module that has several.
+    entry: str
     # Folders that #include may read, besides a file's own.
     include: Iterable[FilePath]
     # Whether half and mediump arithmetic is rounded to 16 bits.
@@ -53,10 +55,13 @@ class Shader(Effect):
     colour. An SkSL child may also be another `Shader`.
     """
 
-    def __init__(self, source: str, language: Language, **options: Unpack[Options]) -> None:
-        if not isinstance(source, str):
-            raise TypeError("a shader's source is a str; shadelane.load compiles a file")
-        self._compile(source, None, language, options)
+    def __init__(self, source: str | bytes, language: Language, **options: Unpack[Options]) -> None:
+        if not isinstance(source, bytes if language == "spirv" else str):
+            raise TypeError(
+                "a shader's source is a str, or bytes of SPIR-V; shadelane.load compiles a file"
+            )
+        code = (source, b"") if isinstance(source, str) else ("", source)
+        self._compile(code, None, language, options)
 
     @classmethod
     def load(
@@ -64,24 +69,29 @@ class Shader(Effect):
     ) -> Self:
         """Compiles a file. By default its extension tells the language."""
         shader, path = cls.__new__(cls), os.fspath(path)
-        shader._compile(_native.SourceText.read(path), path, language, options)
+        shader._compile(_native.SourceText.read(path, language), path, language, options)
         return shader
 
-    def _compile(self, text: str, path: str | None, language: str | None, options: Options) -> None:
+    def _compile(
+        self, code: tuple[str, bytes], path: str | None, language: str | None, options: Options
+    ) -> None:
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"there is no option `{unknown.pop()}`; inputs go to render or bind")
         defines, constants = options.get("defines", {}), options.get("constants", {})
         folders = options.get("include", ())
         folders = [folders] if isinstance(folders, str | os.PathLike) else folders
         recipe = Recipe(
-            text=text,
+            text=code[0],
+            binary=code[1],
+            entry=options.get("entry"),
+            overrides=tuple((k, v) for k, v in constants.items() if isinstance(k, str)),
             name=path or "shader",
             path=path,
             language=language,
             kind=options.get("kind"),
             std=str(options["std"]) if "std" in options else None,
             defines=tuple((name, macro_text(value)) for name, value in defines.items()),
-            constants=tuple((key, bits(value)) for key, value in constants.items()),
+            constants=tuple((k, bits(v)) for k, v in constants.items() if not isinstance(k, str)),
             folders=tuple(os.fspath(folder) for folder in folders),
             half=options.get("half", False),
             is_library=options.get("library", False),
@@ -411,6 +421,16 @@ def sksl(source: str, **options: Unpack[Options]) -> Shader:
 def glsl(source: str, **options: Unpack[Options]) -> Shader:
     """Compiles GLSL: a fragment or compute shader, a Shadertoy or a gl-transition."""
     return Shader(source, "glsl", **options)
+
+
+def wgsl(source: str, **options: Unpack[Options]) -> Shader:
+    """Compiles one entry point of a WGSL module."""
+    return Shader(source, "wgsl", **options)
+
+
+def spirv(binary: bytes, **options: Unpack[Options]) -> Shader:
+    """Compiles one entry point of a SPIR-V module."""
+    return Shader(binary, "spirv", **options)
 
 
 load = Shader.load

@@ -12,6 +12,9 @@ class Recipe(NamedTuple):
     """All that compiling takes. With `included` filled in, it needs no files."""
 
     text: str
+    binary: bytes
+    entry: str | None
+    overrides: tuple[tuple[str, float], ...]
     name: str
     path: str | None
     language: str | None

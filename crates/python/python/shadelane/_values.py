@@ -37,13 +37,14 @@ def leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def converted(name: str, array: NDArray[Any], scalar: str) -> NDArray[Any]:
-    """The array's numbers as 32-bit ones. No float becomes an integer, and no integer wraps."""
-    if array.dtype.kind not in ("fiub" if scalar == "float32" else "iub"):
+    """The array's numbers as a shader's. No float becomes an integer, and no integer wraps."""
+    is_float = scalar.startswith("float")
+    if array.dtype.kind not in ("fiub" if is_float else "iub"):
         raise InputError(f"`{name}` holds {scalar}, but was given {array.dtype}")
     if scalar == "bool":
         return array.astype(bool).astype(np.uint32)
     result = array.astype(scalar, copy=False)
-    if scalar != "float32" and result is not array and not np.array_equal(result, array):
+    if not is_float and result is not array and not np.array_equal(result, array):
         raise InputError(f"`{name}` holds {scalar}, which some of its values do not fit")
     return result
 
@@ -87,6 +88,6 @@ class Block:
         scalar = self._scalar_in(self.name, dtype.str)
         if scalar is None:
             return array.astype(dtype.newbyteorder("="), copy=False)
-        if self.is_written and dtype.kind not in ("f" if scalar == "float32" else "iu"):
+        if self.is_written and dtype.kind not in ("f" if scalar.startswith("float") else "iu"):
             raise InputError(f"the shader writes {scalar} to `{self.name}`, not {dtype}")
         return converted(self.name, array, scalar)

@@ -35,6 +35,9 @@ pub(crate) fn lower(
     options: &Options,
     mut dumps: Option<Dumps>,
 ) -> Result<(Unit, Interface), Error> {
+    if let Some((span, feature)) = module.cpu_only_feature() {
+        return Err(lacks(span, feature));
+    }
     effect_as_fragment(&mut module).map_err(|(span, message)| Error::at_source(span, message))?;
     if let Stage::Compute { .. } = module.stage {
         return Err(lacks(Span::default(), "compute shaders"));

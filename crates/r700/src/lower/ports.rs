@@ -115,6 +115,7 @@ pub(super) fn place_outputs(
         let (kind, index, channel) = match output {
             Output::Position(axis) => (ExportKind::Position, POSITION, axis),
             Output::PointSize => (ExportKind::Position, POSITION + 1, 0),
+            Output::SampleMask => return Err(lacks(Span::default(), "sample masks")),
             Output::Depth => (ExportKind::Pixel, DEPTH, 0),
             Output::Color(word) if word / 4 < RENDER_TARGETS => {
                 (ExportKind::Pixel, word / 4, word % 4)

@@ -75,7 +75,7 @@ impl<'a> BoundPaint<'a> {
                 launch.shapes.push(Shape::Color);
                 launch.words.push(Words::ReadOnly(color));
             }
-            Self::Image(texture) => launch.add_texture(texture),
+            Self::Image(texture) => launch.add_texture(texture, false),
             Self::Effect(effect) => effect.describe(launch),
         }
     }

@@ -2,6 +2,7 @@
 
 mod children;
 mod frame;
+mod prints;
 mod resources;
 mod uniforms;
 
@@ -10,7 +11,7 @@ use std::sync::Arc;
 
 use shadelane_ir::interface::{BlockKind, Interface};
 use shadelane_ir::launch::Words;
-use shadelane_ir::{Stage, Table, TextureId};
+use shadelane_ir::{SamplerId, Stage, Table, TextureId};
 
 use children::BoundPaint;
 pub use children::Paint;
@@ -21,7 +22,7 @@ use crate::error::require;
 use crate::kernel::{Launch, Shape};
 use crate::program::Access;
 use crate::texture::BoundTexture;
-use crate::{Buffer, Error, Program};
+use crate::{Buffer, Error, Program, SamplerState, Texture};
 
 /// A shader with its uniforms, textures, buffers and children, ready to run any number of times.
 ///
@@ -36,6 +37,10 @@ pub struct Instance<'a> {
     /// For each uniform block that has a buffer of its own, and not the caller's.
     member_origins: BTreeMap<usize, Vec<uniforms::Origin>>,
     textures: Table<TextureId, Option<BoundTexture<'a>>>,
+    samplers: Table<SamplerId, Option<SamplerState>>,
+    /// Textures as they were given, while a separate sampler may yet want their mipmaps.
+    unsampled: BTreeMap<usize, Texture<'a>>,
+    printer: Option<prints::Printer>,
     children: Vec<BoundPaint<'a>>,
     /// The source and destination of a colour filter or blender that is rendered by itself.
     operands: Vec<BoundPaint<'a>>,
@@ -66,6 +71,9 @@ impl<'a> Instance<'a> {
             blocks: vec![None; interface.blocks.len()],
             member_origins: BTreeMap::new(),
             textures: Table::filled(None, interface.textures.len()),
+            samplers: Table::filled(None, interface.samplers.len()),
+            unsampled: BTreeMap::new(),
+            printer: None,
             children: vec![BoundPaint::Unbound; interface.children.len()],
             operands: vec![BoundPaint::Unbound; operands],
             program,
@@ -127,7 +135,7 @@ impl<'a> Instance<'a> {
         let blocks = interface.blocks.iter().zip(&self.blocks);
         let blocks = blocks.filter_map(|(block, buffer)| {
             let is_missing = buffer.is_none() && usage.memories[block.memory] != Access::Unused;
-            is_missing.then_some(&block.name)
+            (is_missing && block.kind != BlockKind::Prints).then_some(&block.name)
         });
         let children = interface.children.iter().zip(&self.children);
         let children = children.filter_map(|(child, paint)| {
@@ -157,7 +165,10 @@ impl<'a> Instance<'a> {
     /// The names of the blocks and images that the shader writes.
     pub fn written(&self) -> Vec<&str> {
         let (interface, usage) = (self.interface(), &self.program.usage);
-        let blocks = interface.blocks.iter();
+        let blocks = interface
+            .blocks
+            .iter()
+            .filter(|block| block.kind != BlockKind::Prints);
         let blocks = blocks.map(|block| (&block.name, usage.memories[block.memory]));
         let images = interface.textures.entries();
         let images = images.map(|(id, image)| (&image.name, usage.textures[id]));
@@ -169,23 +180,28 @@ impl<'a> Instance<'a> {
 
     /// Adds this instance to a launch, in the order that `kernel::link` takes it out.
     pub(crate) fn describe<'s>(&'s self, launch: &mut Launch<'s>) {
+        let usage = &self.program.usage;
         launch.programs.push(&self.program);
         launch.shapes.push(Shape::Effect(self.program.id));
         launch.words.push(Words::ReadOnly(&self.uniforms));
         for (block, buffer) in self.interface().blocks.iter().zip(&self.blocks) {
             let nothing = match block.kind {
                 BlockKind::Uniform => Words::ReadOnly(&[]),
-                BlockKind::Storage | BlockKind::AtomicCounters => Words::Writable(&[]),
+                _ => Words::Writable(&[]),
             };
             let words = buffer.as_ref().map_or(nothing, Buffer::words);
-            launch.words.push(words);
+            launch.add_words(words, usage.memories[block.memory] == Access::Written);
         }
-        for texture in self.textures.iter() {
+        for (id, texture) in self.textures.entries() {
             match texture {
-                Some(texture) => launch.add_texture(texture),
+                Some(texture) => launch.add_texture(texture, usage.textures[id] == Access::Written),
                 None => launch.shapes.push(Shape::Unbound),
             }
         }
+        let samplers = self.samplers.iter();
+        launch
+            .shapes
+            .extend(samplers.map(|state| state.map_or(Shape::Unbound, Shape::Sampler)));
         for child in &self.children {
             child.describe(launch);
         }

@@ -3,14 +3,14 @@
 use std::fmt;
 
 use shadelane_ir::interface::{self, BlockKind, Dimension};
-use shadelane_ir::{Stage, TextureId};
+use shadelane_ir::{SamplerId, Stage, TextureId};
 
 use smallvec::SmallVec;
 
 use crate::error::require;
 use crate::program::Access;
 use crate::texture::BoundTexture;
-use crate::{Buffer, Error, Format, Instance, Layout, Paint, Texture};
+use crate::{Buffer, Error, Format, Instance, Layout, Paint, Sampler, Texture};
 
 /// Picks a block or an image: by its `binding` number, which is 0 if it has none, or by its name.
 ///
@@ -50,8 +50,10 @@ struct Candidate<'i> {
     index: usize,
     name: &'i str,
     number: Option<u32>,
-    /// A block's kind and set, each of which has numbers of its own.
-    family: Option<(BlockKind, u32)>,
+    /// A block's kind, and the set. Each has numbers of its own.
+    family: (Option<BlockKind>, u32),
+    /// Its place in an array that shares the number.
+    element: u32,
 }
 
 impl fmt::Display for Candidate<'_> {
@@ -67,7 +69,9 @@ impl Binding<'_> {
         candidates: impl Iterator<Item = Candidate<'i>> + Clone,
     ) -> Result<SmallVec<[usize; 4]>, Error> {
         let matches = candidates.clone().filter(|candidate| match self {
-            Binding::Number(number) => candidate.number.unwrap_or(0) == number,
+            Binding::Number(number) => {
+                candidate.number.unwrap_or(0) == number && candidate.element == 0
+            }
             Binding::Name(name) => candidate.name == name,
         });
         let Some(first) = matches.clone().next() else {
@@ -92,6 +96,21 @@ impl<'a> Instance<'a> {
         let samplers = self.texture_candidates(false);
         let index = Binding::Name(name).pick("sampler", samplers)?[0];
         self.bind_texture(index.into(), texture)
+    }
+
+    /// Sets a sampler that is separate from any texture. Until then, each texture's own is used.
+    pub fn set_sampler(&mut self, name: &str, sampler: Sampler) -> Result<(), Error> {
+        let names = || self.interface().samplers.iter().map(|own| &own.name);
+        let index = names()
+            .position(|own| own == name)
+            .ok_or_else(|| Error::unknown("separate sampler", name, names()))?;
+        self.samplers[SamplerId::from(index)] = Some(sampler.into());
+        if sampler.mipmap.is_some() {
+            for (index, texture) in std::mem::take(&mut self.unsampled) {
+                self.bind_texture(index.into(), texture)?;
+            }
+        }
+        Ok(())
     }
 
     /// Binds whichever child, sampler or image has this name. A colour becomes a texture of one
@@ -213,11 +232,13 @@ impl<'a> Instance<'a> {
 
     fn block_indices(&self, binding: Binding) -> Result<SmallVec<[usize; 4]>, Error> {
         let blocks = self.interface().blocks.iter().enumerate();
+        let blocks = blocks.filter(|(_, block)| block.kind != BlockKind::Prints);
         let candidates = blocks.map(|(index, block)| Candidate {
             index,
             name: &block.name,
             number: block.binding,
-            family: Some((block.kind, block.set)),
+            family: (Some(block.kind), block.set),
+            element: block.element,
         });
         binding.pick("buffer", candidates)
     }
@@ -229,19 +250,34 @@ impl<'a> Instance<'a> {
             index,
             name: &texture.name,
             number: texture.binding,
-            family: None,
+            family: (None, texture.set),
+            element: texture.element,
         })
     }
 
     fn bind_texture(&mut self, id: TextureId, texture: Texture<'a>) -> Result<(), Error> {
         let declared = &self.interface().textures[id];
         let access = self.program.usage.textures[id];
-        let bound = BoundTexture::for_glsl(texture, declared, access != Access::Unused)?;
+        let wants_mipmaps = self
+            .samplers
+            .iter()
+            .flatten()
+            .any(|state| state.sampler.mipmap.is_some());
+        let texture = texture.with_mipmaps_if(wants_mipmaps);
+        let kept = (!self.samplers.is_empty() && !wants_mipmaps).then(|| texture.clone());
+        let bound = BoundTexture::for_glsl(
+            texture,
+            declared,
+            access != Access::Unused,
+            self.interface().is_y_down,
+        )?;
         require!(
             bound.texels.is_writable() || access != Access::Written,
             "the shader writes to `{}`, so its buffer must be writable",
             declared.name
         );
+        self.unsampled
+            .extend(kept.map(|texture| (id.index(), texture)));
         self.textures[id] = Some(bound);
         Ok(())
     }

@@ -24,7 +24,12 @@ pub(super) fn initial(module: &Module) -> (Vec<u32>, Vec<Origin>) {
         let Some(initial) = &uniform.initial else {
             return Origin::Unset;
         };
-        write(&mut words, &uniform.field, 0, initial.iter().copied());
+        write(
+            &mut words,
+            &uniform.field,
+            0,
+            initial.iter().map(|&word| word.into()),
+        );
         Origin::Default
     });
     let origins = origins.collect();
@@ -49,13 +54,13 @@ impl Instance<'_> {
         name: &str,
         values: &[T],
     ) -> Result<(), Error> {
-        let convert = |kind, value: T| to_word(kind, value.into());
+        let convert = |field: &Field, value: T| to_bits(field, value.into());
         with_default_float_mode(|| self.write_uniform(name, values, convert))
     }
 
     /// Like [`Instance::set_uniform`], but each word is stored as it is.
     pub fn set_uniform_bits(&mut self, name: &str, words: &[u32]) -> Result<(), Error> {
-        self.write_uniform(name, words, |_, word| Ok(word))
+        self.write_uniform(name, words, |_, word| Ok(word.into()))
     }
 
     /// The declaration that [`Instance::set_uniform`] would set under this name.
@@ -91,8 +96,8 @@ impl Instance<'_> {
             let numbers = elements.into_iter();
             let numbers = numbers.flat_map(|own| own.into_iter().take(field.rows as usize));
             let words = numbers.map(|number| match field.kind {
-                ScalarKind::Float => (number as f32).to_bits(),
-                _ => number as i32 as u32,
+                ScalarKind::Float => to_bits(field, number).unwrap_or(0),
+                _ => i64::from(number as i32) as u64,
             });
             write(self.memory_to_set(home, Origin::Default), field, 0, words);
         }
@@ -132,7 +137,7 @@ impl Instance<'_> {
         &mut self,
         name: &str,
         values: &[T],
-        convert: impl Fn(ScalarKind, T) -> Result<u32, String>,
+        convert: impl Fn(&Field, T) -> Result<u64, String>,
     ) -> Result<(), Error> {
         let program = self.program.clone();
         let module = program.module();
@@ -143,10 +148,10 @@ impl Instance<'_> {
         };
         check_count(name, field, element, values.len())?;
         for &value in values {
-            let checked = convert(field.kind, value);
+            let checked = convert(field, value);
             checked.map_err(|why| Error::Input(format!("in the uniform `{name}`: {why}")))?;
         }
-        let words = values.iter().flat_map(|&value| convert(field.kind, value));
+        let words = values.iter().flat_map(|&value| convert(field, value));
         let memory = self.memory_to_set(home, Origin::Caller);
         write(memory, field, element.unwrap_or(0), words);
         Ok(())
@@ -208,20 +213,28 @@ fn check_count(name: &str, field: &Field, element: Option<u32>, given: usize) ->
     Ok(())
 }
 
-fn write(memory: &mut [u32], field: &Field, element: u32, words: impl Iterator<Item = u32>) {
+/// Each of `scalars` has its bits at the low end.
+fn write(memory: &mut [u32], field: &Field, element: u32, scalars: impl Iterator<Item = u64>) {
     let skipped = element * field.columns * field.rows;
-    for (place, word) in field.words().skip(skipped as usize).zip(words) {
-        memory[place as usize] = word;
+    for ((word, shift), bits) in field.places().skip(skipped as usize).zip(scalars) {
+        let (word, mask) = (
+            word as usize,
+            u32::MAX >> 32u32.saturating_sub(field.bits) << shift,
+        );
+        memory[word] = memory[word] & !mask | (bits as u32) << shift & mask;
+        if field.bits == 64 {
+            memory[word + 1] = (bits >> 32) as u32;
+        }
     }
 }
 
-fn to_word(kind: ScalarKind, value: f64) -> Result<u32, String> {
-    match kind {
-        ScalarKind::Float => Ok((value as f32).to_bits()),
-        ScalarKind::Bool => Ok(u32::from(value != 0.0)),
-        ScalarKind::Int if f64::from(value as i32) == value => Ok(value as i32 as u32),
-        ScalarKind::Uint if f64::from(value as u32) == value => Ok(value as u32),
-        ScalarKind::Int => Err(format!("{value} is not a 32-bit integer")),
-        ScalarKind::Uint => Err(format!("{value} is not an unsigned 32-bit integer")),
-    }
+fn to_bits(field: &Field, value: f64) -> Result<u64, String> {
+    let bits = field.bits;
+    field
+        .kind
+        .encode(bits, value)
+        .ok_or_else(|| match field.kind {
+            ScalarKind::Int => format!("{value} is not a {bits}-bit integer"),
+            _ => format!("{value} is not an unsigned {bits}-bit integer"),
+        })
 }

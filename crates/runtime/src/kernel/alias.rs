@@ -24,8 +24,11 @@ use super::{Launch, Shape};
 use crate::buffer::union;
 
 impl Launch<'_> {
-    /// Adds the shapes and words for the bindings that overlap. Only writable words can.
+    /// Adds the shapes and words for the bindings that overlap, where the kernel writes one of them.
     pub fn describe_overlaps(&mut self) {
+        if self.written.is_empty() {
+            return;
+        }
         let mut writable = SmallVec::<[_; 32]>::new();
         for (slot, words) in (0..).zip(&self.words) {
             if let Words::Writable(words @ [_, ..]) = *words {
@@ -41,7 +44,11 @@ impl Launch<'_> {
             }
             let parts;
             (parts, rest) = rest.split_at_mut(count);
-            if count == 1 {
+            if count == 1
+                || !parts
+                    .iter()
+                    .any(|part| self.written.contains(&part.0.index()))
+            {
                 continue;
             }
             self.shapes.push(Shape::Union);
@@ -74,27 +81,21 @@ impl Overlaps {
     /// Takes the launch's last shapes.
     pub fn declare(linker: &mut Linker) -> Self {
         let (mut parts, mut union) = (FxHashMap::default(), MemoryId(0));
-        let read_only = || Space::Buffer { writable: false };
+        let space = |writable| Space::Buffer { writable };
         while linker.has_shapes() {
             match linker.next_shape() {
                 Shape::Part { memory, is_whole } => {
-                    let before = (!is_whole).then(|| linker.bind("before", read_only(), 0));
+                    let before = (!is_whole).then(|| linker.bind("before", space(false), 0));
                     parts.insert(memory, Part { union, before });
                 }
-                _ => union = linker.bind("union", read_only(), 0),
+                _ => union = linker.bind("union", space(true), 0),
             }
         }
         Self(parts)
     }
 
-    /// Points each access at its union, unless nothing writes that.
-    pub fn redirect(mut self, kernel: &mut Module) {
-        for (&memory, part) in &self.0 {
-            if !kernel.memories[memory].is_read_only() {
-                kernel.memories[part.union].space = Space::Buffer { writable: true };
-            }
-        }
-        (self.0).retain(|_, part| !kernel.memories[part.union].is_read_only());
+    /// Points each access at its union.
+    pub fn redirect(self, kernel: &mut Module) {
         if self.0.is_empty() {
             return;
         }

@@ -6,8 +6,8 @@
 use shadelane_ir::interface::{ScalarKind, Varying};
 use shadelane_ir::{Input, Module, Op, Output, Stage};
 
-use super::picture::locate;
-use super::pixel;
+use super::codec;
+use super::picture::{locate, lone_sample};
 use super::{Entry, Shape};
 
 pub const COUNT: u32 = 0;
@@ -88,7 +88,7 @@ pub(super) fn build(entry: &mut Entry) {
         (memory, words) if scalar < words => {
             c.load(memory, c.offset(c.scaled(index, words), scalar))
         }
-        _ if scalar == 3 => pixel::one(c, kind),
+        _ if scalar == 3 => codec::one(c, kind),
         _ => c.constant(0),
     };
     let input = |&input: &Input| match input {
@@ -101,8 +101,7 @@ pub(super) fn build(entry: &mut Entry) {
         Input::FragCoord(axis) => element(arrays.len() - 1, axis, ScalarKind::Float),
         Input::VertexId => c.iadd(index, c.load(parameters, FIRST_VERTEX)),
         Input::InstanceId => c.load(parameters, INSTANCE),
-        Input::FrontFacing => c.constant(1),
-        _ => c.constant(0),
+        other => lone_sample(c, other),
     };
     let args: Vec<_> = shader.inputs.iter().map(input).collect();
     let results = c.call(main, &args, shader.outputs.len());

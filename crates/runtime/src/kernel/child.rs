@@ -1,6 +1,5 @@
 //! The functions behind an SkSL child's `eval`.
 
-use shadelane_ir::interface::ScalarKind;
 use shadelane_ir::{Function, FunctionId, Memory, MemoryId, Stage};
 
 use super::code::Code;
@@ -42,9 +41,9 @@ pub fn color(name: &str, memory: MemoryId) -> Function {
 
 pub fn image(name: &str, source: Source) -> Function {
     let c = Code::new(name);
-    let reader = Reader::new(&c, source, ScalarKind::Float);
+    let reader = Reader::new(&c, source);
     let level = reader.base_level();
-    let filter = source.shape.sampler.magnify;
+    let filter = reader.sampler.magnify;
     let axes = [0, 1].map(|axis| {
         let place = Coordinate::Texels(c.param());
         reader.axis(&level, axis, place, filter, Tie::Lower)

@@ -2,6 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 
+use shadelane_ir::float_mode::with_default_float_mode;
 use shadelane_ir::{Builder, Callee, Function, FunctionId, MemoryId, Op, Type, Value};
 
 /// A value, or a number that becomes a constant.
@@ -85,6 +86,12 @@ impl Code {
 
     pub fn finish(self, results: &[Value]) -> Function {
         self.0.into_inner().finish(results)
+    }
+
+    /// The bits of values that follow from constants alone.
+    pub fn evaluate(&self, values: &[Value]) -> Vec<u32> {
+        let bits = with_default_float_mode(|| self.builder().function().evaluate(values));
+        bits.expect("the code is pure")
     }
 
     pub fn op(&self, op: Op, args: &[Value]) -> Value {

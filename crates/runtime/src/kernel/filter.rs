@@ -3,13 +3,12 @@
 //! Each axis is worked out by itself, and a texel's index is its row's start plus x. So what
 //! depends on one coordinate can be hoisted, and neighbouring pixels load neighbouring words.
 
-use shadelane_ir::interface::ScalarKind;
 use shadelane_ir::{MemoryId, Op, SELDOM, Value};
 
 use super::code::Code;
-use super::pixel::Codec;
+use super::codec::Codec;
 use crate::texture::{TextureShape, descriptor};
-use crate::{Filter, Format, Wrap};
+use crate::{Filter, Sampler, Wrap};
 
 /// A bound texture, as a kernel sees it.
 #[derive(Clone, Copy)]
@@ -83,15 +82,20 @@ pub struct Reader<'c> {
     pub code: &'c Code,
     pub codec: Codec<'c>,
     pub source: Source,
+    pub sampler: Sampler,
+    /// Whether a weight of 0 is enough to leave a texel out, since none is an infinity or a NaN.
+    pub has_finite_texels: bool,
 }
 
 impl<'c> Reader<'c> {
-    pub fn new(code: &'c Code, source: Source, kind: ScalarKind) -> Self {
+    pub fn new(code: &'c Code, source: Source) -> Self {
         let format = source.shape.format;
         Self {
             code,
-            codec: Codec::new(code, format, kind),
+            codec: Codec::new(code, format),
+            sampler: source.shape.state.sampler,
             source,
+            has_finite_texels: format.is_normalized(),
         }
     }
 
@@ -118,7 +122,7 @@ impl<'c> Reader<'c> {
                 false => side,
             }
         });
-        let texel_words = self.codec.format.words() as u32;
+        let texel_words = self.codec.format.words();
         MipLevel {
             size,
             start: c.load(self.source.descriptor, c.iadd(number, descriptor::STARTS)),
@@ -136,7 +140,7 @@ impl<'c> Reader<'c> {
         filter: Filter,
         tie: Tie,
     ) -> Axis {
-        let (c, wrap) = (self.code, self.source.shape.sampler.wrap[axis]);
+        let (c, wrap) = (self.code, self.sampler.wrap[axis]);
         let side = c.float_of(level.size[axis]);
         if filter == Filter::Nearest {
             let place = self.in_texels(place, side, 0.0);
@@ -254,17 +258,12 @@ impl<'c> Reader<'c> {
         let at = |tap| self.blend_from(inner, place.with(self.code, inner.len(), tap), read);
         let first = at(axis.first);
         match axis.second {
-            Some((second, weight)) if self.has_finite_texels() && !axis.is_often_centred => {
+            Some((second, weight)) if self.has_finite_texels && !axis.is_often_centred => {
                 self.code.mix(&first, &at(second), weight)
             }
             Some((second, weight)) => self.mix_lazily(&first, weight, || at(second)),
             None => first,
         }
-    }
-
-    /// Whether a weight of 0 is enough to leave a texel out, since none is an infinity or a NaN.
-    fn has_finite_texels(&self) -> bool {
-        self.codec.format == Format::Rgba8
     }
 
     /// `first`, mixed with `second`. That is computed only near where `weight` is not 0.
@@ -276,7 +275,7 @@ impl<'c> Reader<'c> {
     ) -> Vec<Value> {
         let c = self.code;
         let mut is_needed = c.fne(weight, 0.0);
-        if self.has_finite_texels() {
+        if self.has_finite_texels {
             is_needed = c.any_nearby(is_needed);
         }
         c.choose(
@@ -296,7 +295,19 @@ impl<'c> Reader<'c> {
             }
         }
         let x = x.expect("every texture has an x");
-        c.iadd(row, c.scaled(x, self.codec.format.words() as u32))
+        c.iadd(row, c.scaled(x, self.codec.format.words()))
+    }
+
+    /// The words of the border's texel.
+    fn border(&self) -> [Value; 4] {
+        match self.source.shape.state.border {
+            Some(channels) => self
+                .codec
+                .format
+                .encode(channels)
+                .map(|word| self.code.constant(word)),
+            None => [0, 1, 2, 3].map(|word| self.describe(descriptor::BORDER + word)),
+        }
     }
 
     /// The raw channels of a texel, or of the border.
@@ -305,7 +316,10 @@ impl<'c> Reader<'c> {
             self.codec
                 .load(self.source.texels, self.index(level, place.at))
         };
-        let mut words = match place.follows.filter(|_| self.has_finite_texels()) {
+        let mut words = match place
+            .follows
+            .filter(|_| self.has_finite_texels && self.codec.format.words() == 1)
+        {
             None => load(),
             Some(Follows { index, except }) => {
                 let (c, [_, y, layer]) = (self.code, place.at);
@@ -321,8 +335,8 @@ impl<'c> Reader<'c> {
             }
         };
         if let Some(is_inside) = place.is_inside {
-            for (word, border) in words.iter_mut().zip(descriptor::BORDER..) {
-                *word = self.code.select(is_inside, *word, self.describe(border));
+            for (word, border) in words.iter_mut().zip(self.border()) {
+                *word = self.code.select(is_inside, *word, border);
             }
         }
         self.codec.unpack(&words)

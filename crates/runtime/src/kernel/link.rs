@@ -1,9 +1,10 @@
 //! Gathers a shader, its child effects and its texture accesses into one module.
 
 use rustc_hash::FxHashMap;
+use shadelane_ir::subgroup::IN_QUADS;
 use shadelane_ir::{
-    Call, Callee, Function, FunctionId, Level, Memory, MemoryId, Module, Node, Space, Stage, Table,
-    TextureAction, TextureId, TextureOp,
+    Call, Callee, Function, FunctionId, Level, Memory, MemoryId, Module, Node, SamplerId, Space,
+    Stage, Table, TextureAction, TextureId, TextureOp,
 };
 
 use super::filter::Source;
@@ -108,6 +109,12 @@ impl<'a> Linker<'a> {
                 _ => None,
             })
             .collect();
+        let samplers: Table<SamplerId, _> = (interface.samplers.iter())
+            .map(|_| match self.next_shape() {
+                Shape::Sampler(state) => Some(state),
+                _ => None,
+            })
+            .collect();
         let children: Vec<_> = (interface.children.iter())
             .map(|child| self.paint(&child.name, child.stage))
             .collect();
@@ -121,6 +128,8 @@ impl<'a> Linker<'a> {
             for inst in function.insts.iter_mut() {
                 if inst.op.names_memory() {
                     inst.imm = memories[inst.memory()].0;
+                } else if inst.op.is_subgroup_op() && module.stage == Stage::Fragment {
+                    inst.imm |= IN_QUADS;
                 }
             }
             function.body.walk_mut(&mut |node| {
@@ -131,8 +140,13 @@ impl<'a> Linker<'a> {
                     Callee::Texture(op) => {
                         let op = simplify_level(op, call, original, module);
                         *access_ids.entry(op).or_insert_with(|| {
-                            let (declared, source) =
+                            let (declared, mut source) =
                                 (&interface.textures[op.texture], sources[op.texture]);
+                            if let (Some(source), Some(state)) =
+                                (&mut source, op.sampler.and_then(|id| samplers[id]))
+                            {
+                                source.shape = source.shape.sampled_with(state);
+                            }
                             accesses.push(texture::access(op, call, declared, source));
                             FunctionId::from(first + module.functions.len() + accesses.len() - 1)
                         })

@@ -7,13 +7,13 @@ mod alias;
 pub mod batch;
 mod child;
 mod code;
+mod codec;
 mod cube;
 mod dispatch;
 mod filter;
-mod image_format;
 mod link;
 pub mod picture;
-mod pixel;
+mod srgb;
 mod texture;
 pub mod triangle;
 
@@ -22,7 +22,7 @@ use shadelane_ir::{Input, MemoryId, Module, Space, Stage, Value};
 use smallvec::SmallVec;
 
 use crate::texture::{BoundTexture, TextureShape};
-use crate::{Format, Program};
+use crate::{Format, Program, SamplerState};
 use alias::Overlaps;
 use code::Code;
 use link::Linker;
@@ -41,6 +41,7 @@ pub enum Shape {
     /// The program with this id. Its textures and children follow.
     Effect(u64),
     Texture(TextureShape),
+    Sampler(SamplerState),
     Color,
     Unbound,
     /// Words that several bindings overlap in. Their parts follow.
@@ -58,20 +59,29 @@ pub struct Launch<'a> {
     pub shapes: SmallVec<[Shape; 24]>,
     pub programs: SmallVec<[&'a Program; 8]>,
     pub words: SmallVec<[Words<'a>; 32]>,
+    /// The places in `words` of those that the kernel writes.
+    written: SmallVec<[usize; 8]>,
 }
 
 impl<'a> Launch<'a> {
     pub fn new(entry: Shape, words: &[Words<'a>]) -> Self {
         let mut launch = Self::default();
         launch.shapes.push(entry);
-        launch.words.extend_from_slice(words);
+        for &words in words {
+            launch.add_words(words, matches!(words, Words::Writable(_)));
+        }
         launch
     }
 
-    pub fn add_texture(&mut self, texture: &'a BoundTexture) {
+    pub fn add_words(&mut self, words: Words<'a>, is_written: bool) {
+        self.written.extend(is_written.then_some(self.words.len()));
+        self.words.push(words);
+    }
+
+    pub fn add_texture(&mut self, texture: &'a BoundTexture, is_written: bool) {
         self.shapes.push(Shape::Texture(texture.shape));
         self.words.push(Words::ReadOnly(&texture.descriptor));
-        self.words.push(texture.texels.words());
+        self.add_words(texture.texels.words(), is_written);
     }
 }
 

@@ -5,7 +5,7 @@ use shadelane_ir::{Input, MemoryId, Module, Output, Stage, Value};
 
 use super::Entry;
 use super::code::Code;
-use super::pixel::{self, Codec};
+use super::codec::{self, Codec};
 use crate::Format;
 
 /// The word where pixel (0, 0) would be. It wraps around if that is outside the buffer.
@@ -42,7 +42,7 @@ impl Pixel {
     /// The x or y of `gl_FragCoord`.
     pub fn coordinate(&self, c: &Code, shader: &Module, axis: u32) -> Value {
         let centre = self.centre(c, axis);
-        match axis == 1 && shader.interface.origin_upper_left {
+        match axis == 1 && shader.interface.origin_upper_left && !shader.interface.is_y_down {
             true => c.fsub(c.load(self.parameters, SIZE + 1), centre),
             false => centre,
         }
@@ -53,7 +53,7 @@ impl Pixel {
         let channel = |channel| {
             let place = (shader.outputs.iter()).position(|&o| o == Output::Color(channel));
             place.map(|place| results[place]).unwrap_or(match channel {
-                3 => pixel::one(c, color_kind(shader)),
+                3 => codec::one(c, color_kind(shader)),
                 _ => c.constant(0),
             })
         };
@@ -65,12 +65,7 @@ impl Pixel {
         let [origin, stride] = [ORIGIN, ROW_STRIDE].map(|word| c.load(self.parameters, word));
         let row = c.iadd(origin, c.imul(y, stride));
         let index = c.iadd(row, c.scaled(x, self.format.words() as u32));
-        let codec = Codec {
-            is_snorm: false,
-            code: c,
-            format: self.format,
-            kind: color_kind(shader),
-        };
+        let codec = Codec::new(c, self.format.texels(color_kind(shader)));
         codec.store(self.target, index, color);
     }
 }
@@ -106,11 +101,10 @@ pub(super) fn build(entry: &mut Entry, format: Format, unpremultiplies: bool) {
         Input::FragCoord(axis @ (0 | 1)) => xy[axis as usize],
         Input::FragCoord(2) => c.constant(0.5),
         Input::FragCoord(_) => c.constant(1.0),
-        Input::FrontFacing => c.constant(1),
         Input::Source(channel) => operands[0][channel as usize],
         Input::Destination(channel) => operands[1][channel as usize],
         Input::Varying(word) => full_screen_varying(c, &pixel, shader, word),
-        _ => c.constant(0),
+        other => lone_sample(c, other),
     };
     let args: Vec<_> = shader.inputs.iter().map(input).collect();
     let results = c.call(main, &args, shader.outputs.len());
@@ -119,6 +113,15 @@ pub(super) fn build(entry: &mut Entry, format: Format, unpremultiplies: bool) {
         unpremultiply(c, &mut color, format);
     }
     pixel.store(c, shader, &color);
+}
+
+/// An input that the caller has no value for, in a pixel of one sample.
+pub(super) fn lone_sample(c: &Code, input: Input) -> Value {
+    match input {
+        Input::FrontFacing | Input::SampleMask | Input::SampleCount => c.constant(1),
+        Input::SamplePosition(_) => c.constant(0.5),
+        _ => c.constant(0),
+    }
 }
 
 /// What a varying holds with no vertex shader: white for a colour, and otherwise the texture

@@ -4,12 +4,11 @@ use shadelane_ir::interface::{self, Dimension};
 use shadelane_ir::{Call, Function, Level, Op, TextureAction, TextureOp, TextureOperands, Value};
 
 use super::code::Code;
+use super::codec;
 use super::cube::Face;
 use super::filter::{Axis, Coordinate, MipLevel, Place, Reader, Source, Tie, inside};
-use super::image_format::ImageFormat;
-use super::pixel;
 use crate::texture::descriptor;
-use crate::{Compare, Filter, Wrap};
+use crate::{Compare, Encoding, Filter, Swizzle, TexelFormat, Wrap};
 
 /// The function that does `op`, with the operands and results of `call`.
 pub fn access(
@@ -22,9 +21,12 @@ pub fn access(
     let args = c.params(call.args.len());
     let mut results = match source {
         Some(source) => {
-            let format = declared.format.as_deref().and_then(ImageFormat::parse);
-            let mut reader = Reader::new(&c, source, declared.kind);
-            reader.codec.is_snorm = format.is_some_and(ImageFormat::is_snorm);
+            let format = declared
+                .format
+                .as_deref()
+                .and_then(TexelFormat::of_qualifier);
+            let mut reader = Reader::new(&c, source);
+            reader.has_finite_texels |= op.compares;
             let access = Access {
                 reader,
                 format,
@@ -41,7 +43,7 @@ pub fn access(
 }
 
 fn unbound(c: &Code, op: TextureOp, declared: &interface::Texture) -> Vec<Value> {
-    let (zero, one) = (c.constant(0), pixel::one(c, declared.kind));
+    let (zero, one) = (c.constant(0), codec::one(c, declared.kind));
     match op.action {
         TextureAction::Size | TextureAction::Levels => vec![c.constant(1); 4],
         TextureAction::Gather(3) if !op.compares => vec![one; 4],
@@ -62,7 +64,7 @@ struct Site<'c> {
 
 struct Access<'c> {
     reader: Reader<'c>,
-    format: Option<ImageFormat>,
+    format: Option<TexelFormat>,
     operands: TextureOperands<'c>,
     op: TextureOp,
     declared: &'c interface::Texture,
@@ -79,12 +81,18 @@ impl<'c> Access<'c> {
             TextureAction::Levels => vec![reader.describe(descriptor::LEVELS)],
             TextureAction::QueryLevel => self.query_level(),
             TextureAction::Fetch => self.at_texel(4, |index| {
-                let raw = reader.codec.unpack(&reader.codec.load(texels, index));
-                self.narrow(reader.codec.normalize(&raw))
+                let words = match self.is_packed() {
+                    true => reader.codec.load_at_byte(texels, index),
+                    false => reader.codec.load(texels, index),
+                };
+                self.swizzle(&self.narrow(reader.codec.decode(&words)))
             }),
             TextureAction::Write => self.at_texel(0, |index| {
                 let channels = self.narrow(data.to_vec());
-                reader.codec.store(texels, index, &channels);
+                match self.is_packed() {
+                    true => reader.codec.store_at_byte(texels, index, &channels),
+                    false => reader.codec.store(texels, index, &channels),
+                }
                 Vec::new()
             }),
             TextureAction::Atomic(atomic) => self.at_texel(1, |index| {
@@ -96,6 +104,24 @@ impl<'c> Access<'c> {
 
     fn is_cube(&self) -> bool {
         self.declared.dimension == Dimension::Cube
+    }
+
+    /// Whether texels share words. Their indices are then in bytes.
+    fn is_packed(&self) -> bool {
+        self.declared.dimension == Dimension::Buffer && self.reader.codec.format.bytes() < 4
+    }
+
+    fn is_in_texels(&self) -> bool {
+        self.declared.dimension == Dimension::Rect || self.reader.source.shape.state.is_unnormalized
+    }
+
+    fn swizzle(&self, channels: &[Value]) -> Vec<Value> {
+        let pick = |swizzle| match swizzle {
+            Swizzle::Channel(index) => channels[usize::from(index % 4)],
+            Swizzle::Zero => self.reader.code.constant(0),
+            Swizzle::One => codec::one(self.reader.code, self.declared.kind),
+        };
+        self.reader.source.shape.swizzle.map(pick).to_vec()
     }
 
     fn level(&self, number: Value) -> MipLevel {
@@ -124,7 +150,7 @@ impl<'c> Access<'c> {
     fn narrow(&self, texel: Vec<Value>) -> Vec<Value> {
         let codec = self.reader.codec;
         match self.format {
-            Some(format) => format.narrow(codec.code, &texel, codec.kind, codec.format),
+            Some(format) => codec.narrow(&texel, format),
             None => texel,
         }
     }
@@ -144,7 +170,22 @@ impl<'c> Access<'c> {
         )]);
         let tests = bounds.filter_map(|(index, bound)| Some(c.ult(index?, bound)));
         let is_inside = tests.reduce(|a, b| c.both(a, b)).expect("there is an x");
-        let index = self.reader.index(&level, at);
+        if self.declared.is_multisample {
+            let first = c.imul(
+                at[2].unwrap_or(c.constant(0)),
+                self.reader.describe(descriptor::LEVELS),
+            );
+            at[2] = Some(
+                operands
+                    .level
+                    .first()
+                    .map_or(first, |&sample| c.iadd(first, sample)),
+            );
+        }
+        let index = match (self.is_packed(), at[0]) {
+            (true, Some(x)) => c.scaled(x, self.reader.codec.format.bytes()),
+            _ => self.reader.index(&level, at),
+        };
         c.choose(is_inside, || access(index), || vec![c.constant(0); results])
     }
 
@@ -168,9 +209,9 @@ impl<'c> Access<'c> {
         }
         let coordinate = |(axis, &place): (usize, &Value)| {
             let offset = operands.offsets.get(axis).map(|&offset| c.float_of(offset));
-            match self.declared.dimension {
-                Dimension::Rect => Coordinate::Texels(offset.map_or(place, |o| c.fadd(place, o))),
-                _ => Coordinate::Normalized(place, offset),
+            match self.is_in_texels() {
+                true => Coordinate::Texels(offset.map_or(place, |o| c.fadd(place, o))),
+                false => Coordinate::Normalized(place, offset),
             }
         };
         let coordinates = operands.coordinates.iter().enumerate().map(coordinate);
@@ -181,8 +222,17 @@ impl<'c> Access<'c> {
         }
     }
 
-    /// The level of detail, before any clamp.
+    /// The level of detail, with the sampler's bias and within its limits.
     fn detail(&self, site: &Site) -> Value {
+        let (c, detail) = (self.reader.code, self.shaders_detail(site));
+        match self.reader.source.shape.state.detail {
+            Some([bias, least, most]) => c.clamp(c.fadd(detail, bias), least, most),
+            None => detail,
+        }
+    }
+
+    /// The level of detail, before any clamp.
+    fn shaders_detail(&self, site: &Site) -> Value {
         let (c, operands) = (self.reader.code, &self.operands);
         let steps: Vec<Value> = match self.op.level {
             Level::Explicit => return operands.level[0],
@@ -200,9 +250,9 @@ impl<'c> Access<'c> {
                     .to_vec(),
                 None => step.to_vec(),
             };
-            let in_texels = |(part, axis)| match self.declared.dimension {
-                Dimension::Rect => part,
-                _ => c.fmul(
+            let in_texels = |(part, axis)| match self.is_in_texels() {
+                true => part,
+                false => c.fmul(
                     part,
                     c.float_of(self.reader.describe(descriptor::SIZE + axis)),
                 ),
@@ -217,6 +267,7 @@ impl<'c> Access<'c> {
         match (self.op.level, self.op.action) {
             (Level::Bias, _) => c.fma(doubled(), 0.5, operands.level[0]),
             (_, TextureAction::QueryLevel) => c.fmul(doubled(), 0.5),
+            _ if self.reader.source.shape.state.detail.is_some() => c.fmul(doubled(), 0.5),
             // A sample treats all that is not above 0 alike.
             _ => {
                 let is_minified = c.any_nearby(c.flt(1.0, longest));
@@ -238,7 +289,7 @@ impl<'c> Access<'c> {
 
     fn query_level(&self) -> Vec<Value> {
         let detail = self.detail(&self.site());
-        let chosen = match self.reader.source.shape.sampler.mipmap {
+        let chosen = match self.reader.sampler.mipmap {
             Some(between) => self.chosen_level(detail, between),
             None => self.reader.code.constant(0.0),
         };
@@ -246,11 +297,13 @@ impl<'c> Access<'c> {
     }
 
     fn sample(&self) -> Vec<Value> {
-        let (c, sampler) = (self.reader.code, self.reader.source.shape.sampler);
+        let (c, sampler) = (self.reader.code, self.reader.sampler);
         let site = self.site();
         let at_base = |filter| self.filter(&site, &self.reader.base_level(), filter);
         let needs_detail = sampler.mipmap.is_some() || sampler.minify != sampler.magnify;
-        let raw = if self.op.level == Level::Base || !needs_detail {
+        let is_base =
+            self.op.level == Level::Base && self.reader.source.shape.state.detail.is_none();
+        let raw = if is_base || !needs_detail {
             at_base(sampler.magnify)
         } else {
             let detail = self.detail(&site);
@@ -267,12 +320,12 @@ impl<'c> Access<'c> {
         };
         match self.op.compares {
             true => raw,
-            false => self.reader.codec.normalize(&raw),
+            false => self.swizzle(&self.reader.codec.normalize(&raw)),
         }
     }
 
     fn across_levels(&self, site: &Site, detail: Value, between: Filter) -> Vec<Value> {
-        let (c, sampler) = (self.reader.code, self.reader.source.shape.sampler);
+        let (c, sampler) = (self.reader.code, self.reader.sampler);
         let at = |number| self.filter(site, &self.level(number), sampler.minify);
         let chosen = self.chosen_level(detail, between);
         // The bound lets the levels' starts be looked up with no test.
@@ -334,18 +387,14 @@ impl<'c> Access<'c> {
             place.follows = None;
         }
         let raw = self.reader.texel(level, place);
-        let Some(reference) = self.operands.reference else {
+        let Some(mut reference) = self.operands.reference else {
             return raw;
         };
+        if self.reader.codec.format == TexelFormat::even(1, 16, Encoding::Unorm) {
+            reference = c.clamp(reference, 0.0, 1.0);
+        }
         let depth = self.reader.codec.normalize(&raw)[0];
-        let passes = match self.reader.source.shape.sampler.compare {
-            Compare::Less => c.flt(reference, depth),
-            Compare::LessOrEqual => c.fle(reference, depth),
-            Compare::Greater => c.flt(depth, reference),
-            Compare::GreaterOrEqual => c.fle(depth, reference),
-            Compare::Equal => c.feq(reference, depth),
-            Compare::NotEqual => c.fne(reference, depth),
-        };
+        let passes = compare(c, self.reader.sampler.compare, reference, depth);
         vec![c.select(passes, 1.0, 0.0)]
     }
 
@@ -370,7 +419,7 @@ impl<'c> Access<'c> {
             let first = c.floor(reader.in_texels(site.coordinates[axis], side, -0.5));
             [first, c.fadd(first, 1.0)].map(|index| match site.face {
                 Some(_) => inside(c.int_of(c.clamp(index, -1.0, side))),
-                None => reader.wrap(reader.source.shape.sampler.wrap[axis], index, side),
+                None => reader.wrap(reader.sampler.wrap[axis], index, side),
             })
         });
         let corner = |(x, y): (usize, usize)| {
@@ -378,7 +427,7 @@ impl<'c> Access<'c> {
             let raw = self.read(&site, &level, place.with(c, 1, taps[1][y]), Filter::Linear);
             match self.op.compares {
                 true => raw[0],
-                false => reader.codec.normalize(&raw)[usize::from(channel)],
+                false => self.swizzle(&reader.codec.normalize(&raw))[usize::from(channel)],
             }
         };
         [(0, 1), (1, 1), (1, 0), (0, 0)].map(corner).to_vec()
@@ -387,4 +436,16 @@ impl<'c> Access<'c> {
 
 fn vector(values: &[Value]) -> [Value; 3] {
     [values[0], values[1], values[2]]
+}
+
+fn compare(c: &Code, test: Compare, a: Value, b: Value) -> Value {
+    match test {
+        Compare::Less => c.flt(a, b),
+        Compare::LessOrEqual => c.fle(a, b),
+        Compare::Greater => c.flt(b, a),
+        Compare::GreaterOrEqual => c.fle(b, a),
+        Compare::Equal => c.feq(a, b),
+        Compare::NotEqual => c.fne(a, b),
+        Compare::Never | Compare::Always => c.builder().bool(test == Compare::Always),
+    }
 }

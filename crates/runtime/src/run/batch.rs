@@ -105,6 +105,10 @@ impl Outputs {
 impl Instance<'_> {
     /// Runs a vertex shader, or a fragment shader on inputs that are already interpolated.
     pub fn run_batch(&self, batch: &Batch, options: &RunOptions) -> Result<Outputs, Error> {
+        self.printing(|this| this.run_batch_once(batch, options))
+    }
+
+    fn run_batch_once(&self, batch: &Batch, options: &RunOptions) -> Result<Outputs, Error> {
         let (module, count) = (self.program().module(), batch.count);
         let is_fragment = self.stage() == Stage::Fragment;
         require!(

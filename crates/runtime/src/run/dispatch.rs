@@ -24,12 +24,14 @@ impl Instance<'_> {
             "a dispatch of {size:?} invocations is past the limit of {MAX_INVOCATIONS} on an axis"
         );
         let [x, y, z] = size.map(|side| 0..side as u32);
-        let mut launch = self.dispatch_launch(&groups);
-        let budget = options.budget();
-        let kernel = self
-            .program()
-            .kernel(&mut launch, options.backend, &budget)?;
-        kernel.run(&Job { x, y, z }, &launch.words, &budget)
+        self.printing(|this| {
+            let mut launch = this.dispatch_launch(&groups);
+            let budget = options.budget();
+            let kernel = self
+                .program()
+                .kernel(&mut launch, options.backend, &budget)?;
+            kernel.run(&Job { x, y, z }, &launch.words, &budget)
+        })
     }
 
     pub(super) fn dispatch_launch<'s>(&'s self, groups: &'s [u32; 3]) -> Launch<'s> {

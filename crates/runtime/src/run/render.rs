@@ -18,13 +18,13 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    pub fn new(target: &Target, stage: Stage) -> Self {
+    pub fn new(target: &Target, shader: &Module) -> Self {
         let Target { layout, clip, .. } = target;
         let ([left, top], [width, height]) = (target.origin, target.picture);
         let rows = top + clip.y..top + clip.y + clip.height;
         let stride = layout.row_words();
-        let (y, row_zero, row_stride) = match (stage, layout.rows) {
-            (Stage::Fragment, RowOrder::Picture) => (
+        let (y, row_zero, row_stride) = match (shader.stage, layout.rows) {
+            (Stage::Fragment, RowOrder::Picture) if !shader.interface.is_y_down => (
                 height - rows.end..height - rows.start,
                 height - 1 - top,
                 stride.wrapping_neg(),
@@ -49,7 +49,11 @@ impl Instance<'_> {
     /// Runs an SkSL effect or a fragment shader at each pixel of `target`, and replaces the pixel
     /// with its colour. A discarded pixel stays as it was.
     pub fn render(&self, target: &Target, options: &RunOptions) -> Result<(), Error> {
-        let Canvas { job, parameters } = Canvas::new(target, self.stage());
+        self.printing(|this| this.render_once(target, options))
+    }
+
+    fn render_once(&self, target: &Target, options: &RunOptions) -> Result<(), Error> {
+        let Canvas { job, parameters } = Canvas::new(target, self.program().module());
         let words = [Words::ReadOnly(&parameters), Words::Writable(target.words)];
         let mut launch = self.picture_launch(target.layout.format, target.layout.alpha, words)?;
         let mut budget = options.budget();

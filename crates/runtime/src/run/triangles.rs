@@ -50,7 +50,9 @@ impl Instance<'_> {
         target: &Target,
         options: &RunOptions,
     ) -> Result<(), Error> {
-        with_default_float_mode(|| self.draw(vertices, triangles, target, options))
+        with_default_float_mode(|| {
+            self.printing(|this| this.draw(vertices, triangles, target, options))
+        })
     }
 
     fn draw(
@@ -73,7 +75,7 @@ impl Instance<'_> {
             return Ok(());
         };
         let feeds = self.feeds(vertices);
-        let canvas = Canvas::new(target, Stage::Fragment);
+        let canvas = Canvas::new(target, self.program().module());
         let budget = options.budget();
         for &corners in triangles {
             let triangle = corners.map(|index| positions[index as usize].map(f64::from));

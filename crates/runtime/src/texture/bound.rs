@@ -5,12 +5,16 @@ use shadelane_ir::interface::{self, Dimension, ScalarKind};
 use super::premultiply::premultiplied;
 use super::{Texture, mipmap};
 use crate::error::require;
-use crate::{Alpha, Buffer, Error, Filter, Format, Layout, MAX_SIDE, RowOrder, Sampler};
+use crate::{
+    Alpha, Buffer, Encoding, Error, Filter, Format, Layout, MAX_SIDE, RowOrder, SamplerState,
+    TexelFormat,
+};
 
 /// The words that tell a kernel where a texture's texels are. Strides are signed, in words.
 pub(crate) mod descriptor {
     /// Width, height and layers.
     pub const SIZE: u32 = 0;
+    /// Or the samples, if it has those.
     pub const LEVELS: u32 = 3;
     pub const ROW_STRIDE: u32 = 4;
     pub const LAYER_STRIDE: u32 = 5;
@@ -24,25 +28,125 @@ pub(crate) mod descriptor {
     pub const LEN: u32 = STARTS + 33;
 }
 
+/// Where one channel of a sample comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Swizzle {
+    /// Red is 0 and alpha is 3.
+    Channel(u8),
+    /// The constant.
+    Zero,
+    /// The constant.
+    One,
+}
+
+impl Swizzle {
+    /// Each channel in its own place.
+    pub const IDENTITY: [Self; 4] = [
+        Self::Channel(0),
+        Self::Channel(1),
+        Self::Channel(2),
+        Self::Channel(3),
+    ];
+}
+
 /// All that a kernel's code knows of a texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TextureShape {
-    pub format: Format,
-    pub sampler: Sampler,
+    pub format: TexelFormat,
+    pub swizzle: [Swizzle; 4],
+    pub state: SamplerState,
     /// No less than its last level. All but the longest textures with mipmaps have the same.
     pub level_bound: u32,
 }
 
+impl TextureShape {
+    fn new(format: TexelFormat, swizzle: [Swizzle; 4], levels: usize) -> Self {
+        let level_bound = match levels {
+            ..=1 => 0,
+            2..=16 => 15,
+            _ => MAX_SIDE.ilog2(),
+        };
+        Self {
+            format,
+            swizzle,
+            state: SamplerState::default(),
+            level_bound,
+        }
+    }
+
+    /// Takes as much of a sampler as the texture can follow.
+    pub fn sampled_with(self, mut state: SamplerState) -> Self {
+        let sampler = &mut state.sampler;
+        if self.format.kind() != ScalarKind::Float {
+            (sampler.magnify, sampler.minify) = (Filter::Nearest, Filter::Nearest);
+            sampler.mipmap = sampler.mipmap.and(Some(Filter::Nearest));
+        }
+        sampler.mipmap = sampler.mipmap.filter(|_| self.level_bound > 0);
+        Self { state, ..self }
+    }
+}
+
+/// Where a view's texels lie. Rows and layers have no gaps, and each sample is a layer.
+#[derive(Clone, Copy, Debug)]
+pub struct ViewLayout<'s> {
+    /// How texels are stored.
+    pub format: TexelFormat,
+    /// What each channel reads.
+    pub swizzle: [Swizzle; 4],
+    /// The width, the height, and the layers or slices of its first level.
+    pub size: [u32; 3],
+    /// For each pixel.
+    pub samples: u32,
+    /// The first word of each level.
+    pub starts: &'s [u32],
+}
+
+/// A texture as kernels read it.
 #[derive(Clone, Debug)]
-pub(crate) struct BoundTexture<'a> {
-    pub shape: TextureShape,
-    pub descriptor: [u32; descriptor::LEN as usize],
-    pub texels: Buffer<'a>,
+pub struct BoundTexture<'a> {
+    pub(crate) shape: TextureShape,
+    pub(crate) descriptor: [u32; descriptor::LEN as usize],
+    pub(crate) texels: Buffer<'a>,
 }
 
 impl<'a> BoundTexture<'a> {
+    /// Any texels of a buffer. Those that it does not hold read as zero.
+    pub fn view(texels: Buffer<'a>, layout: &ViewLayout) -> Self {
+        let ([width, height, layers], each) = (layout.size, layout.format.words());
+        let (levels, row) = (layout.starts.len(), width.wrapping_mul(each));
+        let mut words = [0; descriptor::LEN as usize];
+        let count = layout.samples.max(levels as u32);
+        let head = [
+            width,
+            height,
+            layers,
+            count,
+            row,
+            row.wrapping_mul(height),
+            each,
+        ];
+        words[..descriptor::BORDER as usize].copy_from_slice(&head);
+        let starts = words[descriptor::STARTS as usize..].iter_mut();
+        starts
+            .zip(layout.starts)
+            .for_each(|(word, &start)| *word = start);
+        Self {
+            shape: TextureShape::new(layout.format, layout.swizzle, levels),
+            descriptor: words,
+            texels,
+        }
+    }
+
+    /// Gives it a sampler of its own.
+    pub fn sampled_with(self, state: SamplerState) -> Self {
+        Self {
+            shape: self.shape.sampled_with(state),
+            ..self
+        }
+    }
+
     /// For an SkSL child shader, which filters premultiplied colours at the base level.
-    pub fn for_child(mut texture: Texture<'a>) -> Result<Self, Error> {
+    pub(crate) fn for_child(mut texture: Texture<'a>) -> Result<Self, Error> {
         require!(
             texture.layout.layers == 1,
             "a child's picture has one layer"
@@ -51,14 +155,16 @@ impl<'a> BoundTexture<'a> {
         if texture.layout.alpha == Alpha::Straight {
             texture = premultiplied(texture)?;
         }
-        Self::new(texture, false, false)
+        let format = texture.layout.format.texels(ScalarKind::Float);
+        Self::new(texture, format, false, false)
     }
 
     /// For a GLSL sampler or image. Mipmaps are made only if it `is_used`.
-    pub fn for_glsl(
+    pub(crate) fn for_glsl(
         mut texture: Texture<'a>,
         declared: &interface::Texture,
         is_used: bool,
+        is_y_down: bool,
     ) -> Result<Self, Error> {
         check_layers(&texture.layout, declared)?;
         let is_integer = declared.kind != ScalarKind::Float;
@@ -68,24 +174,34 @@ impl<'a> BoundTexture<'a> {
             declared.name,
             declared.type_name
         );
-        let sampler = &mut texture.sampler;
-        if is_integer {
-            (sampler.magnify, sampler.minify) = (Filter::Nearest, Filter::Nearest);
-            sampler.mipmap = sampler.mipmap.and(Some(Filter::Nearest));
-        }
         let is_volume = declared.dimension == Dimension::D3;
         if declared.is_image || matches!(declared.dimension, Dimension::Rect | Dimension::Buffer) {
             texture.levels = 1;
-        } else if sampler.mipmap.is_some() && texture.levels == 1 && is_used && !is_integer {
+        } else if texture.sampler.mipmap.is_some() && texture.levels == 1 && is_used && !is_integer
+        {
             texture = mipmap::generate(&texture, is_volume)?;
         }
         // A cube's faces are upside down in GLSL, so their top rows come first either way.
-        let flips =
-            texture.layout.rows == RowOrder::Picture && declared.dimension != Dimension::Cube;
-        Self::new(texture, flips, is_volume)
+        let flips = texture.layout.rows == RowOrder::Picture
+            && declared.dimension != Dimension::Cube
+            && !is_y_down;
+        let mut format = texture.layout.format.texels(declared.kind);
+        let qualifier = declared
+            .format
+            .as_deref()
+            .and_then(TexelFormat::of_qualifier);
+        if format.is_normalized() && qualifier.is_some_and(|own| own.encoding == Encoding::Snorm) {
+            format.encoding = Encoding::Snorm;
+        }
+        Self::new(texture, format, flips, is_volume)
     }
 
-    fn new(mut texture: Texture<'a>, flips: bool, is_volume: bool) -> Result<Self, Error> {
+    fn new(
+        texture: Texture<'a>,
+        format: TexelFormat,
+        flips: bool,
+        is_volume: bool,
+    ) -> Result<Self, Error> {
         let layout = texture.layout;
         let signed = |stride: u32| if flips { stride.wrapping_neg() } else { stride };
         let mut words = [0; descriptor::LEN as usize];
@@ -117,18 +233,9 @@ impl<'a> BoundTexture<'a> {
             );
         }
 
-        let level_bound = match texture.levels {
-            ..=1 => 0,
-            2..=16 => 15,
-            _ => MAX_SIDE.ilog2(),
-        };
-        texture.sampler.mipmap = texture.sampler.mipmap.filter(|_| level_bound > 0);
+        let shape = TextureShape::new(format, Swizzle::IDENTITY, texture.levels as usize);
         Ok(Self {
-            shape: TextureShape {
-                format: layout.format,
-                sampler: texture.sampler,
-                level_bound,
-            },
+            shape: shape.sampled_with(texture.sampler.into()),
             descriptor: words,
             texels: texture.texels,
         })

@@ -3,92 +3,19 @@
 mod bound;
 mod mipmap;
 mod premultiply;
+mod sampler;
 
 use std::borrow::Cow;
 
 use bytemuck::Pod;
 use shadelane_ir::launch::Words;
 
-pub(crate) use bound::{BoundTexture, TextureShape, descriptor};
+pub use bound::{BoundTexture, Swizzle, ViewLayout};
+pub(crate) use bound::{TextureShape, descriptor};
+pub use sampler::{Compare, Filter, Sampler, SamplerState, Wrap};
 
 use crate::error::require;
 use crate::{Buffer, Error, Layout, Target};
-
-/// How a sample between texels is made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Filter {
-    /// The texel that the sample lies in.
-    Nearest,
-    /// A blend of the texels around it.
-    #[default]
-    Linear,
-}
-
-/// What lies outside a texture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Wrap {
-    /// The nearest texel.
-    #[default]
-    Clamp,
-    /// The texture again.
-    Repeat,
-    /// The texture again, reflected at each edge.
-    Mirror,
-    /// The texture's border colour, which is transparent black unless set.
-    Decal,
-}
-
-/// When a shadow sampler gives 1: the reference is on the left, and the texel on the right.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Compare {
-    /// `<`
-    Less,
-    /// `<=`
-    #[default]
-    LessOrEqual,
-    /// `>`
-    Greater,
-    /// `>=`
-    GreaterOrEqual,
-    /// `==`
-    Equal,
-    /// `!=`
-    NotEqual,
-}
-
-/// How a texture is sampled. The default is linear and clamped, with no mipmaps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Sampler {
-    /// The filter where a texel is larger than a pixel.
-    pub magnify: Filter,
-    /// The filter where it is smaller.
-    pub minify: Filter,
-    /// The filter between mipmap levels, or `None` to read the base level alone. Levels that the
-    /// texture lacks are made when it is bound, unless the sampler is of integers.
-    pub mipmap: Option<Filter>,
-    /// For x, y and z.
-    pub wrap: [Wrap; 3],
-    /// The test of a shadow sampler.
-    pub compare: Compare,
-}
-
-impl Sampler {
-    /// One filter for all scales and one wrap for all axes, with no mipmaps.
-    pub fn new(filter: Filter, wrap: Wrap) -> Self {
-        Self {
-            magnify: filter,
-            minify: filter,
-            wrap: [wrap; 3],
-            ..Self::default()
-        }
-    }
-
-    /// Turns mipmaps on.
-    pub fn with_mipmaps(self, between_levels: Filter) -> Self {
-        let mipmap = Some(between_levels);
-        Self { mipmap, ..self }
-    }
-}
 
 /// Pixels for a sampler, a storage image or an SkSL child shader.
 #[derive(Clone, Debug)]
@@ -137,6 +64,11 @@ impl<'a> Texture<'a> {
     /// Sets how it is filtered and wrapped.
     pub fn with_sampler(self, sampler: Sampler) -> Self {
         Self { sampler, ..self }
+    }
+
+    pub(crate) fn with_mipmaps_if(mut self, are_wanted: bool) -> Self {
+        self.sampler.mipmap = self.sampler.mipmap.or(are_wanted.then_some(Filter::Linear));
+        self
     }
 
     /// Sets the colour that [`Wrap::Decal`] gives.

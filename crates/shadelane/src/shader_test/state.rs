@@ -207,6 +207,7 @@ impl<'s> State<'s> {
         }
         for block in &stage.interface().blocks {
             let name = match block.kind {
+                BlockKind::Prints => continue,
                 BlockKind::Storage => BufferName::Storage(block.binding.unwrap_or(0)),
                 BlockKind::AtomicCounters => BufferName::Counters(block.binding.unwrap_or(0)),
                 BlockKind::Uniform => continue,

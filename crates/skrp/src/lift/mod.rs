@@ -109,6 +109,7 @@ fn infer_declarations(stages: &[Parsed]) -> Module {
             name: name.to_owned(),
             type_name,
             kind: ScalarKind::Float,
+            bits: 32,
             columns: 1,
             rows,
             array,

@@ -30,6 +30,12 @@ const UNROLL_COST_WITH_BARRIERS: u32 = 48;
 /// Gives a module of one function, whose ops the selector all knows.
 pub fn prepare(source: &Module, hoist: bool, passes: &mut Passes) -> Result<Module, Error> {
     let mut module = source.clone();
+    if let Some((span, feature)) = module.cpu_only_feature() {
+        return Err(Error::Unsupported(
+            span,
+            format!("Bifrost has no {feature}"),
+        ));
+    }
     effect_as_fragment(&mut module).map_err(|(span, message)| Error::Unsupported(span, message))?;
     // A load outside a storage buffer faults, so none may move ahead of the test that guards it.
     for block in module

@@ -32,6 +32,7 @@ impl Selector<'_> {
                 self.out.push(exchange);
                 return old.into();
             }
+            AtomicOp::Insert => unreachable!("it is refused as a feature of the CPU alone"),
             AtomicOp::Add => Flag::Aadd,
             AtomicOp::SMin => Flag::Asmin,
             AtomicOp::SMax => Flag::Asmax,

@@ -220,7 +220,7 @@ impl Selector<'_> {
                 .receive(special(&[Flag::Point, Flag::V2]), 2)
                 .word(axis)
                 .into(),
-            Input::Varying(_) | Input::Source(_) | Input::Destination(_) => 0.into(),
+            _ => 0.into(),
         }
     }
 }
