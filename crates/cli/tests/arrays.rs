@@ -108,7 +108,7 @@ fn what_would_change_its_meaning_is_refused() {
     let large = (1i64 << 40).to_le_bytes().repeat(6);
     for (dtype, cause) in [
         ("<f8", "`B` holds integers"),
-        ("<i8", "1099511627776, which does not fit an int"),
+        ("<i8", "1099511627776, which does not fit int32"),
         ("<c8", "no such numbers"),
         ("<c16", "shorter than its shape"),
     ] {

@@ -177,6 +177,7 @@ extensions! {
     DrawParameters "GL_ARB_shader_draw_parameters" 140 NEVER,
     AtomicCounterOps "GL_ARB_shader_atomic_counter_ops" 420 NEVER,
     DebugPrintf "GL_EXT_debug_printf" 140 310,
+    MemoryScopes "GL_KHR_memory_scope_semantics" 420 310,
     GpuShader4 "GL_EXT_gpu_shader4" 110 NEVER,
     NonUniform "GL_EXT_nonuniform_qualifier" 140 310,
     Samplerless "GL_EXT_samplerless_texture_functions" 140 310,

@@ -125,6 +125,7 @@ pub const SUBGROUPS: Since = glsl(NEVER, NEVER).or(&[
 ]);
 /// Arrays of samplers and blocks that have no length.
 pub const OPEN_RESOURCE_ARRAYS: Since = glsl(NEVER, NEVER).or(&[NonUniform]);
+pub const MEMORY_SCOPES: Since = glsl(NEVER, NEVER).or(&[MemoryScopes]);
 pub const PRINTING: Since = glsl(NEVER, NEVER).or(&[DebugPrintf]);
 
 /// Whether the dialect has a feature. If not, reports `what`, such as "`switch`", as missing.

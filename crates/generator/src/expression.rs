@@ -84,6 +84,8 @@ impl Writer {
             Needs::Inexact => !self.options.exact,
             Needs::Wild => !self.options.exact && self.percent(20),
             Needs::Derivatives => self.options.derivatives && !self.wants_uniform,
+            Needs::SizedTypes => self.options.sized_types,
+            Needs::Subgroups => self.options.subgroups && !self.wants_uniform,
             Needs::Textures => self.options.textures && !self.wants_uniform,
         };
         fits && is_enabled && family.kinds.contains(ty.kind.letter())

@@ -67,12 +67,16 @@ pub struct Options {
     pub derivatives: bool,
     pub discard: bool,
     pub textures: bool,
+    /// Numbers of 8, 16 and 64 bits.
+    pub sized_types: bool,
+    /// Subgroup operations in a compute shader, in any control flow.
+    pub subgroups: bool,
     /// About how many statements the largest shaders have. Most have far fewer.
     pub statements: u32,
 }
 
 impl Options {
-    /// Everything that the CPU back ends give a meaning.
+    /// All of core GLSL that the CPU back ends give a meaning.
     pub fn full(stage: Stage) -> Self {
         Self {
             stage,
@@ -83,6 +87,8 @@ impl Options {
             derivatives: true,
             discard: true,
             textures: true,
+            sized_types: false,
+            subgroups: false,
             statements: 60,
         }
     }

@@ -22,6 +22,17 @@ const PRELUDE: &str = "\
 /// The hash as four floats, which any output holds exactly.
 const HASH_BYTES: &str = "vec4(uvec4(hash) >> uvec4(0, 8, 16, 24) & 255u)";
 
+const SUBGROUP_EXTENSIONS: [&str; 8] = [
+    "basic",
+    "vote",
+    "ballot",
+    "arithmetic",
+    "clustered",
+    "shuffle",
+    "shuffle_relative",
+    "quad",
+];
+
 const LOCAL_SIZES: [[u32; 3]; 10] = [
     [1, 1, 1],
     [7, 1, 1],
@@ -48,7 +59,17 @@ impl Writer {
     pub(crate) fn program(&mut self) -> Node {
         let most = self.options.statements.max(1);
         self.statements_left = 3 + (self.below(most)).min(self.below(most));
-        let mut parts = parts!["#version 450\n", PRELUDE];
+        let mut parts = parts!["#version 450\n"];
+        if self.options.sized_types {
+            parts.push("#extension GL_EXT_shader_explicit_arithmetic_types : require\n".into());
+        }
+        for kind in SUBGROUP_EXTENSIONS
+            .iter()
+            .filter(|_| self.options.subgroups)
+        {
+            parts.push(format!("#extension GL_KHR_shader_subgroup_{kind} : require\n").into());
+        }
+        parts.push(PRELUDE.into());
         self.declare("scales", Kind::Float.times(4), None, Access::Uniform);
         self.declare("counts", Kind::Int.times(4), None, Access::Uniform);
         self.declare("keys", Kind::Uint.times(2), None, Access::Uniform);

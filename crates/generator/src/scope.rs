@@ -88,6 +88,7 @@ impl Writer {
             || (is_fragment && options.buffers && writer.percent(40));
         writer.options.derivatives &= is_fragment && writer.percent(50);
         writer.options.discard &= is_fragment && writer.percent(50);
+        writer.options.subgroups &= options.stage == Stage::Compute;
         writer.options.textures &= !options.exact && writer.percent(20);
         writer
     }

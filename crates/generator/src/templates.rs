@@ -28,6 +28,8 @@ pub(crate) enum Needs {
     Wild,
     Derivatives,
     Textures,
+    SizedTypes,
+    Subgroups,
 }
 
 pub(crate) struct Family {
@@ -101,5 +103,19 @@ pub(crate) const FAMILIES: &[Family] = &[
         (($I & 1) != 0); ($B && $B); ($B || $B); ($B ^^ $B); (!$B); ($B == $B); ($w != $w);
         any(lessThan($3, $3)); all(greaterThan($w, $w))"),
     family("b", Vectors, Nothing, "lessThan($f, $f); greaterThanEqual($i, $i); notEqual($u, $u); not($T)"),
+    family("f", Only(1), SizedTypes, "float(float16_t($F) * float16_t($F) + float16_t($F));
+        float(sqrt(abs(float16_t($F)))); float(int64_t($I) * int64_t($I)); float(int8_t($I));
+        float(dot(f16vec2($2), f16vec2($2)))"),
+    family("iu", Only(1), SizedTypes, "@(int8_t($I) * int8_t($I)); @(uint8_t($U) + uint8_t($U));
+        @(int16_t($I) >> ($U & 15u)); @(uint16_t($U) / uint16_t($U)); @(float16BitsToUint16(float16_t($F)));
+        @((int64_t($I) * int64_t($U)) >> ($U & 63u)); @(pack64(uvec2($U, $U)) / uint64_t($U));
+        @((uint64_t($U) << ($U & 63u)) - uint64_t($U) >> 32); @(int64_t($F) >> 9)"),
+    family("b", Only(1), SizedTypes, "(int64_t($I) * int64_t($I) < int64_t($U)); (int8_t($I) < int8_t($I))"),
+    family("fiu", Any, Subgroups, "subgroupAdd($T); subgroupMax($T); subgroupExclusiveAdd($T);
+        subgroupInclusiveMin($T); subgroupClusteredMul($T, 4u); subgroupBroadcastFirst($T);
+        subgroupShuffle($T, $U); subgroupShuffleXor($T, 5u); subgroupShuffleUp($T, $U & 3u);
+        subgroupQuadSwapDiagonal($T)"),
+    family("u", Only(1), Subgroups, "subgroupBallot($B).x; subgroupXor($T); gl_SubgroupInvocationID"),
+    family("b", Only(1), Subgroups, "subgroupAny($B); subgroupAll($B); subgroupAllEqual($I); subgroupElect()"),
     family("b", Any, Inexact, "isnan($f); isinf($f); @($f)"),
 ];

@@ -1,11 +1,19 @@
 //! WGSL, which naga checks and turns into SPIR-V.
 
+use std::panic::catch_unwind;
+use std::thread;
+
 use naga::back::{PipelineConstants, pipeline_constants, spv};
 use naga::valid::{Capabilities, SubgroupOperationSet, ValidationFlags, Validator};
 use naga::{ScalarKind, ShaderStage};
 use shadelane_front::source::{Origin, Span};
 use shadelane_front::{Diagnostic, Options, Outcome, Source, SourceMap};
 use shadelane_ir::Module;
+
+const MAX_OPERATORS: usize = 16_384;
+const STACK_PER_LEVEL: usize = 16 << 10;
+/// What the caller's own stack is trusted to have free.
+const SPARE_STACK: usize = 1 << 20;
 
 /// What reads the SPIR-V: [`compile`](crate::compile) or [`check`](crate::check).
 pub type Reader = fn(&Source, &Options) -> Outcome<Module>;
@@ -21,10 +29,12 @@ pub fn read(source: &Source, options: &Options, reader: Reader) -> Outcome<Modul
         name: source.name,
         text: sources.text(whole),
         start: whole.start,
-        options,
+        entry_point: options.entry_point,
+        overrides: options.overrides,
+        specialization: options.specialization,
     };
     let attempt = |has_lines| {
-        let words = translation.words(has_lines)?;
+        let words = translation.guarded_words(has_lines)?;
         let plain = Options {
             specialization: &[],
             overrides: &[],
@@ -53,10 +63,43 @@ struct Translation<'a> {
     text: &'a str,
     /// Where the text starts in its source map.
     start: u32,
-    options: &'a Options<'a>,
+    entry_point: Option<&'a str>,
+    overrides: &'a [(&'a str, f64)],
+    specialization: &'a [(u32, u32)],
 }
 
 impl Translation<'_> {
+    /// naga recurses once for each operator in a row, and for each link in a chain of declarations
+    /// or `else if`s. So a large source gets a stack to match.
+    fn guarded_words(&self, has_lines: bool) -> Result<Vec<u32>, Box<Diagnostic>> {
+        let (mut operators, mut most_operators, mut statements) = (0, 0, 0);
+        for (offset, byte) in self.text.bytes().enumerate() {
+            if b";{}".contains(&byte) {
+                (operators, statements) = (0, statements + 1);
+            }
+            operators += usize::from(b"+-*/%&|^<>!~.[".contains(&byte));
+            most_operators = most_operators.max(operators);
+            if operators > MAX_OPERATORS {
+                let place = naga::Span::from(offset..offset + 1);
+                let message = format!("a statement may have at most {MAX_OPERATORS} operators");
+                return Err(self.error(&message, std::iter::once((place, ""))));
+            }
+        }
+        let stack = (most_operators + statements) * STACK_PER_LEVEL;
+        let translate = || self.words(has_lines);
+        let ended = match stack {
+            ..SPARE_STACK => catch_unwind(translate).ok(),
+            _ => thread::scope(|scope| {
+                let builder = thread::Builder::new().stack_size(stack + 4 * SPARE_STACK);
+                builder.spawn_scoped(scope, translate).ok()?.join().ok()
+            }),
+        };
+        ended.unwrap_or_else(|| {
+            let message = format!("{}: naga could not translate this", self.name);
+            Err(self.error(&message, std::iter::empty()))
+        })
+    }
+
     fn words(&self, has_lines: bool) -> Result<Vec<u32>, Box<Diagnostic>> {
         let module = naga::front::wgsl::parse_str(self.text).map_err(|error| {
             let mut diagnostic = self.error(error.message(), error.labels());
@@ -83,7 +126,7 @@ impl Translation<'_> {
         let named = module
             .entry_points
             .iter()
-            .find(|own| Some(&*own.name) == self.options.entry_point);
+            .find(|own| Some(&*own.name) == self.entry_point);
         let entry: Option<(ShaderStage, &str)> = named.map(|own| (own.stage, &*own.name));
         let constants = self.constants(&module).map_err(plain)?;
         let (module, info) =
@@ -113,12 +156,12 @@ impl Translation<'_> {
     fn constants(&self, module: &naga::Module) -> Result<PipelineConstants, String> {
         let overrides = || module.overrides.iter().map(|(_, own)| own);
         let mut constants = PipelineConstants::default();
-        for &(name, value) in self.options.overrides {
+        for &(name, value) in self.overrides {
             let found = overrides().find(|own| own.name.as_deref() == Some(name));
             let found = found.ok_or_else(|| shadelane_front::specialization::unknown(name))?;
             constants.insert(found.id.map_or(name.to_owned(), |id| id.to_string()), value);
         }
-        for &(id, bits) in self.options.specialization {
+        for &(id, bits) in self.specialization {
             if let Some(found) = overrides().find(|own| own.id.map(u32::from) == Some(id)) {
                 let value = match module.types[found.ty].inner.scalar_kind() {
                     Some(ScalarKind::Float) => f32::from_bits(bits).into(),

@@ -13,7 +13,7 @@ use super::row::{Body, CounterOp, Pattern, Row, Size, row};
 use super::{common, geometry};
 use crate::dialect::Extension::*;
 use crate::dialect::{NEVER, Since};
-use crate::features::{ATOMIC_COUNTERS, COMPUTE, GPU_SHADER5, MODERN, PER_SAMPLE};
+use crate::features::{ATOMIC_COUNTERS, COMPUTE, GPU_SHADER5, MEMORY_SCOPES, MODERN, PER_SAMPLE};
 use crate::operators::BinaryOp;
 use crate::scalar::{Math, Operand, Scalars, by_kind, compare_each};
 use crate::types::Scalar::{Bool, Float, Half, Int, Uint};
@@ -309,6 +309,8 @@ pub(super) static ROWS: &[Row] = &[
     atomic("atomicCompSwap", AtomicOp::CompareSwap),
 
     row("barrier", VOID, &[], COMPUTE, Effect(Op::Barrier)).only(in_compute),
+    row("controlBarrier", VOID, &[INT; 4], MEMORY_SCOPES, Effect(Op::Barrier)).only(in_compute),
+    row("memoryBarrier", VOID, &[INT; 3], MEMORY_SCOPES, Effect(Op::Fence)),
     row("memoryBarrier", VOID, &[], FENCE, Effect(Op::Fence)),
     row("memoryBarrierAtomicCounter", VOID, &[], COMPUTE, Effect(Op::Fence)),
     row("memoryBarrierBuffer", VOID, &[], COMPUTE, Effect(Op::Fence)),

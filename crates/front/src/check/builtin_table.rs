@@ -3,7 +3,7 @@
 use super::interface::COUNTER_BINDINGS;
 use crate::dialect::{Dialect, Extension, NEVER, Since, Stage};
 use crate::features::{
-    ATOMIC_COUNTERS, COMPUTE, IMAGES, MODERN, STORAGE_BLOCKS, SUBGROUPS, VULKAN,
+    ATOMIC_COUNTERS, COMPUTE, IMAGES, MEMORY_SCOPES, MODERN, STORAGE_BLOCKS, SUBGROUPS, VULKAN,
 };
 use crate::scalar::Derived::*;
 use crate::tree::BinaryOp;
@@ -243,6 +243,18 @@ pub(super) const CONSTANTS: &[(Since, &str, &[i32])] = &[
     (IMAGES, "MaxCombinedImageUniforms MaxCombinedImageUnitsAndFragmentOutputs", &[64]),
     (IMAGES, "MaxImageSamples", &[0]),
     (STORAGE_BLOCKS, "MaxCombinedShaderOutputResources", &[64]),
+    (MEMORY_SCOPES, "SemanticsRelaxed StorageSemanticsNone", &[0]),
+    (MEMORY_SCOPES, "ScopeDevice", &[1]),
+    (MEMORY_SCOPES, "ScopeWorkgroup SemanticsAcquire", &[2]),
+    (MEMORY_SCOPES, "ScopeSubgroup", &[3]),
+    (MEMORY_SCOPES, "ScopeInvocation SemanticsRelease", &[4]),
+    (MEMORY_SCOPES, "ScopeQueueFamily", &[5]),
+    (MEMORY_SCOPES, "SemanticsAcquireRelease", &[8]),
+    (MEMORY_SCOPES, "StorageSemanticsBuffer", &[0x40]),
+    (MEMORY_SCOPES, "StorageSemanticsShared", &[0x100]),
+    (MEMORY_SCOPES, "StorageSemanticsImage", &[0x800]),
+    (MEMORY_SCOPES, "SemanticsMakeAvailable", &[0x2000]),
+    (MEMORY_SCOPES, "SemanticsMakeVisible", &[0x4000]),
     (COMPUTE, "MaxComputeWorkGroupCount", &[65535; 3]),
     (COMPUTE, "MaxComputeWorkGroupSize", &[GROUP; 3]),
     (COMPUTE, "MaxComputeUniformComponents", &[16384]),

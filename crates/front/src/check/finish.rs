@@ -101,7 +101,10 @@ impl Checker<'_> {
                 }
                 ExprKind::Member(base, member) if !self.is_poison(base) => {
                     self.tree.exprs[id].ty = self.member_of(base, member).ty;
-                    if is_read && self.flags(id).has(Flags::WRITE_ONLY) {
+                    if is_read
+                        && !self.stored_to.contains(&id)
+                        && self.flags(id).has(Flags::WRITE_ONLY)
+                    {
                         self.error(self.span(id), "this is `writeonly`, and cannot be read");
                     }
                 }

@@ -103,6 +103,8 @@ pub fn check_unit(
         body: function::Body::default(),
         highest_indices: FxHashMap::default(),
         unread: Vec::new(),
+        stored_to: FxHashSet::default(),
+        has_specialization_constants: false,
         late_errors: Vec::new(),
         folded_scalars: 0,
         global_scalars: 0,
@@ -139,6 +141,9 @@ struct Checker<'a> {
     highest_indices: FxHashMap<(VariableId, Option<u32>), u32>,
     /// The expressions that name a place without reading it.
     unread: Vec<ExprId>,
+    /// Those that name a place to store to. glslang lets `|=` update one that is `writeonly`.
+    stored_to: FxHashSet<ExprId>,
+    has_specialization_constants: bool,
     /// What Skia reports only of a program that has no other error.
     late_errors: Vec<Diagnostic>,
     folded_scalars: usize,

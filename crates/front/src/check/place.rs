@@ -24,6 +24,7 @@ impl Checker<'_> {
             if access == Access::Write {
                 self.unread.push(place);
             }
+            self.stored_to.insert(place);
             place = match self.tree[place].kind {
                 ExprKind::Variable(id) => return self.store_to_variable(id, span),
                 _ if self.is_poison(place) => {

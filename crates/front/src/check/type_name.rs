@@ -164,6 +164,8 @@ impl Checker<'_> {
         };
         let problem = match self.integer(id).filter(|_| !is_sequence) {
             Some(length @ 1..) => return Some(u32::try_from(length).unwrap_or(u32::MAX)),
+            // The defaults of constants that the host always sets need not make sense.
+            Some(0) if self.has_specialization_constants => return Some(1),
             _ if self.is_poison(id) => return None,
             Some(_) => "an array's length must be above zero",
             None => "an array's length must be a constant integer",

@@ -160,6 +160,7 @@ impl Checker<'_> {
             .basic()
             .filter(|ty| ty.is_scalar())
             .map(|ty| ty.scalar);
+        self.has_specialization_constants |= layout.constant_id.is_some();
         let given = layout.constant_id.zip(scalar).and_then(|(id, scalar)| {
             let name = &self.tree.names[variable.name];
             match self.options.overrides.iter().rfind(|own| own.0 == name) {

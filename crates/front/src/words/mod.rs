@@ -129,6 +129,11 @@ pub fn meaning(spelling: &str) -> Option<(Word, Since)> {
         "precise" => flag(Flags::PRECISE, features::GPU_SHADER5),
         "centroid" => flag(Flags::CENTROID, Since::glsl(120, 300)),
         "sample" => flag(Flags::SAMPLE, features::PER_SAMPLE),
+        "devicecoherent"
+        | "queuefamilycoherent"
+        | "workgroupcoherent"
+        | "subgroupcoherent"
+        | "nonprivate" => flag(Flags::COHERENT, features::MEMORY_SCOPES),
         "coherent" => flag(Flags::COHERENT, features::MEMORY_QUALIFIERS),
         "volatile" => flag(Flags::VOLATILE, features::MEMORY_QUALIFIERS),
         "restrict" => flag(Flags::RESTRICT, features::MEMORY_QUALIFIERS),

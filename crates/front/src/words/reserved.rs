@@ -22,7 +22,12 @@ const ALWAYS_RESERVED: &[&str] = &[
 pub(super) fn is_reserved(spelling: &str, elsewhere: Option<Word>, dialect: &Dialect) -> bool {
     let since = match spelling {
         _ if ALWAYS_RESERVED.contains(&spelling) => return true,
-        "packed" => return !matches!(dialect.version, Version::Es(300..)),
+        "packed" => {
+            return !matches!(
+                dialect.version,
+                Version::Es(300..) | Version::Desktop(330..)
+            );
+        }
         "row_major" => return dialect.version == Version::Desktop(130),
         "precision" | "lowp" | "mediump" | "highp" => Since::glsl(120, 100).sksl(100),
         "superp" | "flat" => Since::glsl(130, 100).sksl(100),

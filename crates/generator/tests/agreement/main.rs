@@ -30,14 +30,17 @@ fn seeds() -> Range<u64> {
     range.expect("SHADELANE_SEEDS should be like 0..1000")
 }
 
-fn generate(seed: u64, aliases: bool) -> Shader {
+/// With `is_extended`, a shader may use what the first release lacked.
+fn generate(seed: u64, is_extended: bool) -> Shader {
     let stage = match seed % 8 {
         ..4 => Stage::Compute,
         4..7 => Stage::Fragment,
         _ => Stage::Vertex,
     };
     let options = Options {
-        aliases,
+        aliases: is_extended && seed.is_multiple_of(3),
+        sized_types: is_extended && seed % 5 == 1,
+        subgroups: is_extended && seed % 5 > 2,
         ..Options::full(stage)
     };
     Shader::generate(seed, &options)
@@ -55,7 +58,7 @@ fn optimising_back_ends() -> Vec<Backend> {
 /// A comparison of back ends with the reference, on one seed's shader.
 struct Trial<'a> {
     seed: u64,
-    aliases: bool,
+    is_extended: bool,
     backends: &'a [Backend],
     /// A pass that the reference does not get.
     extra_pass: &'a dyn Fn(&mut Module),
@@ -83,7 +86,7 @@ impl Trial<'_> {
 
     /// The back end at fault and the shrunk shader, if there is a fault.
     fn fault(&self) -> Option<(Backend, String)> {
-        let shader = generate(self.seed, self.aliases);
+        let shader = generate(self.seed, self.is_extended);
         let (text, groups) = (shader.text(), shader.groups());
         let module = compile(&text).unwrap_or_else(|why| panic!("{why} in\n{text}"));
         let culprit = self.culprit(module, groups)?;
@@ -103,7 +106,7 @@ fn back_ends_agree() {
     let faults = seeds().filter_map(|seed| {
         let trial = Trial {
             seed,
-            aliases: seed % 3 == 0,
+            is_extended: true,
             backends: &backends,
             extra_pass: &|_| {},
             digest: &digest,
@@ -125,7 +128,7 @@ fn results_are_those_of_the_first_release() {
     for seed in PINNED_SEEDS {
         let trial = Trial {
             seed,
-            aliases: false,
+            is_extended: false,
             backends: &[],
             extra_pass: &|_| {},
             digest: &digest,
@@ -146,7 +149,7 @@ fn assert_caught(rewrite: impl Fn(&Inst) -> Option<Inst>) {
     let fault = QUICK_SEEDS.into_iter().find_map(|seed| {
         let trial = Trial {
             seed,
-            aliases: false,
+            is_extended: false,
             backends: &[Backend::Auto],
             extra_pass: &broken_pass,
             digest: &Cell::default(),

@@ -201,7 +201,11 @@ fn check(
         writeln!(body, "%o{number} = iadd %list, {}", number * lists.len()).unwrap();
         writeln!(body, "store m1 %o{number}, %r{number}").unwrap();
     }
-    let is_float = op.is_arithmetic() || matches!(op, Op::FMin | Op::FMax | Op::Pow | Op::HalfToF);
+    let is_float = op.is_arithmetic()
+        || matches!(
+            op,
+            Op::FMin | Op::FMax | Op::Pow | Op::HalfToF | Op::RoundHalf
+        );
     let is_nan = |bits: u32| is_float && f32::from_bits(bits).is_nan();
     let kernel = kernel(&around(body, lists.len()));
     for (isa, executable) in executables(&kernel) {

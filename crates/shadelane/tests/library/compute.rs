@@ -1,25 +1,11 @@
 //! Dispatches, buffers and storage images.
 
-use shadelane::{Backend, Buffer, Format, Instance, Layout, RunOptions, Texture};
+use shadelane::{Buffer, Format, Instance, Layout, RunOptions, Texture};
 
-use crate::{glsl, on};
+use crate::{dispatch, glsl};
 
 fn kernel<'a>(local_size: &str, text: &str) -> Instance<'a> {
     glsl(&format!("#version 430\nlayout({local_size}) in;\n{text}"))
-}
-
-/// The words of buffer 0 after a dispatch, on which the back ends must agree.
-fn dispatch(kernel: &Instance, groups: [u32; 3], words: usize) -> Vec<u32> {
-    let [fastest, reference] = [Backend::Auto, Backend::Reference].map(|backend| {
-        let mut words = vec![0; words];
-        let mut instance = kernel.clone();
-        let buffer = Buffer::writable(&mut words).unwrap();
-        instance.set_buffer(0, buffer).unwrap();
-        instance.dispatch(groups, &on(backend)).unwrap();
-        words
-    });
-    assert_eq!(fastest, reference, "the back ends differ");
-    fastest
 }
 
 #[test]

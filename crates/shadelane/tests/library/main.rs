@@ -15,9 +15,12 @@ mod render;
 mod sampling;
 mod shader_tests;
 mod shadertoy;
+mod sized_types;
 mod stages;
+mod subgroups;
+mod wgsl;
 
-use shadelane::{Alpha, Backend, Format, Instance, Layout, RunOptions, Shader, Target};
+use shadelane::{Alpha, Backend, Buffer, Format, Instance, Layout, RunOptions, Shader, Target};
 
 type Color = [f32; 4];
 
@@ -30,6 +33,23 @@ fn on(backend: Backend) -> RunOptions<'static> {
 
 fn every_backend() -> impl Iterator<Item = Backend> {
     Backend::all().filter(|backend| backend.is_available())
+}
+
+/// The words of buffer 0 after a dispatch, on which every back end must agree.
+fn dispatch(kernel: &Instance, groups: [u32; 3], words: usize) -> Vec<u32> {
+    let results = every_backend().map(|backend| {
+        let mut words = vec![0; words];
+        let mut instance = kernel.clone();
+        let buffer = Buffer::writable(&mut words).unwrap();
+        instance.set_buffer(0, buffer).unwrap();
+        instance.dispatch(groups, &on(backend)).unwrap();
+        words
+    });
+    let agreed = results.reduce(|first, other| {
+        assert_eq!(first, other, "the back ends differ");
+        first
+    });
+    agreed.unwrap()
 }
 
 /// The words of a picture, on which the fastest back end and the reference must agree.

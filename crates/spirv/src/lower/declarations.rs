@@ -138,7 +138,8 @@ impl Reader<'_> {
                     Op::TypeArray => Some(self.constant_integer(instruction.take::<3>()?[2])?),
                     _ => None,
                 };
-                require!(length != Some(0), "an array's length must be above zero");
+                // The defaults of constants that the host always sets need not make sense.
+                let length = length.map(|length| length.max(1));
                 Ty::array(
                     self.ty(element)?,
                     length,

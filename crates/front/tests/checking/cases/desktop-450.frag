@@ -13,7 +13,7 @@ uniform Frame { float again; }; //~ two blocks of this name
 uniform Holder { sampler2D held; }; //~ cannot hold
 float Frame; //~ declared twice
 layout(bindng = 1) uniform sampler2D image; //~ did you mean `binding`?
-double wide_value; //~ 64-bit types
+double wide_value; //~ 64-bit floats
 varying vec2 old; //~ write `in` or `out`
 
 void pick(float a, int b) {}
