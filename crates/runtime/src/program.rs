@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use shadelane_ir::float_mode::with_default_float_mode;
 use shadelane_ir::interface::Interface;
-use shadelane_ir::{Callee, MemoryId, Module, Node, Stage, Table, TextureId};
+use shadelane_ir::{Callee, MemoryId, Module, Node, Op, Stage, Table, TextureId};
 
 use crate::budget::Budget;
 use crate::kernel::{self, Launch, Shape};
@@ -37,6 +37,9 @@ struct Cached {
 pub(crate) struct Usage {
     pub memories: Table<MemoryId, Access>,
     pub textures: Table<TextureId, Access>,
+    pub discards: bool,
+    /// Whether it writes a buffer or an image.
+    pub has_side_effects: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -160,6 +163,18 @@ impl Usage {
                 _ => {}
             });
         }
-        Self { memories, textures }
+        let blocks = module
+            .interface
+            .blocks
+            .iter()
+            .map(|block| &memories[block.memory]);
+        Self {
+            has_side_effects: blocks
+                .chain(textures.iter())
+                .any(|&access| access == Access::Written),
+            discards: module.has_inst(|inst| inst.op == Op::Discard),
+            memories,
+            textures,
+        }
     }
 }

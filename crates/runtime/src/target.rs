@@ -33,7 +33,7 @@ impl Rect {
         }
     }
 
-    fn fits_in(&self, [width, height]: [u32; 2]) -> bool {
+    pub(crate) fn fits_in(&self, [width, height]: [u32; 2]) -> bool {
         self.x.saturating_add(self.width) <= width && self.y.saturating_add(self.height) <= height
     }
 }

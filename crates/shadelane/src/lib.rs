@@ -132,6 +132,14 @@ pub use shadelane_runtime::{
     MAX_SIDE, Moment, Outputs, Paint, Rect, RowOrder, RunOptions, Sampler, Target, Texture,
     Timeline, Wrap,
 };
+/// The rasteriser, and the forms of textures and descriptors that a graphics API needs.
+pub mod raster {
+    pub use shadelane_ir::subgroup::SIZE as SUBGROUP_SIZE;
+    pub use shadelane_runtime::raster::*;
+    pub use shadelane_runtime::{
+        BoundTexture, Descriptors, Encoding, SamplerState, Slot, Swizzle, TexelFormat, ViewLayout,
+    };
+}
 pub use shader::{Checked, Shader, check};
 
 /// Runs the examples of the library's page in the manual.

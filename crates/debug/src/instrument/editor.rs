@@ -108,6 +108,11 @@ pub(super) fn at_start(
     };
     let id = match module.stage {
         Stage::Compute { .. } => [0, 1, 2].map(|axis| input(Input::GlobalId(axis))),
+        Stage::Vertex => [
+            input(Input::VertexId),
+            input(Input::InstanceId),
+            code.word(0),
+        ],
         _ => {
             let centre = [0, 1].map(|axis| input(Input::FragCoord(axis)));
             let [x, y] = centre.map(|coordinate| code.op(Op::FToU, &[coordinate]));

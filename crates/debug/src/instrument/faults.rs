@@ -78,6 +78,11 @@ impl Check {
 impl FaultFinder {
     /// Also gives the module that reports.
     pub fn new(marked: &Module, role: Role) -> (Self, Module) {
+        Self::with_logs_of(MAX_RECORDS, marked, role)
+    }
+
+    /// With short logs the block is small, but the examples may depend on the threads.
+    pub fn with_logs_of(most_records: usize, marked: &Module, role: Role) -> (Self, Module) {
         let sites = (0..).zip(&marked.debug.sites);
         let checks = sites.map(|(number, site)| Check {
             number,
@@ -87,7 +92,7 @@ impl FaultFinder {
         });
         let mut checks: Vec<_> = checks.filter(|check| !check.problems.is_empty()).collect();
         let words = checks.iter().map(|c| c.problems.len() * c.record_words());
-        let records = (LOG_WORDS / words.sum::<usize>().max(1)).clamp(1, MAX_RECORDS) as u32;
+        let records = (LOG_WORDS / words.sum::<usize>().max(1)).clamp(1, most_records) as u32;
         let mut next = HEADER;
         for check in &mut checks {
             check.start = next;
@@ -112,7 +117,10 @@ impl FaultFinder {
             seen: editor::add_variable(module, "seen", seen_words),
         };
         let outputs = outputs(module, info);
-        let is_glsl = matches!(module.stage, Stage::Fragment | Stage::Compute { .. });
+        let is_glsl = matches!(
+            module.stage,
+            Stage::Vertex | Stage::Fragment | Stage::Compute { .. }
+        );
         let mut functions: BTreeMap<u32, FunctionId> = BTreeMap::new();
         for (index, check) in (0..).zip(&self.checks) {
             let function = self.check_function(index, check, memories, is_glsl);

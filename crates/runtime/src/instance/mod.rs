@@ -1,6 +1,7 @@
 //! A program together with its inputs.
 
 mod children;
+mod descriptors;
 mod frame;
 mod prints;
 mod resources;
@@ -16,6 +17,7 @@ use shadelane_ir::{SamplerId, Stage, Table, TextureId};
 use children::BoundPaint;
 pub use children::Paint;
 pub(crate) use children::stage_name;
+pub use descriptors::{Descriptors, Slot};
 pub use resources::Binding;
 
 use crate::error::require;

@@ -5,24 +5,26 @@
 
 mod alias;
 pub mod batch;
+mod blend;
 mod child;
 mod code;
 mod codec;
 mod cube;
 mod dispatch;
 mod filter;
+pub mod fragment;
 mod link;
 pub mod picture;
 mod srgb;
 mod texture;
-pub mod triangle;
+pub mod vertex;
 
 use shadelane_ir::launch::Words;
 use shadelane_ir::{Input, MemoryId, Module, Space, Stage, Value};
 use smallvec::SmallVec;
 
 use crate::texture::{BoundTexture, TextureShape};
-use crate::{Format, Program, SamplerState};
+use crate::{Format, Program, SamplerState, TexelFormat};
 use alias::Overlaps;
 use code::Code;
 use link::Linker;
@@ -32,8 +34,18 @@ use link::Linker;
 pub enum Shape {
     /// Each pixel of a picture. The flag says whether to divide colours by their alpha.
     Picture(Format, bool),
-    /// The pixels of one triangle.
-    Triangle(Format),
+    /// A list of a draw's vertices. So many attributes and exports follow.
+    Vertex {
+        attributes: u32,
+        exports: u32,
+    },
+    Attribute(vertex::AttributeShape),
+    Export(vertex::Export),
+    /// A batch of a draw's quads. Its targets follow.
+    Fragment(fragment::FragmentShape),
+    Target(fragment::TargetShape),
+    /// The samples of so many pixels.
+    Resolve(TexelFormat, u32),
     Dispatch,
     Batch,
     /// A batch's input, with this many words for each invocation.
@@ -98,7 +110,12 @@ pub fn build(launch: &Launch) -> Module {
         Shape::Picture(format, unpremultiplies) => {
             picture::build(&mut entry, format, unpremultiplies);
         }
-        Shape::Triangle(format) => triangle::build(&mut entry, format),
+        Shape::Vertex {
+            attributes,
+            exports,
+        } => vertex::build(&mut entry, attributes, exports),
+        Shape::Fragment(shape) => fragment::build(&mut entry, shape),
+        Shape::Resolve(format, len) => blend::build_resolve(&mut entry, format, len),
         Shape::Dispatch => dispatch::build(&mut entry),
         Shape::Batch => batch::build(&mut entry),
         other => unreachable!("a launch cannot start with {other:?}"),
@@ -111,6 +128,7 @@ pub fn build(launch: &Launch) -> Module {
     kernel.stage = Stage::Compute {
         local_size: shader.local_size(),
     };
+    kernel.is_strip = matches!(launch.shapes[0], Shape::Fragment(_));
     kernel.debug = shader.debug.clone();
     debug_assert_eq!(shadelane_ir::verify(&kernel), Ok(()));
     kernel

@@ -17,7 +17,7 @@ pub const SIZE: u32 = 2;
 pub const PARAMETERS: u32 = 4;
 
 /// The pixel that an invocation draws.
-pub(super) struct Pixel {
+struct Pixel {
     pub position: [Value; 2],
     pub parameters: MemoryId,
     target: MemoryId,
@@ -70,7 +70,7 @@ impl Pixel {
     }
 }
 
-fn color_kind(shader: &Module) -> ScalarKind {
+pub fn color_kind(shader: &Module) -> ScalarKind {
     let mut colors = shader.interface.outputs.iter().map(|output| &output.field);
     let first = colors.find(|field| field.offset < 4);
     first.map_or(ScalarKind::Float, |field| field.kind)

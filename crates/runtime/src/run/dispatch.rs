@@ -14,16 +14,28 @@ const MAX_INVOCATIONS: u64 = i32::MAX as u64;
 impl Instance<'_> {
     /// Runs a compute shader on this many work groups in x, y and z.
     pub fn dispatch(&self, groups: [u32; 3], options: &RunOptions) -> Result<(), Error> {
+        self.dispatch_from([0; 3], groups, options)
+    }
+
+    /// As [`Instance::dispatch`], with this id for the first work group.
+    pub fn dispatch_from(
+        &self,
+        first: [u32; 3],
+        groups: [u32; 3],
+        options: &RunOptions,
+    ) -> Result<(), Error> {
         let Stage::Compute { local_size } = self.stage() else {
             let stage = stage_name(self.stage());
             return Err(Error::Input(format!("{stage} cannot be dispatched")));
         };
-        let size = [0, 1, 2].map(|axis| u64::from(groups[axis]) * u64::from(local_size[axis]));
+        let size = [0, 1, 2].map(|axis| {
+            (u64::from(first[axis]) + u64::from(groups[axis])) * u64::from(local_size[axis])
+        });
         require!(
             size.iter().all(|&side| side <= MAX_INVOCATIONS),
             "a dispatch of {size:?} invocations is past the limit of {MAX_INVOCATIONS} on an axis"
         );
-        let [x, y, z] = size.map(|side| 0..side as u32);
+        let [x, y, z] = [0, 1, 2].map(|axis| first[axis] * local_size[axis]..size[axis] as u32);
         self.printing(|this| {
             let mut launch = this.dispatch_launch(&groups);
             let budget = options.budget();

@@ -2,7 +2,6 @@
 
 mod batch;
 mod dispatch;
-mod raster;
 mod render;
 mod triangles;
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use shadelane_debug::instrument::{FaultFinder, Role};
+use shadelane_debug::instrument::{BLOCK, FaultFinder, Role};
 use shadelane_runtime::Program;
 
-use super::{Debugger, Problem, with_block};
-use crate::{Error, Instance, RunOptions, Target};
+use super::{Debugger, Problem, variant, with_block};
+use crate::{Buffer, Error, Instance, RunOptions, Target};
 
 /// One problem at one expression.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +41,37 @@ pub struct Fault {
 pub struct Report {
     /// In source order: the shader's own, and then each child effect's.
     pub faults: Vec<Fault>,
+}
+
+/// Gathers the faults of any number of runs or draws of one shader.
+pub struct FaultLog {
+    debugger: Debugger,
+    finder: FaultFinder,
+    block: Buffer<'static>,
+}
+
+impl FaultLog {
+    /// Also gives the instance whose runs, and those of its clones, are logged.
+    pub fn new(debugger: Debugger) -> Result<(Self, Instance<'static>), Error> {
+        let (finder, module) = FaultFinder::with_logs_of(1, &debugger.marked, Role::Root);
+        let block = Buffer::owned_writable(&finder.block([0; 2]));
+        let mut instance = variant(&debugger.shader.instance(), &Arc::new(Program::new(module)))?;
+        instance.set_buffer(BLOCK, block.clone())?;
+        Ok((
+            Self {
+                debugger,
+                finder,
+                block,
+            },
+            instance,
+        ))
+    }
+
+    /// All so far. A vertex's example is its index and its instance.
+    pub fn faults(&self) -> Vec<Fault> {
+        self.debugger
+            .read_faults(&self.finder, &self.block.to_vec(), [0; 2])
+    }
 }
 
 impl Debugger {

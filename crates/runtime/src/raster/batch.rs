@@ -1,0 +1,366 @@
+//! Lays quads out for the [fragment kernel](crate::kernel::fragment), and writes its results to the tile.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use bytemuck::{cast, cast_slice};
+use shadelane_ir::launch::Words;
+use wide::{f32x4, i32x4};
+
+use super::depth_stencil::{Tests, depth_range, merge};
+use super::painter::Quad;
+use super::prepare::{Prepared, Shading, Target};
+use super::setup::{Chunk, Triangle};
+use super::tile::Plane;
+use super::{Pass, link};
+use crate::Error;
+use crate::budget::Budget;
+use crate::buffer::as_atomic;
+use crate::kernel::fragment::{self as kernel, QUAD_ROW, QUADS, QUADS_ACROSS, SLOT_ROW, SLOTS};
+
+/// All that a tile is drawn from.
+pub struct Scene<'s> {
+    pub pass: &'s Pass<'s>,
+    pub draws: &'s [Prepared<'s>],
+    pub chunks: &'s [Chunk],
+    pub budget: &'s Budget<'s>,
+    /// The tile's first pixel.
+    pub origin: [i32; 2],
+}
+
+impl Scene<'_> {
+    fn triangle(&self, id: u32) -> (&Chunk, &Triangle) {
+        let chunk = &self.chunks[id as usize >> 16];
+        (chunk, &chunk.triangles[id as usize & 0xffff])
+    }
+}
+
+/// A word for each pixel: the upper two of each quad, and then the lower two.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Line([[[u32; 2]; QUAD_ROW]; 2]);
+
+impl Line {
+    #[inline(always)]
+    fn get(&self, quad: usize) -> i32x4 {
+        cast([self.0[0][quad], self.0[1][quad]])
+    }
+
+    #[inline(always)]
+    fn set(&mut self, quad: usize, words: i32x4) {
+        [self.0[0][quad], self.0[1][quad]] = cast::<_, [[u32; 2]; 2]>(words);
+    }
+}
+
+/// For each mask of four bits, all ones in the pixels that it has.
+const PIXELS: [i32x4; 16] = {
+    let (mut table, mut bits) = ([i32x4::ZERO; 16], 0);
+    while bits < 16 {
+        table[bits as usize] = i32x4::from_array([
+            -(bits & 1),
+            -(bits >> 1 & 1),
+            -(bits >> 2 & 1),
+            -(bits >> 3),
+        ]);
+        bits += 1;
+    }
+    table
+};
+
+pub struct Batch {
+    len: usize,
+    /// The two words of each quad, as the kernel reads them.
+    quads: Box<[[u32; QUAD_ROW]; 2]>,
+    /// The triangle in each slot.
+    triangles: Vec<u32>,
+    slots: Vec<[u32; SLOT_ROW]>,
+    destination: Vec<Line>,
+    results: Vec<Line>,
+    /// For each place, the samples that a quad of the batch will blend with.
+    blended: Box<[u16; QUADS]>,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self {
+            len: 0,
+            quads: bytemuck::zeroed_box(),
+            triangles: Vec::new(),
+            slots: Vec::new(),
+            destination: Vec::new(),
+            results: Vec::new(),
+            blended: bytemuck::zeroed_box(),
+        }
+    }
+}
+
+fn grow<T: bytemuck::Pod>(list: &mut Vec<T>, len: usize) {
+    if list.len() < len {
+        list.resize(len, T::zeroed());
+    }
+}
+
+impl Batch {
+    pub fn shade<const SAMPLES: usize>(
+        &mut self,
+        scene: &Scene,
+        draw: &Prepared,
+        quads: &[Quad],
+        planes: &mut [Plane],
+    ) -> Result<(), Error> {
+        let shading = draw
+            .shading
+            .as_ref()
+            .expect("only what is shaded is queued");
+        grow(
+            &mut self.slots,
+            kernel::VARYINGS + 3 * draw.link.is_flat.len(),
+        );
+        grow(&mut self.results, shading.lines);
+        grow(
+            &mut self.destination,
+            if shading.blends { shading.lines } else { 0 },
+        );
+        let parts = if SAMPLES > 1 && shading.shape.shades_samples {
+            SAMPLES
+        } else {
+            1
+        };
+        for sample in 0..parts as u32 {
+            let (mut rest, own) = (
+                quads,
+                if parts == 1 {
+                    u16::MAX
+                } else {
+                    15 << (4 * sample)
+                },
+            );
+            while !rest.is_empty() {
+                let taken = match shading.blends {
+                    true => self.take::<true>(rest, sample, own),
+                    false => self.take::<false>(rest, sample, own),
+                };
+                rest = &rest[taken..];
+                if self.len > 0 {
+                    self.run::<SAMPLES>(scene, draw, shading, planes)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills the batch with the `own` samples of as many quads as fit, and says how many that was.
+    fn take<const BLENDS: bool>(&mut self, quads: &[Quad], sample: u32, own: u16) -> usize {
+        self.triangles.clear();
+        let (mut len, mut taken, mut triangle, mut high_bits) = (0, quads.len(), u32::MAX, 0);
+        for (index, quad) in quads.iter().enumerate() {
+            let live = quad.live & own;
+            if live == 0 {
+                continue;
+            }
+            let blended = &mut self.blended[usize::from(quad.place) % QUADS];
+            let is_new = quad.triangle != triangle;
+            if len == QUADS
+                || is_new && self.triangles.len() == SLOTS
+                || BLENDS && *blended & live != 0
+            {
+                taken = index;
+                break;
+            }
+            if is_new {
+                high_bits = (self.triangles.len() as u32) << kernel::SLOT_SHIFT
+                    | sample << kernel::SAMPLE_SHIFT;
+                triangle = quad.triangle;
+                self.triangles.push(triangle);
+            }
+            if BLENDS {
+                *blended |= live;
+            }
+            self.quads[0][len] = u32::from(quad.place) | high_bits;
+            self.quads[1][len] = u32::from(quad.covered & own) | u32::from(live) << 16;
+            len += 1;
+        }
+        if BLENDS {
+            self.blended.fill(0);
+        }
+        self.len = len;
+        taken
+    }
+
+    /// The place of each quad, and its live samples.
+    #[inline(always)]
+    fn places(
+        quads: &[[u32; QUAD_ROW]; 2],
+        len: usize,
+    ) -> impl Iterator<Item = (usize, (usize, usize))> {
+        let words = quads[0][..len].iter().zip(&quads[1][..len]);
+        words
+            .map(|(&place, &masks)| (place as usize % QUADS, masks as usize >> 16))
+            .enumerate()
+    }
+
+    fn run<const SAMPLES: usize>(
+        &mut self,
+        scene: &Scene,
+        draw: &Prepared,
+        shading: &Shading,
+        planes: &mut [Plane],
+    ) -> Result<(), Error> {
+        self.fill_slots(scene, draw);
+        for target in shading.targets.iter().filter(|target| target.blends) {
+            let lines = &mut self.destination[target.line..][..target.words * SAMPLES];
+            for (line, plane) in lines.iter_mut().zip(&planes[target.plane..]) {
+                for (quad, (place, _)) in Self::places(&self.quads, self.len) {
+                    line.set(quad, plane[place]);
+                }
+            }
+        }
+        if shading.shape.changes_coverage {
+            self.results[kernel::KEPT]
+                .0
+                .iter_mut()
+                .for_each(|row| row[..self.len].fill([0; 2]));
+        }
+
+        let parameters = parameters(scene, draw);
+        let own = [
+            Words::ReadOnly(&parameters),
+            Words::ReadOnly(self.quads.as_flattened()),
+            Words::ReadOnly(self.slots.as_flattened()),
+            Words::ReadOnly(cast_slice(&self.destination)),
+            Words::Writable(as_atomic(&mut self.results)?),
+        ];
+        shading.kernel.run(&own, [2 * self.len, 2], scene.budget)?;
+
+        if shading.shape.changes_coverage {
+            self.drop_discarded::<SAMPLES>();
+        }
+        if let Some(tests) = &draw.late {
+            self.test_late::<SAMPLES>(scene, draw, tests, planes);
+        }
+        for target in &shading.targets {
+            self.write::<SAMPLES>(target, planes);
+        }
+        Ok(())
+    }
+
+    fn fill_slots(&mut self, scene: &Scene, draw: &Prepared) {
+        let (fixed, varyings) = self
+            .slots
+            .split_first_chunk_mut::<{ kernel::VARYINGS }>()
+            .expect("there is room");
+        for (slot, &id) in self.triangles.iter().enumerate().take(SLOTS) {
+            let (chunk, triangle) = scene.triangle(id);
+            let mut put = |first: usize, values: &[f32]| {
+                for (row, value) in fixed[first..].iter_mut().zip(values) {
+                    row[slot] = value.to_bits();
+                }
+            };
+            put(kernel::CORNER, &triangle.tile_corner(scene.origin));
+            put(kernel::PLANES, triangle.planes.as_flattened());
+            let [a, b, c] = triangle.vertices;
+            if draw.link.has_linear_varyings {
+                put(
+                    kernel::W,
+                    &[b, c].map(|vertex| f32::from_bits(chunk.word(3, vertex))),
+                );
+            }
+            fixed[kernel::IS_FRONT_FACING][slot] = triangle.is_front_facing.into();
+
+            let rows = chunk.rows[link::VARYINGS * chunk.row_len..].chunks(chunk.row_len);
+            for (row, [first, second, third]) in rows.zip(varyings.as_chunks_mut().0) {
+                let word = row[usize::from(a)];
+                // Equal infinities must not differ by NaN.
+                let difference = |vertex: u16| match row[usize::from(vertex)] {
+                    other if other == word => 0,
+                    other => (f32::from_bits(other) - f32::from_bits(word)).to_bits(),
+                };
+                (first[slot], second[slot], third[slot]) = (word, difference(b), difference(c));
+            }
+        }
+    }
+
+    fn drop_discarded<const SAMPLES: usize>(&mut self) {
+        for (quad, masks) in self.quads[1][..self.len].iter_mut().enumerate() {
+            let kept = self.results[kernel::KEPT].get(quad);
+            let of_sample =
+                |sample: usize| (kept << (31 - sample as i32)).to_bitmask() << (4 * sample);
+            *masks &= (0..SAMPLES).map(of_sample).sum::<u32>() << 16;
+        }
+    }
+
+    fn test_late<const SAMPLES: usize>(
+        &mut self,
+        scene: &Scene,
+        draw: &Prepared,
+        tests: &Tests,
+        planes: &mut [Plane],
+    ) {
+        let ([places, masks], mut passed) = (&mut *self.quads, 0);
+        for (quad, (&word, masks)) in places[..self.len].iter().zip(masks).enumerate() {
+            let (place, slot) = (
+                word as usize % QUADS,
+                (word >> kernel::SLOT_SHIFT) as usize % SLOTS,
+            );
+            let triangle = scene.triangle(self.triangles[slot]).1;
+            let [x, y] = [place % QUADS_ACROSS, place / QUADS_ACROSS].map(|quads| 2 * quads as i32);
+            let corner = triangle
+                .tile_corner([scene.origin[0] + x, scene.origin[1] + y])
+                .map(f32x4::splat);
+            let mut live = 0;
+            for sample in 0..SAMPLES {
+                let depths = match draw.link.writes_depth {
+                    true => cast(self.results[kernel::DEPTH].get(quad)),
+                    false => triangle.depths::<SAMPLES>(corner, sample),
+                };
+                let mask = PIXELS[*masks as usize >> (16 + 4 * sample) & 15];
+                let mask = tests.apply::<true>(
+                    planes,
+                    [place, sample],
+                    depths,
+                    mask,
+                    triangle.is_front_facing,
+                );
+                live |= mask.to_bitmask() << (4 * sample);
+            }
+            *masks = live << 16;
+            passed += live.count_ones();
+        }
+        if let Some(total) = &draw.draw.samples_passed {
+            total.fetch_add(passed.into(), Relaxed);
+        }
+    }
+
+    fn write<const SAMPLES: usize>(&self, target: &Target, planes: &mut [Plane]) {
+        for (index, plane) in planes[target.plane..][..target.words * SAMPLES]
+            .iter_mut()
+            .enumerate()
+        {
+            let (sample, word) = (index / target.words, index % target.words);
+            let line = &self.results[target.line + if target.blends { index } else { word }];
+            let bits = i32x4::splat(target.bits[word].cast_signed());
+            for (quad, (place, live)) in Self::places(&self.quads, self.len) {
+                plane[place] = merge(
+                    plane[place],
+                    line.get(quad),
+                    PIXELS[live >> (4 * sample) & 15] & bits,
+                );
+            }
+        }
+    }
+}
+
+fn parameters(scene: &Scene, draw: &Prepared) -> [u32; kernel::PARAMETERS] {
+    let ([x, y, sign], state) = (scene.pass.coordinates, &draw.draw.state);
+    let mut words = [0f32; kernel::PARAMETERS];
+    let corner = [
+        x + scene.origin[0] as f32,
+        y + sign * scene.origin[1] as f32,
+        sign,
+    ];
+    words[kernel::COORDINATES..][..3].copy_from_slice(&corner);
+    words[kernel::DEPTH_RANGE..][..2].copy_from_slice(&depth_range(state));
+    words[kernel::BLEND_CONSTANT..][..4].copy_from_slice(&state.blend_constant);
+    let mut words = words.map(f32::to_bits);
+    words[kernel::VIEW] = scene.pass.view;
+    words
+}

@@ -1,0 +1,311 @@
+//! The rasteriser: points, lines and triangles, with depth, stencil, blending and multisampling.
+//!
+//! A pass has two phases. First, threads take *pieces* of the draws, shade their vertices and set up
+//! their triangles. Then one thread takes each *tile* through all its triangles in order, from its
+//! clear to its resolve. So the bits do not depend on the threads.
+
+mod assembly;
+mod batch;
+mod clip;
+mod coverage;
+mod depth_stencil;
+mod link;
+mod painter;
+mod pass;
+mod prepare;
+mod setup;
+mod state;
+mod tile;
+
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use shadelane_ir::Module;
+use shadelane_ir::float_mode::with_default_float_mode;
+
+pub use clip::SUBPIXEL_BITS;
+pub use pass::{Attachment, Attribute, Draw, Indices, MAX_EXTENT, Pass, Surface, Vertices};
+pub use state::{
+    BlendOp, ColorWrite, DepthBias, Equation, Factor, MAX_TARGETS, MAX_WIDTH, State, Stencil,
+    StencilOp, Term, Topology, Viewport,
+};
+
+use crate::budget::Budget;
+use crate::error::require;
+use crate::{Error, Instance, Program, Rect, RunOptions};
+use batch::Scene;
+use painter::Painter;
+use prepare::{Prepared, Preparer};
+use setup::Chunk;
+use tile::{Layout, TILE, Wave};
+
+/// A wave ends at this many vertices or pieces, so that memory does not grow with the draws.
+const WAVE_VERTICES: usize = 1 << 20;
+const WAVE_PIECES: usize = 1 << 13;
+/// Fewer vertices are not worth waking a thread for. A piece counts as so many more.
+const SHARED_VERTICES: usize = 4096;
+const PIECE_COST: usize = 32;
+/// Chunks are kept for the next pass unless they have grown past this.
+const KEPT_BYTES: usize = 1 << 27;
+
+/// Draws passes. It keeps its memory from one to the next.
+pub struct Rasterizer {
+    chunks: Vec<Chunk>,
+    workers: Vec<Worker>,
+    /// For each row of tiles, the runs of triangles that touch it.
+    bands: Vec<Vec<Binned>>,
+    resolver: Program,
+}
+
+#[derive(Default)]
+struct Worker {
+    scratch: setup::Scratch,
+    painter: Painter,
+}
+
+struct Binned {
+    /// The first and the last.
+    columns: [u16; 2],
+    chunk: u16,
+    triangles: Range<u16>,
+}
+
+impl Default for Rasterizer {
+    fn default() -> Self {
+        Self {
+            chunks: Vec::new(),
+            workers: Vec::new(),
+            bands: Vec::new(),
+            resolver: Program::new(Module::default()),
+        }
+    }
+}
+
+impl Rasterizer {
+    /// Clears or loads the attachments, draws in order, and stores and resolves.
+    pub fn draw(&mut self, pass: &Pass, draws: &[Draw], options: &RunOptions) -> Result<(), Error> {
+        require!(
+            matches!(pass.samples, 1 | 4),
+            "a pixel has 1 sample or 4, and not {}",
+            pass.samples
+        );
+        require!(
+            pass.colors.len() <= MAX_TARGETS,
+            "a pass has at most {MAX_TARGETS} colour attachments"
+        );
+        require!(
+            pass.area.fits_in([MAX_EXTENT; 2]),
+            "{} is past the limit of {MAX_EXTENT} pixels",
+            pass.area
+        );
+        let prints = draws
+            .iter()
+            .flat_map(Draw::shaders)
+            .any(|own| !own.interface().prints.is_empty());
+        let mut printing = if prints { draws.to_vec() } else { Vec::new() };
+        printing.iter_mut().for_each(Draw::begin_printing);
+        let done = with_default_float_mode(|| {
+            self.draw_waves(pass, if prints { &printing } else { draws }, options)
+        });
+        printing
+            .iter()
+            .flat_map(Draw::shaders)
+            .for_each(Instance::end_printing);
+        if self.chunks.iter().map(Chunk::bytes).sum::<usize>() > KEPT_BYTES {
+            self.chunks.clear();
+        }
+        done
+    }
+
+    fn draw_waves(
+        &mut self,
+        pass: &Pass,
+        draws: &[Draw],
+        options: &RunOptions,
+    ) -> Result<(), Error> {
+        let (budget, backend) = (&options.budget(), options.backend);
+        let layout = &Layout::new(pass, &self.resolver, backend, budget)?;
+        let mut preparer = Preparer {
+            pass,
+            layout,
+            backend,
+            budget,
+            links: Default::default(),
+        };
+        let mut prepared = Vec::with_capacity(draws.len());
+        for draw in draws {
+            prepared.push(draw.timed(|| preparer.prepare(draw))?);
+        }
+        let most = rayon::current_num_threads();
+        let threads = if budget.threads == 0 {
+            most
+        } else {
+            budget.threads.min(most + 1)
+        };
+        self.workers.resize_with(threads, Worker::default);
+
+        let pieces = draws
+            .iter()
+            .enumerate()
+            .flat_map(|(number, draw)| assembly::pieces(number, draw));
+        let (mut pieces, mut is_first) = (pieces.peekable(), true);
+        loop {
+            let (mut count, mut vertices) = (0, 0);
+            while count < WAVE_PIECES
+                && vertices < WAVE_VERTICES
+                && let Some(piece) = pieces.next()
+            {
+                if count == self.chunks.len() {
+                    self.chunks.push(Chunk::default());
+                }
+                vertices += piece.len();
+                self.chunks[count].piece = piece;
+                count += 1;
+            }
+            let helpers = if vertices + count * PIECE_COST < SHARED_VERTICES {
+                1
+            } else {
+                threads
+            };
+            let groups = self.chunks[..count].chunks_mut(count / (16 * threads) + 1);
+            share(&mut self.workers[..helpers], groups, |worker, chunks| {
+                budget.check()?;
+                chunks.iter_mut().try_for_each(|chunk| {
+                    let draw = &prepared[chunk.piece.draw];
+                    draw.draw
+                        .timed(|| chunk.fill(draw, &mut worker.scratch, budget))
+                })
+            })?;
+            let wave = Wave {
+                is_first,
+                is_last: pieces.peek().is_none(),
+            };
+            self.bin(count, pass.area);
+            self.draw_tiles(pass, layout, &prepared, wave, budget)?;
+            if wave.is_last {
+                return Ok(());
+            }
+            is_first = false;
+        }
+    }
+
+    fn bin(&mut self, chunks: usize, area: Rect) {
+        self.bands.iter_mut().for_each(Vec::clear);
+        let rows = (area.y + area.height).div_ceil(TILE[1]) as usize;
+        self.bands.resize_with(rows.max(self.bands.len()), Vec::new);
+        for (chunk, own) in (0..).zip(&self.chunks[..chunks]) {
+            for run in &own.runs {
+                let [left, top, right, bottom] = run.tiles;
+                for band in &mut self.bands[top.into()..=bottom.into()] {
+                    band.push(Binned {
+                        columns: [left, right],
+                        chunk,
+                        triangles: run.triangles.clone(),
+                    });
+                }
+            }
+        }
+    }
+
+    fn draw_tiles(
+        &mut self,
+        pass: &Pass,
+        layout: &Layout,
+        draws: &[Prepared],
+        wave: Wave,
+        budget: &Budget,
+    ) -> Result<(), Error> {
+        let (area, [width, height]) = (pass.area, TILE);
+        let (right, bottom) = (area.x + area.width, area.y + area.height);
+        let (columns, rows) = (
+            area.x / width..right.div_ceil(width),
+            area.y / height..bottom.div_ceil(height),
+        );
+        let tiles = (0..columns.len() * rows.len()).map(|index| {
+            [
+                columns.start + (index % columns.len()) as u32,
+                rows.start + (index / columns.len()) as u32,
+            ]
+        });
+        share(
+            &mut self.workers,
+            tiles,
+            |Worker { painter, .. }, [column, row]| {
+                let (x, y) = ((column * width).max(area.x), (row * height).max(area.y));
+                let own = Rect::new(
+                    x,
+                    y,
+                    right.min((column + 1) * width) - x,
+                    bottom.min((row + 1) * height) - y,
+                );
+                let origin = [(column * width) as i32, (row * height) as i32];
+                let scene = &Scene {
+                    pass,
+                    draws,
+                    chunks: &self.chunks,
+                    budget,
+                    origin,
+                };
+                let touches =
+                    |run: &&Binned| (run.columns[0]..=run.columns[1]).contains(&(column as u16));
+                let mut runs = self.bands[row as usize].iter().filter(touches).peekable();
+
+                painter.begin(layout.planes);
+                let used = if runs.peek().is_some() { u32::MAX } else { 0 };
+                layout.load(&mut painter.planes, own, wave, used);
+                let written = match pass.samples {
+                    1 => paint::<1>(painter, scene, runs)?,
+                    _ => paint::<4>(painter, scene, runs)?,
+                };
+                layout.store(&mut painter.planes, own, wave, written, budget)
+            },
+        )
+    }
+}
+
+/// Gives a bit for each attachment that may have changed.
+fn paint<'b, const SAMPLES: usize>(
+    painter: &mut Painter,
+    scene: &Scene,
+    runs: impl Iterator<Item = &'b Binned>,
+) -> Result<u32, Error> {
+    let mut written = 0;
+    for run in runs {
+        written |= scene.draws[scene.chunks[usize::from(run.chunk)].piece.draw].written;
+        painter.paint::<SAMPLES>(scene, run.chunk, run.triangles.clone())?;
+    }
+    painter.flush::<SAMPLES>(scene)?;
+    Ok(written)
+}
+
+/// Hands out items to a thread for each worker, this one among them.
+fn share<T>(
+    workers: &mut [Worker],
+    items: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(&mut Worker, T) -> Result<(), Error> + Sync,
+) -> Result<(), Error> {
+    let (count, items, failure) = (items.len(), Mutex::new(items), OnceLock::new());
+    let next = || {
+        items
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .next()
+            .filter(|_| failure.get().is_none())
+    };
+    let run = |worker: &mut Worker| {
+        let all = || std::iter::from_fn(next).try_for_each(|item| work(worker, item));
+        if let Err(error) = with_default_float_mode(all) {
+            failure.get_or_init(|| error);
+        }
+    };
+    match workers {
+        [first, others @ ..] if count > 1 && !others.is_empty() => rayon::in_place_scope(|scope| {
+            for worker in others.iter_mut().take(count - 1) {
+                scope.spawn(|_| run(worker));
+            }
+            run(first);
+        }),
+        _ => run(&mut workers[0]),
+    }
+    failure.into_inner().map_or(Ok(()), Err)
+}

@@ -1,0 +1,318 @@
+//! Works out once all that a draw's tiles share: its kernels, its tests and what it writes.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use shadelane_ir::Stage;
+use shadelane_ir::interface::ScalarKind;
+use shadelane_ir::launch::Words;
+use smallvec::SmallVec;
+
+use super::clip::SUBPIXELS;
+use super::depth_stencil::Tests;
+use super::link::{self, Link, Source};
+use super::tile::Layout;
+use super::{Attribute, Draw, Pass, State, Vertices};
+use crate::budget::Budget;
+use crate::error::require;
+use crate::kernel::fragment::{self, FragmentShape, TargetShape};
+use crate::kernel::vertex::{self, AttributeShape};
+use crate::kernel::{Launch, Shape};
+use crate::schedule::Compiled;
+use crate::{Backend, Compare, Error, Instance, Rect};
+
+/// A kernel, with all its words but those that each thread has for itself.
+pub struct BoundKernel<'d> {
+    kernel: Arc<Compiled>,
+    words: Vec<Words<'d>>,
+}
+
+impl BoundKernel<'_> {
+    pub fn run(&self, own: &[Words], size: [usize; 2], budget: &Budget) -> Result<(), Error> {
+        let mut words = SmallVec::<[Words; 24]>::from_slice(&self.words);
+        words[..own.len()].copy_from_slice(own);
+        self.kernel.run_strip(size, &words, budget)
+    }
+}
+
+/// A colour attachment that a draw writes.
+pub struct Target {
+    /// Its first plane in a tile, and its first line in a batch.
+    pub plane: usize,
+    pub line: usize,
+    pub words: usize,
+    /// The bits of each word that are written.
+    pub bits: [u32; 4],
+    pub blends: bool,
+}
+
+pub struct Shading<'d> {
+    pub kernel: BoundKernel<'d>,
+    pub shape: FragmentShape,
+    pub targets: SmallVec<[Target; 2]>,
+    pub lines: usize,
+    pub blends: bool,
+}
+
+pub struct Prepared<'d> {
+    pub draw: &'d Draw<'d>,
+    pub link: Arc<Link>,
+    pub source: Source<'d>,
+    /// `None` if nothing needs the fragment shader.
+    pub shading: Option<Shading<'d>>,
+    /// The least x and y that may be drawn, and those just past the greatest.
+    pub scissor: [i32; 4],
+    /// The subpixels from a pixel's side to its nearest sample.
+    pub sample_inset: i32,
+    /// The tests before shading, and any that must wait for it.
+    pub early: Tests,
+    pub late: Option<Tests>,
+    /// Whether a sample that passes hides all that was drawn there before.
+    pub is_opaque: bool,
+    /// A bit for each attachment that may change, in the order of the layout.
+    pub written: u32,
+    has_unorm_depth: bool,
+}
+
+impl Prepared<'_> {
+    /// The least difference that the depth attachment can tell, near this depth.
+    pub fn depth_step(&self, depth: f32) -> f32 {
+        match self.has_unorm_depth {
+            true => 1.0 / f32::from(u16::MAX),
+            false => f32::from_bits(depth.to_bits() & f32::INFINITY.to_bits()) * f32::EPSILON,
+        }
+    }
+}
+
+/// Prepares the draws of one pass.
+pub struct Preparer<'d> {
+    pub pass: &'d Pass<'d>,
+    pub layout: &'d Layout<'d>,
+    pub backend: Backend,
+    pub budget: &'d Budget<'d>,
+    /// By the ids of the two programs.
+    pub links: FxHashMap<[Option<u64>; 2], Arc<Link>>,
+}
+
+impl<'d> Preparer<'d> {
+    pub fn prepare(&mut self, draw: &'d Draw<'d>) -> Result<Prepared<'d>, Error> {
+        let (state, fragment) = (&draw.state, draw.fragment.as_ref());
+        require!(
+            fragment.is_none_or(|own| own.stage() == Stage::Fragment),
+            "only a fragment shader can draw triangles"
+        );
+        let vertex = match &draw.vertices {
+            Vertices::Shader(shader, _) => Some(shader),
+            Vertices::Shaded(_) => None,
+        };
+        let programs = [vertex, fragment].map(|shader| shader.map(Instance::program));
+        let modules = programs.map(|program| program.map(|own| own.module()));
+        let link = self
+            .links
+            .entry(programs.map(|program| program.map(|own| own.id)));
+        let link = Arc::clone(link.or_insert_with(|| Arc::new(Link::new(modules[0], modules[1]))));
+        let source = match &draw.vertices {
+            Vertices::Shader(shader, attributes) => {
+                self.vertex_source(draw, shader, attributes, &link)?
+            }
+            Vertices::Shaded(outputs) => link::arrays(outputs, modules[1]),
+        };
+        let shading = fragment
+            .map(|shader| self.shading(state, shader, &link))
+            .transpose()?
+            .flatten();
+
+        let tests = Tests::new(state, self.layout);
+        let is_forced_early = fragment.is_some_and(|own| own.interface().early_fragment_tests);
+        let shape = shading.as_ref().map(|own| own.shape);
+        let changes_coverage = shape.is_some_and(|own| own.changes_coverage);
+        let shader_comes_first = link.writes_depth || shape.is_some_and(|own| own.has_side_effects);
+        let has_effects =
+            tests.writes_depth() || tests.writes_stencil() || draw.samples_passed.is_some();
+        let is_late = !is_forced_early && (shader_comes_first || changes_coverage && has_effects);
+        // Under these comparisons the depths only get harder to pass, so a failure is final.
+        let can_reject = !shader_comes_first
+            && state.stencil.is_none()
+            && state.depth_test != Some(Compare::NotEqual);
+        let (early, late) = match is_late {
+            false => (tests, None),
+            true if can_reject => (tests.without_writes(), Some(tests)),
+            true => (Tests::default(), Some(tests)),
+        };
+
+        let targets = shading.iter().flat_map(|own| &own.targets);
+        let (mut written, mut replaced) = (0, 0);
+        for (number, slot) in self.layout.slots.iter().enumerate() {
+            let target = targets.clone().find(|target| target.plane == slot.plane);
+            let is_written = target.is_some()
+                || self.layout.depth == Some(slot.plane) && tests.writes_depth()
+                || self.layout.stencil == Some(slot.plane) && tests.writes_stencil();
+            written |= u32::from(is_written) << number;
+            replaced +=
+                usize::from(target.is_some_and(|own| !own.blends && own.bits == [u32::MAX; 4]));
+        }
+        Ok(Prepared {
+            is_opaque: !is_late
+                && !changes_coverage
+                && replaced == self.pass.colors.iter().flatten().count(),
+            scissor: scissor(state, self.pass.area),
+            sample_inset: if self.pass.samples == 1 {
+                SUBPIXELS / 2
+            } else {
+                SUBPIXELS / 8
+            },
+            has_unorm_depth: self.layout.has_unorm_depth,
+            draw,
+            link,
+            source,
+            shading,
+            early,
+            late,
+            written,
+        })
+    }
+
+    fn bind(
+        &self,
+        shader: &'d Instance,
+        launch: &mut Launch<'d>,
+    ) -> Result<BoundKernel<'d>, Error> {
+        shader.describe(launch);
+        Ok(BoundKernel {
+            kernel: shader.program().kernel(launch, self.backend, self.budget)?,
+            words: launch.words.to_vec(),
+        })
+    }
+
+    fn vertex_source(
+        &self,
+        draw: &Draw,
+        shader: &'d Instance,
+        attributes: &'d [Attribute],
+        link: &Link,
+    ) -> Result<Source<'d>, Error> {
+        require!(
+            shader.stage() == Stage::Vertex,
+            "only a vertex shader can make vertices"
+        );
+        let entry = Shape::Vertex {
+            attributes: attributes.len() as u32,
+            exports: link.rows as u32,
+        };
+        let mut launch = Launch::new(entry, &[Words::default(); vertex::OWN_MEMORIES]);
+        let mut parameters = SmallVec::from_elem(0, vertex::ATTRIBUTES as usize);
+        let base_vertex = draw
+            .indices
+            .as_ref()
+            .map(|own| own.base_vertex.cast_unsigned());
+        parameters[vertex::BASE_VERTEX as usize] = base_vertex.unwrap_or(draw.elements[0]);
+        parameters[vertex::BASE_INSTANCE as usize] = draw.instances[0];
+        parameters[vertex::DRAW_INDEX as usize] = draw.number;
+        parameters[vertex::VIEW as usize] = self.pass.view;
+        for attribute in attributes {
+            let &Attribute {
+                location,
+                format,
+                offset,
+                stride,
+                is_instanced,
+                ..
+            } = attribute;
+            let is_aligned = (offset | stride).is_multiple_of(4);
+            launch.shapes.push(Shape::Attribute(AttributeShape {
+                location,
+                format,
+                is_instanced,
+                is_aligned,
+            }));
+            launch.add_words(attribute.buffer.words(), false);
+            parameters
+                .extend([offset, stride].map(|bytes| if is_aligned { bytes / 4 } else { bytes }));
+        }
+        launch
+            .shapes
+            .extend(link.exports.iter().copied().map(Shape::Export));
+        Ok(Source::Shader(self.bind(shader, &mut launch)?, parameters))
+    }
+
+    fn shading(
+        &self,
+        state: &State,
+        shader: &'d Instance,
+        link: &Link,
+    ) -> Result<Option<Shading<'d>>, Error> {
+        let (usage, samples) = (&shader.program().usage, self.pass.samples);
+        let mut launch = Launch::new(Shape::Unbound, &[Words::default(); fragment::OWN_MEMORIES]);
+        let (mut targets, mut lines) = (SmallVec::<[Target; 2]>::new(), fragment::COLORS);
+        let locations = (0..)
+            .zip(&self.pass.colors)
+            .filter(|(_, color)| color.is_some());
+        for ((location, _), slot) in locations.zip(&self.layout.slots) {
+            let (format, write) = (
+                slot.attachment.surface.format,
+                state.writes[location as usize],
+            );
+            let bits = format.mask(write.channels);
+            if bits == [0; 4] || link.colors >> location & 1 == 0 {
+                continue;
+            }
+            let blend = write.blend.filter(|_| format.kind() == ScalarKind::Float);
+            launch.shapes.push(Shape::Target(TargetShape {
+                location,
+                format,
+                blend,
+            }));
+            targets.push(Target {
+                plane: slot.plane,
+                line: lines,
+                words: slot.words,
+                bits: if bits == format.mask([true; 4]) {
+                    [u32::MAX; 4]
+                } else {
+                    bits
+                },
+                blends: blend.is_some(),
+            });
+            lines += slot.words * if blend.is_some() { samples as usize } else { 1 };
+        }
+        let shape = FragmentShape {
+            samples,
+            shades_samples: samples > 1 && (state.shades_samples || link.asks_for_samples),
+            alpha_to_coverage: state.alpha_to_coverage,
+            changes_coverage: usage.discards || link.writes_sample_mask || state.alpha_to_coverage,
+            has_side_effects: usage.has_side_effects,
+            targets: targets.len() as u32,
+        };
+        if targets.is_empty()
+            && !(shape.changes_coverage || shape.has_side_effects || link.writes_depth)
+        {
+            return Ok(None);
+        }
+        launch.shapes[0] = Shape::Fragment(shape);
+        Ok(Some(Shading {
+            kernel: self.bind(shader, &mut launch)?,
+            blends: targets.iter().any(|target| target.blends),
+            shape,
+            targets,
+            lines,
+        }))
+    }
+}
+
+/// The pixels that are in the scissor and the area, and whose centres are in the viewport.
+fn scissor(state: &State, area: Rect) -> [i32; 4] {
+    let sides = |rect: Rect| [[rect.x, rect.width], [rect.y, rect.height]];
+    let [[left, right], [top, bottom]] = [0, 1].map(|axis| {
+        let (origin, size) = (state.viewport.origin[axis], state.viewport.size[axis]);
+        let ends =
+            [origin + size.min(0.0), origin + size.max(0.0)].map(|end| (end - 0.5).ceil() as u32);
+        let [start, end] = [area, state.scissor]
+            .into_iter()
+            .fold(ends, |[start, end], rect| {
+                let [first, len] = sides(rect)[axis];
+                [start.max(first), end.min(first.saturating_add(len))]
+            });
+        [start.min(end) as i32, end as i32]
+    });
+    [left, top, right, bottom]
+}
