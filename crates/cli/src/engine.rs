@@ -60,13 +60,34 @@ impl EngineArguments {
         self.time_limit.unwrap_or(RunOptions::default().time_limit)
     }
 
-    /// Sizes the thread pool, so it must be called once, before any parallel work.
-    pub fn start(&self) -> Result<RunOptions<'static>> {
+    fn cpu_backend(&self) -> Result<Backend> {
         let Engine::Cpu(backend) = self.backend else {
             bail!(Usage(
                 "--backend bifrost is for `run`, without --find-nan".into()
             ));
         };
+        Ok(backend)
+    }
+
+    /// What was given, as the Vulkan driver reads it from the environment.
+    pub fn variables(&self) -> Result<impl Iterator<Item = (&'static str, String)>> {
+        let backend = Some(self.cpu_backend()?).filter(|&own| own != Backend::Auto);
+        let all = [
+            ("SHADELANE_BACKEND", backend.map(|own| own.to_string())),
+            ("SHADELANE_THREADS", self.threads.map(|own| own.to_string())),
+            (
+                "SHADELANE_TIME_LIMIT",
+                self.time_limit.map(|own| own.as_secs_f64().to_string()),
+            ),
+        ];
+        Ok(all
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?))))
+    }
+
+    /// Sizes the thread pool, so it must be called once, before any parallel work.
+    pub fn start(&self) -> Result<RunOptions<'static>> {
+        let backend = self.cpu_backend()?;
         let threads = self.threads.map_or(0, usize::from);
         if threads > 0 {
             let pool = rayon::ThreadPoolBuilder::new();

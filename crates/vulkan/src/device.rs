@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use crate::abi::{self, Allocator, Function, Handle, Outcome};
-use crate::physical::{self, API_VERSION};
+use crate::physical::{self, API_VERSION, PhysicalDevice};
 use crate::queue::Queue;
 
 pub struct Instance {
@@ -24,11 +24,11 @@ pub fn version(version: &mut u32) -> Outcome {
 }
 
 pub fn create_instance(
-    _: &vk::InstanceCreateInfo,
+    info: &vk::InstanceCreateInfo,
     _: Allocator,
     instance: &mut vk::Instance,
 ) -> Outcome {
-    let physical_device = Handle::new(().into());
+    let physical_device = Handle::new(PhysicalDevice::new(info).into());
     *instance = Handle::new(Instance { physical_device }.into());
     Ok(())
 }

@@ -14,3 +14,4 @@ pub mod run;
 pub mod test;
 pub mod trace;
 pub mod view;
+pub mod vulkan;

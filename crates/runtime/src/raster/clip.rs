@@ -17,8 +17,17 @@ const GUARD_BAND: [f32; 2] = [-8000.0, 24000.0];
 pub struct Corner {
     /// In subpixels.
     pub at: [i32; 2],
+    /// The same in pixels, before it was snapped.
+    pub exact: [f32; 2],
     pub depth: f32,
     pub inverse_w: f32,
+}
+
+impl Corner {
+    pub fn moved(self, [right, down]: [f32; 2]) -> Self {
+        let exact = [self.exact[0] + right, self.exact[1] + down];
+        Self { at: exact.map(snap), exact, ..self }
+    }
 }
 
 /// A point of a primitive: its place in clip space, then the second and third vertices' weights.
@@ -56,8 +65,10 @@ impl View {
         let [low, high] = GUARD_BAND;
         let is_in_band = (x >= low) & (x <= high) & (y >= low) & (y <= high);
         let is_in_depth = self.near.is_none_or(|near| (z >= near * w) & (z <= w));
+        let exact = [x.clamp(low, high), y.clamp(low, high)];
         let corner = Corner {
-            at: [x, y].map(|place| snap(place.clamp(low, high))),
+            at: [snap(exact[0]), snap(exact[1])],
+            exact,
             depth,
             inverse_w,
         };
@@ -100,7 +111,7 @@ impl View {
 
 /// The nearest number of subpixels.
 #[inline]
-pub fn snap(pixels: f32) -> i32 {
+fn snap(pixels: f32) -> i32 {
     // The sum's low bits are the rounded number, which needs no call of a library.
     (f64::from(pixels) * f64::from(SUBPIXELS) + 1.5 * (1u64 << 52) as f64).to_bits() as i32
 }

@@ -1,6 +1,6 @@
 //! Shades a piece's vertices, and turns its primitives into triangles that are ready to be drawn.
 //!
-//! A line is a parallelogram and a point is a square, of two triangles each. Clipping makes no new
+//! A line is a rectangle and a point is a square, of two triangles each. Clipping makes no new
 //! varyings: a corner carries the weights of the primitive's own vertices.
 
 use std::ops::Range;
@@ -9,7 +9,7 @@ use shadelane_ir::launch::Words;
 use wide::f32x4;
 
 use super::assembly::{Assembly, Piece};
-use super::clip::{Corner, Point, SUBPIXEL_BITS, SUBPIXELS, View, snap};
+use super::clip::{Corner, Point, SUBPIXEL_BITS, SUBPIXELS, View};
 use super::link::{POINT_SIZE, Source};
 use super::prepare::Prepared;
 use super::tile::TILE;
@@ -59,19 +59,44 @@ pub struct Scratch {
     corners: Vec<(Corner, bool)>,
 }
 
-/// A corner, and the values of the four planes there.
-type Vertex = ([i32; 2], f32x4);
+/// A corner, and the weights of the primitive's second and third vertices there.
+type Vertex = (Corner, [f32; 2]);
 
-fn weighted(corner: Corner, [second, third]: [f32; 2]) -> Vertex {
-    let Corner {
-        at,
-        depth,
-        inverse_w,
-    } = corner;
-    (
-        at,
-        f32x4::from_array([depth, inverse_w, second * inverse_w, third * inverse_w]),
-    )
+/// The [`Triangle::planes`] through three vertices. They take the corners as they were before
+/// snapping, unless those are in a line or turn the other way.
+#[inline(always)]
+fn planes([a, b, c]: [Vertex; 3], snapped_area: i64) -> [[f32; 4]; 3] {
+    let values = |(corner, [second, third]): Vertex| {
+        f32x4::from_array([
+            corner.depth,
+            corner.inverse_w,
+            second * corner.inverse_w,
+            third * corner.inverse_w,
+        ])
+    };
+    let snapped = |own: Vertex| {
+        [
+            own.0.at[0] as f32 / SUBPIXELS as f32,
+            own.0.at[1] as f32 / SUBPIXELS as f32,
+        ]
+    };
+    let sides =
+        |[a, b, c]: [[f32; 2]; 3]| (a, [b[0] - a[0], b[1] - a[1], c[0] - a[0], c[1] - a[1]]);
+    let (mut first, [mut x1, mut y1, mut x2, mut y2]) = sides([a.0.exact, b.0.exact, c.0.exact]);
+    let (mut area, snapped_area) = (
+        x1 * y2 - x2 * y1,
+        snapped_area as f32 / (SUBPIXELS * SUBPIXELS) as f32,
+    );
+    if area * snapped_area < 0.5 * snapped_area * snapped_area {
+        (first, [x1, y1, x2, y2]) = sides([snapped(a), snapped(b), snapped(c)]);
+        area = snapped_area;
+    }
+    let (to_b, to_c, scale) = (values(b) - values(a), values(c) - values(a), 1.0 / area);
+    let across = (to_b * y2 - to_c * y1) * scale;
+    let down = (to_c * x1 - to_b * x2) * scale;
+    let base =
+        values(a) + (across * (snapped(a)[0] - first[0]) + down * (snapped(a)[1] - first[1]));
+    [base.to_array(), across.to_array(), down.to_array()]
 }
 
 impl Chunk {
@@ -117,11 +142,7 @@ impl Chunk {
                 Topology::Points => self.add_point(draw, vertices, a),
                 Topology::Lines | Topology::LineStrip => self.add_line(draw, vertices, &view),
                 _ if a.1 & b.1 & c.1 => {
-                    let whole = [
-                        weighted(a.0, [0.0; 2]),
-                        weighted(b.0, [1.0, 0.0]),
-                        weighted(c.0, [0.0, 1.0]),
-                    ];
+                    let whole = [(a.0, [0.0; 2]), (b.0, [1.0, 0.0]), (c.0, [0.0, 1.0])];
                     self.add_triangle::<true>(draw, vertices, whole);
                 }
                 _ => {
@@ -182,27 +203,26 @@ impl Chunk {
             return;
         }
         let radius = half_width(f32::from_bits(self.word(POINT_SIZE, vertices[0])));
-        let corner = |sides: [i32; 2]| {
-            let at = [0, 1].map(|axis| centre.at[axis] + (2 * sides[axis] - 1) * radius);
-            weighted(Corner { at, ..centre }, sides.map(|side| side as f32))
+        let corner = |sides: [f32; 2]| {
+            (centre.moved(sides.map(|side| (2.0 * side - 1.0) * radius)), sides)
         };
-        self.add_quadrilateral(draw, vertices, [[0, 0], [1, 0], [1, 1], [0, 1]].map(corner));
+        self.add_quadrilateral(draw, vertices, [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner));
     }
 
     fn add_line(&mut self, draw: &Prepared, vertices: [u16; 3], view: &View) {
         let ends = view.clip(&[self.position(vertices[0]), self.position(vertices[1])]);
         let [from, to] = &ends[..] else { return };
         let (from, to) = (project(view, from), project(view, to));
-        let minor_axis = usize::from(from.0[0].abs_diff(to.0[0]) >= from.0[1].abs_diff(to.0[1]));
-        let radius = half_width(draw.draw.state.line_width);
-        let moved = |(mut vertex, side): (Vertex, i32)| {
-            vertex.0[minor_axis] += side * radius;
-            vertex
-        };
+        let [across, down] = [0, 1].map(|axis| to.0.exact[axis] - from.0.exact[axis]);
+        let scale = half_width(draw.draw.state.line_width) / (across * across + down * down).sqrt();
+        if !scale.is_finite() {
+            return;
+        }
+        let moved = |((corner, weights), side): (Vertex, f32)| (corner.moved([-down * scale * side, across * scale * side]), weights);
         self.add_quadrilateral(
             draw,
             vertices,
-            [(from, -1), (to, -1), (to, 1), (from, 1)].map(moved),
+            [(from, -1.0), (to, -1.0), (to, 1.0), (from, 1.0)].map(moved),
         );
     }
 
@@ -227,10 +247,10 @@ impl Chunk {
     ) {
         let state = &draw.draw.state;
         let [x1, y1, x2, y2] = [
-            b.0[0] - a.0[0],
-            b.0[1] - a.0[1],
-            c.0[0] - a.0[0],
-            c.0[1] - a.0[1],
+            b.0.at[0] - a.0.at[0],
+            b.0.at[1] - a.0.at[1],
+            c.0.at[0] - a.0.at[0],
+            c.0.at[1] - a.0.at[1],
         ];
         let area = i64::from(x1) * i64::from(y2) - i64::from(x2) * i64::from(y1);
         let is_front_facing = !IS_POLYGON || (area > 0) == state.is_clockwise_front;
@@ -239,8 +259,8 @@ impl Chunk {
         }
         let span = |axis: usize| {
             let (least, most) = (
-                a.0[axis].min(b.0[axis]).min(c.0[axis]),
-                a.0[axis].max(b.0[axis]).max(c.0[axis]),
+                a.0.at[axis].min(b.0.at[axis]).min(c.0.at[axis]),
+                a.0.at[axis].max(b.0.at[axis]).max(c.0.at[axis]),
             );
             let first = (least + draw.sample_inset - 1) >> SUBPIXEL_BITS;
             let end = ((most - draw.sample_inset) >> SUBPIXEL_BITS) + 1;
@@ -254,14 +274,11 @@ impl Chunk {
             return;
         }
 
-        let (to_b, to_c, scale) = (b.1 - a.1, c.1 - a.1, SUBPIXELS as f32 / area as f32);
-        let across = (to_b * y2 as f32 - to_c * y1 as f32) * scale;
-        let down = (to_c * x1 as f32 - to_b * x2 as f32) * scale;
-        let mut planes = [a.1.to_array(), across.to_array(), down.to_array()];
+        let mut planes = planes([a, b, c], area);
         if IS_POLYGON && let Some(bias) = state.depth_bias {
             let deepest = [a, b, c]
                 .iter()
-                .fold(0f32, |most, own| most.max(own.1.to_array()[0].abs()));
+                .fold(0f32, |most, own| most.max(own.0.depth.abs()));
             let slope = planes[1][0].abs().max(planes[2][0].abs());
             let sum = slope * bias.slope + draw.depth_step(deepest) * bias.constant;
             planes[0][0] += match bias.clamp {
@@ -289,9 +306,9 @@ impl Chunk {
         }
         self.triangles.push(Triangle {
             corners: if area > 0 {
-                [a.0, b.0, c.0]
+                [a.0.at, b.0.at, c.0.at]
             } else {
-                [a.0, c.0, b.0]
+                [a.0.at, c.0.at, b.0.at]
             },
             bounds: [left as u16, top as u16, right as u16, bottom as u16],
             planes,
@@ -303,16 +320,9 @@ impl Chunk {
 
 fn project(view: &View, point: &Point) -> Vertex {
     let [x, y, z, w, second, third] = point.map(|part| part as f32);
-    weighted(view.project([x, y, z, w]).0, [second, third])
+    (view.project([x, y, z, w]).0, [second, third])
 }
 
-/// In subpixels.
-fn half_width(width: f32) -> i32 {
-    snap(
-        if width >= 1.0 {
-            width.min(MAX_WIDTH)
-        } else {
-            1.0
-        } / 2.0,
-    )
+fn half_width(width: f32) -> f32 {
+    if width >= 1.0 { width.min(MAX_WIDTH) / 2.0 } else { 0.5 }
 }

@@ -9,7 +9,8 @@ use ash::vk;
 
 use super::Allocator;
 use crate::{
-    commands, descriptor, device, image, memory, pipeline, query, queue, render_pass, sync, window,
+    commands, descriptor, device, image, memory, physical, pipeline, query, queue, render_pass,
+    sync, window,
 };
 
 /// What the loader expects in the first word of a new dispatchable object.
@@ -91,7 +92,7 @@ macro_rules! objects {
 
 objects! {
     Instance: Dispatchable<device::Instance>,
-    PhysicalDevice: Dispatchable<()>,
+    PhysicalDevice: Dispatchable<physical::PhysicalDevice>,
     Device: Dispatchable<device::Device>,
     Queue: Dispatchable<queue::Queue>,
     CommandBuffer: Dispatchable<commands::CommandBuffer>,

@@ -16,6 +16,26 @@ use crate::abi::{self, Outcome};
 
 pub const API_VERSION: u32 = vk::make_api_version(0, 1, 2, vk::HEADER_VERSION);
 
+pub struct PhysicalDevice {
+    api_version: u32,
+}
+
+impl PhysicalDevice {
+    /// wgpu hides a device whose `conformanceVersion` is zero, as it must be here. Vulkan 1.1 has no
+    /// such field, so wgpu is offered that, and finds the rest as extensions.
+    pub fn new(info: &vk::InstanceCreateInfo) -> Self {
+        let engine = abi::optional(info.p_application_info).map(|own| abi::text(own.p_engine_name));
+        let is_wgpu = engine.is_some_and(|name| name == "wgpu-hal");
+        Self {
+            api_version: if is_wgpu {
+                vk::make_api_version(0, 1, 1, vk::HEADER_VERSION)
+            } else {
+                API_VERSION
+            },
+        }
+    }
+}
+
 /// Names, and their revisions.
 const INSTANCE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_device_group_creation", 1),
@@ -39,7 +59,6 @@ const DEVICE_EXTENSIONS: &[(&str, u32)] = &[
     ("VK_KHR_depth_stencil_resolve", 1),
     ("VK_KHR_descriptor_update_template", 1),
     ("VK_KHR_draw_indirect_count", 1),
-    ("VK_KHR_driver_properties", 1),
     ("VK_KHR_dynamic_rendering", 1),
     ("VK_KHR_get_memory_requirements2", 1),
     ("VK_KHR_image_format_list", 1),

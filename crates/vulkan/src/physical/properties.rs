@@ -3,8 +3,7 @@
 use ash::vk;
 use shadelane::raster::{MAX_EXTENT, MAX_TARGETS, MAX_WIDTH, SUBGROUP_SIZE, SUBPIXEL_BITS};
 
-use super::API_VERSION;
-use crate::abi;
+use crate::abi::{self, Handle};
 use crate::image::{MAX_LAYERS, MAX_VOLUME_SIDE, SAMPLE_COUNTS};
 use crate::memory::{ALIGNMENT, MAX_ALLOCATION};
 
@@ -99,6 +98,7 @@ fn limits() -> vk::PhysicalDeviceLimits {
         line_width_range: [1.0, MAX_WIDTH],
         point_size_granularity: 1.0 / 128.0,
         line_width_granularity: 1.0 / 128.0,
+        strict_lines: vk::TRUE,
         standard_sample_locations: vk::TRUE,
         optimal_buffer_copy_offset_alignment: 4,
         optimal_buffer_copy_row_pitch_alignment: 4,
@@ -107,7 +107,7 @@ fn limits() -> vk::PhysicalDeviceLimits {
     }
 }
 
-pub fn properties(_: vk::PhysicalDevice, properties: &mut vk::PhysicalDeviceProperties) {
+pub fn properties(device: vk::PhysicalDevice, properties: &mut vk::PhysicalDeviceProperties) {
     let [major, minor, patch] = [
         env!("CARGO_PKG_VERSION_MAJOR"),
         env!("CARGO_PKG_VERSION_MINOR"),
@@ -115,7 +115,7 @@ pub fn properties(_: vk::PhysicalDevice, properties: &mut vk::PhysicalDeviceProp
     ]
     .map(|part| part.parse().unwrap_or(0));
     *properties = vk::PhysicalDeviceProperties {
-        api_version: API_VERSION,
+        api_version: device.get().api_version,
         driver_version: vk::make_api_version(0, major, minor, patch),
         device_type: vk::PhysicalDeviceType::CPU,
         device_name: abi::name("Shadelane"),
