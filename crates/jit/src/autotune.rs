@@ -7,7 +7,7 @@
 
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use shadelane_ir::launch::{Job, Kernel, Stopped, Watch, Words};
@@ -36,7 +36,8 @@ const MAX_NESTING: u32 = 32;
 
 /// A kernel that looks for its fastest shape as it runs.
 pub struct Tuned {
-    champion: RwLock<Arc<Executable>>,
+    /// Each in turn, so that finding the latest takes no lock that threads would fight over.
+    champions: Box<[OnceLock<Executable>]>,
     is_searching: AtomicBool,
     /// Where the first job started, and whether a later one has come back there.
     origin: OnceLock<[u32; 3]>,
@@ -101,8 +102,16 @@ fn is_deeper(region: &Region, depth: u32) -> bool {
 impl Untuned {
     /// Fails as [`Program::load`] does.
     pub fn load(self) -> io::Result<Tuned> {
+        let later = self
+            .search
+            .iter()
+            .flat_map(|own| &own.untried)
+            .map(|_| OnceLock::new());
         Ok(Tuned {
-            champion: RwLock::new(Arc::new(self.program.load()?)),
+            champions: [self.program.load()?.into()]
+                .into_iter()
+                .chain(later)
+                .collect(),
             is_searching: AtomicBool::new(self.search.is_some()),
             origin: OnceLock::new(),
             has_returned: AtomicBool::new(false),
@@ -118,8 +127,12 @@ impl Tuned {
         self.is_searching.load(Relaxed)
     }
 
-    fn champion(&self) -> Arc<Executable> {
-        Arc::clone(&self.champion.read().unwrap_or_else(PoisonError::into_inner))
+    fn champion(&self) -> &Executable {
+        self.champions
+            .iter()
+            .map_while(OnceLock::get)
+            .last()
+            .expect("there is a first")
     }
 
     /// Adds a job's share to what the search has earned, and gives the total.
@@ -160,11 +173,9 @@ impl Tuned {
             return Ok(());
         }
         let start = Instant::now();
-        if let Some(winner) = search.step(&self.champion(), trial)? {
-            *self
-                .champion
-                .write()
-                .unwrap_or_else(PoisonError::into_inner) = Arc::new(winner);
+        if let Some(winner) = search.step(self.champion(), trial)? {
+            let vacant = self.champions.iter().find(|own| own.get().is_none());
+            _ = vacant.expect("each shape has a place").set(winner);
         }
         search.spent += start.elapsed();
         if search.challenger.is_none() && search.untried.is_empty() {

@@ -135,6 +135,29 @@ pub(crate) fn as_atomic<T: Pod>(data: &mut [T]) -> Result<&[AtomicU32], Error> {
     Ok(unsafe { &*(std::ptr::from_mut(words) as *const [AtomicU32]) })
 }
 
+/// Copies words out of memory that threads share, as many as both sides have.
+#[expect(unsafe_code, reason = "atomic loads are not done a vector at a time")]
+pub(crate) fn read_words(shared: &[AtomicU32], own: &mut [u32]) {
+    // SAFETY: both sides have that many words, and `own` is borrowed exclusively. Callers take
+    // only words that no other thread of theirs writes meanwhile.
+    unsafe {
+        own.as_mut_ptr()
+            .copy_from_nonoverlapping(shared.as_ptr().cast(), shared.len().min(own.len()))
+    }
+}
+
+/// The reverse of [`read_words`].
+#[expect(unsafe_code, reason = "atomic stores are not done a vector at a time")]
+pub(crate) fn write_words(own: &[u32], shared: &[AtomicU32]) {
+    // SAFETY: as for `read_words`. Atomics may change while they are shared.
+    unsafe {
+        own.as_ptr().copy_to_nonoverlapping(
+            shared.as_ptr().cast_mut().cast(),
+            shared.len().min(own.len()),
+        )
+    }
+}
+
 /// The words of both slices as one, if `second` starts within `first`.
 #[expect(unsafe_code, reason = "no safe function joins two slices")]
 pub(crate) fn union<'a>(

@@ -50,11 +50,10 @@ pub const CORNER: usize = 0;
 /// The depth, 1 / w, and the second and third vertices' weights over w: at that vertex, then their
 /// steps in x, then those in y.
 pub const PLANES: usize = 2;
-/// The w of the second and third vertices.
-pub const W: usize = PLANES + 12;
-pub const IS_FRONT_FACING: usize = W + 2;
-/// For each varying: its value at the first vertex, and how the other two differ.
-pub const VARYINGS: usize = IS_FRONT_FACING + 1;
+pub const IS_FRONT_FACING: usize = PLANES + 12;
+/// For w and then each varying: its value at the first vertex, and how the other two differ.
+pub const W: usize = IS_FRONT_FACING + 1;
+const VARYINGS: usize = W + 3;
 
 /// The lines of the results. This one has the samples that the shader keeps, and is left as it was
 /// where the shader discards.
@@ -288,7 +287,7 @@ impl Fragment<'_> {
     /// The weight of the second or third vertex.
     fn weight(&self, index: usize, interpolation: Interpolation, site: InterpolationSite) -> Value {
         let w = match interpolation {
-            Interpolation::NoPerspective => self.row(W + index),
+            Interpolation::NoPerspective => self.code.fadd(self.row(W), self.row(W + 1 + index)),
             _ => self.code.fdiv(1.0, self.plane(1, site)),
         };
         self.code.fmul(self.plane(2 + index, site), w)

@@ -6,12 +6,12 @@ use bytemuck::{cast, cast_slice};
 use shadelane_ir::launch::Words;
 use wide::{f32x4, i32x4};
 
+use super::Pass;
 use super::depth_stencil::{Tests, depth_range, merge};
 use super::painter::Quad;
 use super::prepare::{Prepared, Shading, Target};
 use super::setup::{Chunk, Triangle};
 use super::tile::Plane;
-use super::{Pass, link};
 use crate::Error;
 use crate::budget::Budget;
 use crate::buffer::as_atomic;
@@ -93,6 +93,11 @@ impl Default for Batch {
     }
 }
 
+/// Reads words that will soon be wanted, so that their cache misses overlap.
+pub fn touch(words: impl Iterator<Item = u32>) {
+    std::hint::black_box(words.fold(0, |all, word| all ^ word));
+}
+
 fn grow<T: bytemuck::Pod>(list: &mut Vec<T>, len: usize) {
     if list.len() < len {
         list.resize(len, T::zeroed());
@@ -111,10 +116,7 @@ impl Batch {
             .shading
             .as_ref()
             .expect("only what is shaded is queued");
-        grow(
-            &mut self.slots,
-            kernel::VARYINGS + 3 * draw.link.is_flat.len(),
-        );
+        grow(&mut self.slots, kernel::W + 3 * draw.link.vertex_words());
         grow(&mut self.results, shading.lines);
         grow(
             &mut self.destination,
@@ -149,6 +151,7 @@ impl Batch {
     }
 
     /// Fills the batch with the `own` samples of as many quads as fit, and says how many that was.
+    #[inline(never)]
     fn take<const BLENDS: bool>(&mut self, quads: &[Quad], sample: u32, own: u16) -> usize {
         self.triangles.clear();
         let (mut len, mut taken, mut triangle, mut high_bits) = (0, quads.len(), u32::MAX, 0);
@@ -235,7 +238,10 @@ impl Batch {
             self.drop_discarded::<SAMPLES>();
         }
         if let Some(tests) = &draw.late {
-            self.test_late::<SAMPLES>(scene, draw, tests, planes);
+            match tests.has_stencil() {
+                true => self.test_late::<SAMPLES, true>(scene, draw, *tests, planes),
+                false => self.test_late::<SAMPLES, false>(scene, draw, *tests, planes),
+            }
         }
         for target in &shading.targets {
             self.write::<SAMPLES>(target, planes);
@@ -244,12 +250,26 @@ impl Batch {
     }
 
     fn fill_slots(&mut self, scene: &Scene, draw: &Prepared) {
-        let (fixed, varyings) = self
+        let stride = draw.link.vertex_words();
+        let vertices = |id: u32| {
+            let (chunk, triangle) = scene.triangle(id);
+            let vertex = |corner: usize| {
+                &chunk.vertices[usize::from(triangle.vertices[corner]) * stride..][..stride]
+            };
+            [vertex(0), vertex(1), vertex(2)]
+        };
+        touch(
+            self.triangles
+                .iter()
+                .flat_map(|&id| vertices(id))
+                .map(|words| words[0] ^ words[stride - 1]),
+        );
+        let (fixed, rows) = self
             .slots
-            .split_first_chunk_mut::<{ kernel::VARYINGS }>()
+            .split_first_chunk_mut::<{ kernel::W }>()
             .expect("there is room");
         for (slot, &id) in self.triangles.iter().enumerate().take(SLOTS) {
-            let (chunk, triangle) = scene.triangle(id);
+            let triangle = scene.triangle(id).1;
             let mut put = |first: usize, values: &[f32]| {
                 for (row, value) in fixed[first..].iter_mut().zip(values) {
                     row[slot] = value.to_bits();
@@ -257,28 +277,31 @@ impl Batch {
             };
             put(kernel::CORNER, &triangle.tile_corner(scene.origin));
             put(kernel::PLANES, triangle.planes.as_flattened());
-            let [a, b, c] = triangle.vertices;
-            if draw.link.has_linear_varyings {
-                put(
-                    kernel::W,
-                    &[b, c].map(|vertex| f32::from_bits(chunk.word(3, vertex))),
-                );
-            }
             fixed[kernel::IS_FRONT_FACING][slot] = triangle.is_front_facing.into();
 
-            let rows = chunk.rows[link::VARYINGS * chunk.row_len..].chunks(chunk.row_len);
-            for (row, [first, second, third]) in rows.zip(varyings.as_chunks_mut().0) {
-                let word = row[usize::from(a)];
+            let [a, b, c] = vertices(id);
+            let fours = a
+                .as_chunks::<4>()
+                .0
+                .iter()
+                .zip(b.as_chunks().0)
+                .zip(c.as_chunks().0);
+            for (((&a, &b), &c), rows) in fours.zip(rows.as_chunks_mut::<12>().0) {
                 // Equal infinities must not differ by NaN.
-                let difference = |vertex: u16| match row[usize::from(vertex)] {
-                    other if other == word => 0,
-                    other => (f32::from_bits(other) - f32::from_bits(word)).to_bits(),
+                let difference = |other: [u32; 4]| -> [u32; 4] {
+                    let is_same = cast::<_, i32x4>(other).simd_eq(cast::<_, i32x4>(a));
+                    cast(!is_same & cast::<_, i32x4>(cast::<_, f32x4>(other) - cast::<_, f32x4>(a)))
                 };
-                (first[slot], second[slot], third[slot]) = (word, difference(b), difference(c));
+                let (b, c) = (difference(b), difference(c));
+                for (word, [first, second, third]) in rows.as_chunks_mut().0.iter_mut().enumerate()
+                {
+                    (first[slot], second[slot], third[slot]) = (a[word], b[word], c[word]);
+                }
             }
         }
     }
 
+    #[inline(never)]
     fn drop_discarded<const SAMPLES: usize>(&mut self) {
         for (quad, masks) in self.quads[1][..self.len].iter_mut().enumerate() {
             let kept = self.results[kernel::KEPT].get(quad);
@@ -288,32 +311,42 @@ impl Batch {
         }
     }
 
-    fn test_late<const SAMPLES: usize>(
+    #[inline(never)]
+    fn test_late<const SAMPLES: usize, const HAS_STENCIL: bool>(
         &mut self,
         scene: &Scene,
         draw: &Prepared,
-        tests: &Tests,
+        tests: Tests,
         planes: &mut [Plane],
     ) {
-        let ([places, masks], mut passed) = (&mut *self.quads, 0);
+        let [places, masks] = &mut *self.quads;
+        let (mut slot, mut triangle) = (usize::MAX, scene.triangle(self.triangles[0]).1);
+        let (mut tile_corner, own_depths) = (
+            [f32x4::ZERO; 2],
+            draw.link.writes_depth.then(|| &self.results[kernel::DEPTH]),
+        );
         for (quad, (&word, masks)) in places[..self.len].iter().zip(masks).enumerate() {
-            let (place, slot) = (
+            let (place, own_slot) = (
                 word as usize % QUADS,
                 (word >> kernel::SLOT_SHIFT) as usize % SLOTS,
             );
-            let triangle = scene.triangle(self.triangles[slot]).1;
-            let [x, y] = [place % QUADS_ACROSS, place / QUADS_ACROSS].map(|quads| 2 * quads as i32);
-            let corner = triangle
-                .tile_corner([scene.origin[0] + x, scene.origin[1] + y])
-                .map(f32x4::splat);
+            if own_slot != slot {
+                (slot, triangle) = (own_slot, scene.triangle(self.triangles[own_slot]).1);
+                tile_corner = triangle.tile_corner(scene.origin).map(f32x4::splat);
+            }
+            let [x, y] = [place % QUADS_ACROSS, place / QUADS_ACROSS];
+            let corner = [
+                tile_corner[0] + (2 * x as i32) as f32,
+                tile_corner[1] + (2 * y as i32) as f32,
+            ];
             let mut live = 0;
             for sample in 0..SAMPLES {
-                let depths = match draw.link.writes_depth {
-                    true => cast(self.results[kernel::DEPTH].get(quad)),
-                    false => triangle.depths::<SAMPLES>(corner, sample),
-                };
+                let depths = own_depths
+                    .map_or(triangle.depths::<SAMPLES>(corner, sample), |line| {
+                        cast(line.get(quad))
+                    });
                 let mask = PIXELS[*masks as usize >> (16 + 4 * sample) & 15];
-                let mask = tests.apply::<true>(
+                let mask = tests.apply::<HAS_STENCIL>(
                     planes,
                     [place, sample],
                     depths,
@@ -323,13 +356,16 @@ impl Batch {
                 live |= mask.to_bitmask() << (4 * sample);
             }
             *masks = live << 16;
-            passed += live.count_ones();
         }
         if let Some(total) = &draw.draw.samples_passed {
-            total.fetch_add(passed.into(), Relaxed);
+            let counts = self.quads[1][..self.len]
+                .iter()
+                .map(|masks| masks.count_ones());
+            total.fetch_add(counts.sum::<u32>().into(), Relaxed);
         }
     }
 
+    #[inline(never)]
     fn write<const SAMPLES: usize>(&self, target: &Target, planes: &mut [Plane]) {
         for (index, plane) in planes[target.plane..][..target.words * SAMPLES]
             .iter_mut()

@@ -3,6 +3,7 @@
 //! Sides are clipped only at a guard band far outside any attachment. The scissor does the rest.
 
 use smallvec::SmallVec;
+use wide::{f32x4, i32x4};
 
 use super::State;
 
@@ -26,7 +27,12 @@ pub struct Corner {
 impl Corner {
     pub fn moved(self, [right, down]: [f32; 2]) -> Self {
         let exact = [self.exact[0] + right, self.exact[1] + down];
-        Self { at: exact.map(snap), exact, ..self }
+        let [x, y, ..] = snap(f32x4::from_array([exact[0], exact[1], 0.0, 0.0])).to_array();
+        Self {
+            at: [x, y],
+            exact,
+            ..self
+        }
     }
 }
 
@@ -56,26 +62,35 @@ impl View {
         }
     }
 
-    /// The corner, and whether it needs no clipping.
-    #[inline]
-    pub fn project(&self, position @ [_, _, z, w]: [f32; 4]) -> (Corner, bool) {
-        let inverse_w = 1.0 / w;
-        let [x, y, depth] =
-            [0, 1, 2].map(|axis| position[axis] / w * self.scale[axis] + self.offset[axis]);
-        let [low, high] = GUARD_BAND;
-        let is_in_band = (x >= low) & (x <= high) & (y >= low) & (y <= high);
-        let is_in_depth = self.near.is_none_or(|near| (z >= near * w) & (z <= w));
-        let exact = [x.clamp(low, high), y.clamp(low, high)];
-        let corner = Corner {
-            at: [snap(exact[0]), snap(exact[1])],
-            exact,
-            depth,
-            inverse_w,
+    /// The corners of four vertices, and whether each needs no clipping.
+    #[inline(always)]
+    pub fn project(&self, position @ [_, _, z, w]: [f32x4; 4]) -> [(Corner, bool); 4] {
+        let in_window = |axis: usize| position[axis] / w * self.scale[axis] + self.offset[axis];
+        let (depth, inverse_w, [low, high]) =
+            (in_window(2), f32x4::ONE / w, GUARD_BAND.map(f32x4::splat));
+        let mut is_whole = w.simd_gt(f32x4::ZERO) & (depth * inverse_w).is_finite();
+        if let Some(near) = self.near {
+            is_whole &= z.simd_ge(w * near) & z.simd_le(w);
+        }
+        let mut side = |axis| {
+            let place = in_window(axis);
+            is_whole &= place.simd_ge(low) & place.simd_le(high);
+            let exact = place.max(low).fast_min(high);
+            (snap(exact).to_array(), exact.to_array())
         };
-        (
-            corner,
-            is_in_band & is_in_depth & (w > 0.0) & (depth * inverse_w).is_finite(),
-        )
+        let ((x, exact_x), (y, exact_y)) = (side(0), side(1));
+        let (depth, inverse_w, is_whole) = (
+            depth.to_array(),
+            inverse_w.to_array(),
+            is_whole.to_bitmask(),
+        );
+        let corner = |i: usize| Corner {
+            at: [x[i], y[i]],
+            exact: [exact_x[i], exact_y[i]],
+            depth: depth[i],
+            inverse_w: inverse_w[i],
+        };
+        std::array::from_fn(|i| (corner(i), is_whole >> i & 1 == 1))
     }
 
     /// What is left of a triangle, a line or a point.
@@ -110,10 +125,9 @@ impl View {
 }
 
 /// The nearest number of subpixels.
-#[inline]
-fn snap(pixels: f32) -> i32 {
-    // The sum's low bits are the rounded number, which needs no call of a library.
-    (f64::from(pixels) * f64::from(SUBPIXELS) + 1.5 * (1u64 << 52) as f64).to_bits() as i32
+#[inline(always)]
+fn snap(pixels: f32x4) -> i32x4 {
+    (pixels * SUBPIXELS as f32).fast_round_int()
 }
 
 /// The part of a convex polygon or a line where `distance` is not negative.

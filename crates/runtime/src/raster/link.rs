@@ -1,5 +1,7 @@
 //! Joins what the vertices give to what the fragment shader takes.
 
+use std::sync::Arc;
+
 use shadelane_ir::interface::{Interpolation, InterpolationSite, ScalarKind};
 use shadelane_ir::{Input, Module, Output};
 use smallvec::SmallVec;
@@ -11,13 +13,14 @@ use crate::kernel::picture::locate;
 use crate::kernel::vertex::Export;
 
 /// The rows that vertices export: the position, the point's size, and the varyings.
+pub const W: usize = 3;
 pub const POINT_SIZE: usize = 4;
 pub const VARYINGS: usize = 5;
 
 /// What fills the rows.
 pub enum Source<'d> {
     /// With its parameters.
-    Shader(BoundKernel<'d>, SmallVec<[u32; 24]>),
+    Shader(Arc<BoundKernel<'d>>, SmallVec<[u32; 24]>),
     /// For each row: the words from the first vertex's on, and the stride.
     Arrays(Vec<(&'d [u32], usize)>),
 }
@@ -27,9 +30,6 @@ pub enum Source<'d> {
 pub struct Link {
     pub rows: usize,
     pub exports: Vec<Export>,
-    /// For each varying.
-    pub is_flat: Vec<bool>,
-    pub has_linear_varyings: bool,
     pub asks_for_samples: bool,
     pub writes_depth: bool,
     pub writes_sample_mask: bool,
@@ -38,6 +38,15 @@ pub struct Link {
 }
 
 impl Link {
+    pub fn varyings(&self) -> usize {
+        self.rows - VARYINGS
+    }
+
+    /// What a chunk keeps of a vertex: its w and its varyings, in fours.
+    pub fn vertex_words(&self) -> usize {
+        (1 + self.varyings()).next_multiple_of(4)
+    }
+
     pub fn new(vertex: Option<&Module>, fragment: Option<&Module>) -> Self {
         let built_in = (0..4).map(Output::Position).chain([Output::PointSize]);
         let mut link = Self {
@@ -57,9 +66,6 @@ impl Link {
         for word in varying_words(fragment) {
             let input = locate(inputs, word).map(|(variable, _)| &inputs[variable]);
             let is_flat = input.is_none_or(|own| own.interpolation == Interpolation::Flat);
-            link.is_flat.push(is_flat);
-            link.has_linear_varyings |=
-                input.is_some_and(|own| own.interpolation == Interpolation::NoPerspective);
             link.exports.push(Export {
                 output: vertex
                     .and_then(|vertex| feeding_word(vertex, fragment, word))

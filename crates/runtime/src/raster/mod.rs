@@ -33,7 +33,7 @@ pub use state::{
 use crate::budget::Budget;
 use crate::error::require;
 use crate::{Error, Instance, Program, Rect, RunOptions};
-use batch::Scene;
+use batch::{Scene, touch};
 use painter::Painter;
 use prepare::{Prepared, Preparer};
 use setup::Chunk;
@@ -61,8 +61,11 @@ pub struct Rasterizer {
 struct Worker {
     scratch: setup::Scratch,
     painter: Painter,
+    /// Those that touch its tile.
+    runs: Vec<Binned>,
 }
 
+#[derive(Clone, Default)]
 struct Binned {
     /// The first and the last.
     columns: [u16; 2],
@@ -134,7 +137,7 @@ impl Rasterizer {
         };
         let mut prepared = Vec::with_capacity(draws.len());
         for draw in draws {
-            prepared.push(draw.timed(|| preparer.prepare(draw))?);
+            prepared.push(draw.timed(|| preparer.prepare(draw, &prepared))?);
         }
         let most = rayon::current_num_threads();
         let threads = if budget.threads == 0 {
@@ -230,7 +233,7 @@ impl Rasterizer {
         share(
             &mut self.workers,
             tiles,
-            |Worker { painter, .. }, [column, row]| {
+            |Worker { painter, runs, .. }, [column, row]| {
                 let (x, y) = ((column * width).max(area.x), (row * height).max(area.y));
                 let own = Rect::new(
                     x,
@@ -246,12 +249,20 @@ impl Rasterizer {
                     budget,
                     origin,
                 };
-                let touches =
-                    |run: &&Binned| (run.columns[0]..=run.columns[1]).contains(&(column as u16));
-                let mut runs = self.bands[row as usize].iter().filter(touches).peekable();
+                let band = &self.bands[row as usize];
+                // With no branch, since triangles that are strewn about would mispredict it.
+                runs.resize(band.len(), Binned::default());
+                let mut count = 0;
+                for run in band {
+                    runs[count] = run.clone();
+                    count += usize::from(
+                        (run.columns[0] <= column as u16) & (column as u16 <= run.columns[1]),
+                    );
+                }
+                let runs = &runs[..count];
 
                 painter.begin(layout.planes);
-                let used = if runs.peek().is_some() { u32::MAX } else { 0 };
+                let used = if runs.is_empty() { 0 } else { u32::MAX };
                 layout.load(&mut painter.planes, own, wave, used);
                 let written = match pass.samples {
                     1 => paint::<1>(painter, scene, runs)?,
@@ -264,15 +275,24 @@ impl Rasterizer {
 }
 
 /// Gives a bit for each attachment that may have changed.
-fn paint<'b, const SAMPLES: usize>(
+fn paint<const SAMPLES: usize>(
     painter: &mut Painter,
     scene: &Scene,
-    runs: impl Iterator<Item = &'b Binned>,
+    runs: &[Binned],
 ) -> Result<u32, Error> {
     let mut written = 0;
-    for run in runs {
-        written |= scene.draws[scene.chunks[usize::from(run.chunk)].piece.draw].written;
-        painter.paint::<SAMPLES>(scene, run.chunk, run.triangles.clone())?;
+    for runs in runs.chunks(64) {
+        let chunk = |run: &Binned| &scene.chunks[usize::from(run.chunk)];
+        let first = runs
+            .iter()
+            .map(|run| &chunk(run).triangles[usize::from(run.triangles.start)]);
+        touch(first.map(|own| {
+            own.corners[0][0] as u32 ^ own.planes[2][3].to_bits() ^ u32::from(own.is_front_facing)
+        }));
+        for run in runs {
+            written |= scene.draws[chunk(run).piece.draw].written;
+            painter.paint::<SAMPLES>(scene, run.chunk, run.triangles.clone())?;
+        }
     }
     painter.flush::<SAMPLES>(scene)?;
     Ok(written)

@@ -61,7 +61,7 @@ impl Painter {
         triangles: Range<u16>,
     ) -> Result<(), Error> {
         let own = &scene.chunks[usize::from(chunk)];
-        let (number, mut rest) = (own.piece.draw, triangles);
+        let (number, mut rest) = (scene.draws[own.piece.draw].leader, triangles);
         let draw = &scene.draws[number];
         // Tests must come in order, so none may pass a queue whose own are still to come.
         if self
@@ -119,7 +119,9 @@ impl Painter {
         origin: [i32; 2],
     ) {
         let (planes, queue, mut queued) = (&mut self.planes[..], &mut self.queue[..], self.queued);
-        let (tests, sample_mask) = (&draw.early, draw.draw.state.sample_mask);
+        // Copies, which the compiler knows that no store changes.
+        let (tests, triangle) = (draw.early, &{ *triangle });
+        let sample_mask = draw.draw.state.sample_mask;
         for_each_quad::<SAMPLES>(
             triangle,
             origin,

@@ -132,10 +132,9 @@ pub struct Attribute<'a> {
 
 /// Where the vertices of a draw come from.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub enum Vertices<'a> {
     /// A vertex shader, and its attributes.
-    Shader(Instance<'a>, Vec<Attribute<'a>>),
+    Shader(Arc<Instance<'a>>, Arc<[Attribute<'a>]>),
     /// What [`Instance::run_batch`] gave.
     Shaded(&'a Outputs),
 }
@@ -151,13 +150,13 @@ pub struct Indices<'a> {
     pub base_vertex: i32,
 }
 
-/// One draw call.
+/// One draw call. Those in a row that share their shaders' `Arc`s and their state are cheaper.
 #[derive(Clone, Debug)]
 pub struct Draw<'a> {
     /// They feed the fragment shader by location if both shaders are SPIR-V or WGSL, and else by name.
     pub vertices: Vertices<'a>,
     /// With none, only depth and stencil values are written.
-    pub fragment: Option<Instance<'a>>,
+    pub fragment: Option<Arc<Instance<'a>>>,
     /// With none, the vertices are taken in order.
     pub indices: Option<Indices<'a>>,
     /// The first vertex or index, and how many.
@@ -178,7 +177,7 @@ impl<'a> Draw<'a> {
     /// One instance of the first `count` vertices.
     pub fn new(
         vertices: Vertices<'a>,
-        fragment: Option<Instance<'a>>,
+        fragment: Option<Arc<Instance<'a>>>,
         count: u32,
         state: State,
     ) -> Self {
@@ -195,19 +194,26 @@ impl<'a> Draw<'a> {
         }
     }
 
-    pub(super) fn shaders(&self) -> impl Iterator<Item = &Instance<'a>> {
-        let vertex = match &self.vertices {
+    pub(super) fn vertex_shader(&self) -> Option<&Instance<'a>> {
+        match &self.vertices {
             Vertices::Shader(shader, _) => Some(shader),
             Vertices::Shaded(_) => None,
-        };
-        vertex.into_iter().chain(&self.fragment)
+        }
+    }
+
+    pub(super) fn shaders(&self) -> impl Iterator<Item = &Instance<'a>> {
+        self.vertex_shader()
+            .into_iter()
+            .chain(self.fragment.as_deref())
     }
 
     pub(super) fn begin_printing(&mut self) {
         if let Vertices::Shader(shader, _) = &mut self.vertices {
-            shader.begin_printing();
+            Arc::make_mut(shader).begin_printing();
         }
-        self.fragment.iter_mut().for_each(Instance::begin_printing);
+        self.fragment
+            .iter_mut()
+            .for_each(|shader| Arc::make_mut(shader).begin_printing());
     }
 
     /// Does some of the draw's work.

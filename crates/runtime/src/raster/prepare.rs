@@ -1,5 +1,6 @@
 //! Works out once all that a draw's tiles share: its kernels, its tests and what it writes.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -56,12 +57,26 @@ pub struct Shading<'d> {
 
 pub struct Prepared<'d> {
     pub draw: &'d Draw<'d>,
-    pub link: Arc<Link>,
     pub source: Source<'d>,
-    /// `None` if nothing needs the fragment shader.
-    pub shading: Option<Shading<'d>>,
     /// The least x and y that may be drawn, and those just past the greatest.
     pub scissor: [i32; 4],
+    /// The first of the draws in a row that have its style, whose quads are shaded together.
+    pub leader: usize,
+    style: Arc<Style<'d>>,
+}
+
+impl<'d> Deref for Prepared<'d> {
+    type Target = Style<'d>;
+    fn deref(&self) -> &Style<'d> {
+        &self.style
+    }
+}
+
+/// What becomes of a draw's triangles.
+pub struct Style<'d> {
+    pub link: Arc<Link>,
+    /// `None` if nothing needs the fragment shader.
+    pub shading: Option<Shading<'d>>,
     /// The subpixels from a pixel's side to its nearest sample.
     pub sample_inset: i32,
     /// The tests before shading, and any that must wait for it.
@@ -74,7 +89,7 @@ pub struct Prepared<'d> {
     has_unorm_depth: bool,
 }
 
-impl Prepared<'_> {
+impl Style<'_> {
     /// The least difference that the depth attachment can tell, near this depth.
     pub fn depth_step(&self, depth: f32) -> f32 {
         match self.has_unorm_depth {
@@ -95,28 +110,61 @@ pub struct Preparer<'d> {
 }
 
 impl<'d> Preparer<'d> {
-    pub fn prepare(&mut self, draw: &'d Draw<'d>) -> Result<Prepared<'d>, Error> {
-        let (state, fragment) = (&draw.state, draw.fragment.as_ref());
+    pub fn prepare(
+        &mut self,
+        draw: &'d Draw<'d>,
+        earlier: &[Prepared<'d>],
+    ) -> Result<Prepared<'d>, Error> {
+        let (style, leader) = match earlier
+            .last()
+            .filter(|last| have_one_style(last.draw, draw))
+        {
+            Some(last) => (Arc::clone(&last.style), last.leader),
+            None => (Arc::new(self.style(draw)?), earlier.len()),
+        };
+        let source = match &draw.vertices {
+            Vertices::Shader(shader, attributes) => {
+                let kernel = match earlier
+                    .last()
+                    .map(|last| (&last.draw.vertices, &last.source, &last.link))
+                {
+                    Some((Vertices::Shader(own, inputs), Source::Shader(kernel, _), link))
+                        if Arc::ptr_eq(own, shader)
+                            && Arc::ptr_eq(inputs, attributes)
+                            && Arc::ptr_eq(link, &style.link) =>
+                    {
+                        Arc::clone(kernel)
+                    }
+                    _ => Arc::new(self.vertex_kernel(shader, attributes, &style.link)?),
+                };
+                Source::Shader(kernel, vertex_parameters(draw, attributes, self.pass.view))
+            }
+            Vertices::Shaded(outputs) => link::arrays(
+                outputs,
+                draw.fragment.as_ref().map(|own| own.program().module()),
+            ),
+        };
+        Ok(Prepared {
+            draw,
+            source,
+            scissor: scissor(&draw.state, self.pass.area),
+            leader,
+            style,
+        })
+    }
+
+    fn style(&mut self, draw: &'d Draw<'d>) -> Result<Style<'d>, Error> {
+        let (state, fragment) = (&draw.state, draw.fragment.as_deref());
         require!(
             fragment.is_none_or(|own| own.stage() == Stage::Fragment),
             "only a fragment shader can draw triangles"
         );
-        let vertex = match &draw.vertices {
-            Vertices::Shader(shader, _) => Some(shader),
-            Vertices::Shaded(_) => None,
-        };
-        let programs = [vertex, fragment].map(|shader| shader.map(Instance::program));
+        let programs = [draw.vertex_shader(), fragment].map(|shader| shader.map(Instance::program));
         let modules = programs.map(|program| program.map(|own| own.module()));
         let link = self
             .links
             .entry(programs.map(|program| program.map(|own| own.id)));
         let link = Arc::clone(link.or_insert_with(|| Arc::new(Link::new(modules[0], modules[1]))));
-        let source = match &draw.vertices {
-            Vertices::Shader(shader, attributes) => {
-                self.vertex_source(draw, shader, attributes, &link)?
-            }
-            Vertices::Shaded(outputs) => link::arrays(outputs, modules[1]),
-        };
         let shading = fragment
             .map(|shader| self.shading(state, shader, &link))
             .transpose()?
@@ -151,20 +199,17 @@ impl<'d> Preparer<'d> {
             replaced +=
                 usize::from(target.is_some_and(|own| !own.blends && own.bits == [u32::MAX; 4]));
         }
-        Ok(Prepared {
+        Ok(Style {
             is_opaque: !is_late
                 && !changes_coverage
                 && replaced == self.pass.colors.iter().flatten().count(),
-            scissor: scissor(state, self.pass.area),
             sample_inset: if self.pass.samples == 1 {
                 SUBPIXELS / 2
             } else {
                 SUBPIXELS / 8
             },
             has_unorm_depth: self.layout.has_unorm_depth,
-            draw,
             link,
-            source,
             shading,
             early,
             late,
@@ -184,13 +229,12 @@ impl<'d> Preparer<'d> {
         })
     }
 
-    fn vertex_source(
+    fn vertex_kernel(
         &self,
-        draw: &Draw,
         shader: &'d Instance,
         attributes: &'d [Attribute],
         link: &Link,
-    ) -> Result<Source<'d>, Error> {
+    ) -> Result<BoundKernel<'d>, Error> {
         require!(
             shader.stage() == Stage::Vertex,
             "only a vertex shader can make vertices"
@@ -200,39 +244,25 @@ impl<'d> Preparer<'d> {
             exports: link.rows as u32,
         };
         let mut launch = Launch::new(entry, &[Words::default(); vertex::OWN_MEMORIES]);
-        let mut parameters = SmallVec::from_elem(0, vertex::ATTRIBUTES as usize);
-        let base_vertex = draw
-            .indices
-            .as_ref()
-            .map(|own| own.base_vertex.cast_unsigned());
-        parameters[vertex::BASE_VERTEX as usize] = base_vertex.unwrap_or(draw.elements[0]);
-        parameters[vertex::BASE_INSTANCE as usize] = draw.instances[0];
-        parameters[vertex::DRAW_INDEX as usize] = draw.number;
-        parameters[vertex::VIEW as usize] = self.pass.view;
         for attribute in attributes {
             let &Attribute {
                 location,
                 format,
-                offset,
-                stride,
                 is_instanced,
                 ..
             } = attribute;
-            let is_aligned = (offset | stride).is_multiple_of(4);
             launch.shapes.push(Shape::Attribute(AttributeShape {
                 location,
                 format,
                 is_instanced,
-                is_aligned,
+                is_aligned: is_aligned(attribute),
             }));
             launch.add_words(attribute.buffer.words(), false);
-            parameters
-                .extend([offset, stride].map(|bytes| if is_aligned { bytes / 4 } else { bytes }));
         }
         launch
             .shapes
             .extend(link.exports.iter().copied().map(Shape::Export));
-        Ok(Source::Shader(self.bind(shader, &mut launch)?, parameters))
+        self.bind(shader, &mut launch)
     }
 
     fn shading(
@@ -297,6 +327,46 @@ impl<'d> Preparer<'d> {
             lines,
         }))
     }
+}
+
+fn is_aligned(attribute: &Attribute) -> bool {
+    (attribute.offset | attribute.stride).is_multiple_of(4)
+}
+
+fn vertex_parameters(draw: &Draw, attributes: &[Attribute], view: u32) -> SmallVec<[u32; 24]> {
+    let mut parameters = SmallVec::from_elem(0, vertex::ATTRIBUTES as usize);
+    let base_vertex = draw
+        .indices
+        .as_ref()
+        .map(|own| own.base_vertex.cast_unsigned());
+    parameters[vertex::BASE_VERTEX as usize] = base_vertex.unwrap_or(draw.elements[0]);
+    parameters[vertex::BASE_INSTANCE as usize] = draw.instances[0];
+    parameters[vertex::DRAW_INDEX as usize] = draw.number;
+    parameters[vertex::VIEW as usize] = view;
+    for own in attributes {
+        parameters.extend(
+            [own.offset, own.stride].map(|bytes| if is_aligned(own) { bytes / 4 } else { bytes }),
+        );
+    }
+    parameters
+}
+
+fn have_one_style(a: &Draw, b: &Draw) -> bool {
+    let identity = |draw: &Draw| {
+        let counters =
+            [&draw.samples_passed, &draw.time_spent].map(|own| own.as_ref().map(Arc::as_ptr));
+        (
+            draw.vertex_shader().map(|own| own.program().id),
+            draw.fragment.as_ref().map(|own| Arc::as_ptr(own).addr()),
+            counters,
+        )
+    };
+    identity(a) == identity(b)
+        && a.state
+            == State {
+                scissor: a.state.scissor,
+                ..b.state
+            }
 }
 
 /// The pixels that are in the scissor and the area, and whose centres are in the viewport.

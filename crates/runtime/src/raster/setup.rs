@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
+use bytemuck::cast;
 use shadelane_ir::launch::Words;
 use wide::f32x4;
 
 use super::assembly::{Assembly, Piece};
 use super::clip::{Corner, Point, SUBPIXEL_BITS, SUBPIXELS, View};
-use super::link::{POINT_SIZE, Source};
+use super::link::{POINT_SIZE, Source, VARYINGS, W};
 use super::prepare::Prepared;
 use super::tile::TILE;
 use super::{MAX_WIDTH, Topology};
@@ -20,6 +21,7 @@ use crate::buffer::as_atomic;
 use crate::kernel::vertex;
 
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Triangle {
     /// In subpixels, clockwise with y down.
     pub corners: [[i32; 2]; 3],
@@ -45,9 +47,8 @@ pub struct Run {
 #[derive(Default)]
 pub struct Chunk {
     pub piece: Piece,
-    /// A row of `row_len` words for each scalar that the vertices export.
-    pub rows: Vec<u32>,
-    pub row_len: usize,
+    /// For each vertex in turn, its w and its varyings.
+    pub vertices: Vec<u32>,
     pub triangles: Vec<Triangle>,
     pub runs: Vec<Run>,
 }
@@ -56,7 +57,73 @@ pub struct Chunk {
 #[derive(Default)]
 pub struct Scratch {
     assembly: Assembly,
+    /// A row for each scalar that the vertices export.
+    rows: Vec<u32>,
     corners: Vec<(Corner, bool)>,
+}
+
+impl Scratch {
+    fn float(&self, row: usize, vertex: u16) -> f32 {
+        f32::from_bits(self.rows[row * self.assembly.row_len + usize::from(vertex)])
+    }
+
+    #[inline(always)]
+    fn position(&self, vertex: u16) -> [f32; 4] {
+        [
+            self.float(0, vertex),
+            self.float(1, vertex),
+            self.float(2, vertex),
+            self.float(3, vertex),
+        ]
+    }
+
+    fn shade(&mut self, draw: &Prepared, budget: &Budget) -> Result<(), Error> {
+        let assembly = &self.assembly;
+        self.rows.resize(draw.link.rows * assembly.row_len, 0);
+        match &draw.source {
+            Source::Shader(shader, parameters) => {
+                let mut parameters = parameters.clone();
+                parameters[vertex::ROW_LEN as usize] = assembly.row_len as u32;
+                let own = [
+                    Words::ReadOnly(&parameters),
+                    Words::ReadOnly(&assembly.indices),
+                    Words::Writable(as_atomic(&mut self.rows)?),
+                ];
+                shader.run(&own, [assembly.count, 1], budget)
+            }
+            Source::Arrays(arrays) => {
+                for (row, &(words, stride)) in
+                    self.rows.chunks_mut(assembly.row_len.max(1)).zip(arrays)
+                {
+                    for (word, &vertex) in row.iter_mut().zip(&assembly.indices) {
+                        *word = words
+                            .get((vertex as usize).saturating_mul(stride))
+                            .copied()
+                            .unwrap_or(0);
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn project(&mut self, view: &View) {
+        let mut rows = self
+            .rows
+            .chunks(self.assembly.row_len)
+            .map(|row| row.as_chunks().0);
+        let [x, y, z, w]: [&[[u32; 4]]; 4] =
+            std::array::from_fn(|_| rows.next().unwrap_or_default());
+        self.corners.clear();
+        for four in 0..self.assembly.count.div_ceil(4) {
+            self.corners.extend(view.project([
+                cast(x[four]),
+                cast(y[four]),
+                cast(z[four]),
+                cast(w[four]),
+            ]));
+        }
+    }
 }
 
 /// A corner, and the weights of the primitive's second and third vertices there.
@@ -101,15 +168,7 @@ fn planes([a, b, c]: [Vertex; 3], snapped_area: i64) -> [[f32; 4]; 3] {
 
 impl Chunk {
     pub fn bytes(&self) -> usize {
-        4 * self.rows.capacity() + size_of::<Triangle>() * self.triangles.capacity()
-    }
-
-    pub fn word(&self, row: usize, vertex: u16) -> u32 {
-        self.rows[row * self.row_len + usize::from(vertex)]
-    }
-
-    fn position(&self, vertex: u16) -> [f32; 4] {
-        [0, 1, 2, 3].map(|row| f32::from_bits(self.word(row, vertex)))
+        4 * self.vertices.capacity() + size_of::<Triangle>() * self.triangles.capacity()
     }
 
     pub fn fill(
@@ -118,35 +177,33 @@ impl Chunk {
         scratch: &mut Scratch,
         budget: &Budget,
     ) -> Result<(), Error> {
-        let Scratch { assembly, corners } = scratch;
-        assembly.assemble(draw.draw, &self.piece);
+        scratch.assembly.assemble(draw.draw, &self.piece);
         self.triangles.clear();
         self.runs.clear();
-        self.shade(draw, assembly, budget)?;
-        if draw.scissor[0] >= draw.scissor[2] || draw.scissor[1] >= draw.scissor[3] {
+        if scratch.assembly.count == 0 {
             return Ok(());
         }
-
+        scratch.shade(draw, budget)?;
         let view = View::new(&draw.draw.state);
-        corners.clear();
-        corners
-            .extend((0..assembly.count as u16).map(|vertex| view.project(self.position(vertex))));
-        let corner = |vertex: u16| corners[usize::from(vertex)];
-        for &vertices in &assembly.primitives {
+        scratch.project(&view);
+        let corner = |vertex: u16| scratch.corners[usize::from(vertex)];
+        for &vertices in &scratch.assembly.primitives {
             let [a, b, c] = [
                 corner(vertices[0]),
                 corner(vertices[1]),
                 corner(vertices[2]),
             ];
             match draw.draw.state.topology {
-                Topology::Points => self.add_point(draw, vertices, a),
-                Topology::Lines | Topology::LineStrip => self.add_line(draw, vertices, &view),
+                Topology::Points => self.add_point(draw, scratch, vertices, a),
+                Topology::Lines | Topology::LineStrip => {
+                    self.add_line(draw, scratch, vertices, &view)
+                }
                 _ if a.1 & b.1 & c.1 => {
                     let whole = [(a.0, [0.0; 2]), (b.0, [1.0, 0.0]), (c.0, [0.0, 1.0])];
                     self.add_triangle::<true>(draw, vertices, whole);
                 }
                 _ => {
-                    let polygon = view.clip(&vertices.map(|vertex| self.position(vertex)));
+                    let polygon = view.clip(&vertices.map(|vertex| scratch.position(vertex)));
                     for pair in polygon.windows(2).skip(1) {
                         let fan =
                             [&polygon[0], &pair[0], &pair[1]].map(|point| project(&view, point));
@@ -155,39 +212,24 @@ impl Chunk {
                 }
             }
         }
+        if draw.shading.is_some() && !self.triangles.is_empty() {
+            self.keep_vertices(draw, scratch);
+        }
         Ok(())
     }
 
-    fn shade(
-        &mut self,
-        draw: &Prepared,
-        assembly: &Assembly,
-        budget: &Budget,
-    ) -> Result<(), Error> {
-        self.row_len = assembly.row_len;
-        self.rows.resize(draw.link.rows * self.row_len, 0);
-        match &draw.source {
-            Source::Shader(shader, parameters) => {
-                let mut parameters = parameters.clone();
-                parameters[vertex::ROW_LEN as usize] = self.row_len as u32;
-                let own = [
-                    Words::ReadOnly(&parameters),
-                    Words::ReadOnly(&assembly.indices),
-                    Words::Writable(as_atomic(&mut self.rows)?),
-                ];
-                shader.run(&own, [assembly.count, 1], budget)
-            }
-            Source::Arrays(arrays) => {
-                for (row, &(words, stride)) in self.rows.chunks_mut(self.row_len.max(1)).zip(arrays)
-                {
-                    for (word, &vertex) in row.iter_mut().zip(&assembly.indices) {
-                        *word = words
-                            .get((vertex as usize).saturating_mul(stride))
-                            .copied()
-                            .unwrap_or(0);
-                    }
-                }
-                Ok(())
+    /// A tile wants all of a few vertices, so each has its words together.
+    fn keep_vertices(&mut self, draw: &Prepared, scratch: &Scratch) {
+        let (stride, Assembly { count, row_len, .. }) =
+            (draw.link.vertex_words(), &scratch.assembly);
+        self.vertices.resize(count * stride, 0);
+        for (word, row) in [W].into_iter().chain(VARYINGS..draw.link.rows).enumerate() {
+            for (vertex, &value) in self
+                .vertices
+                .chunks_exact_mut(stride)
+                .zip(&scratch.rows[row * row_len..])
+            {
+                vertex[word] = value;
             }
         }
     }
@@ -195,30 +237,48 @@ impl Chunk {
     fn add_point(
         &mut self,
         draw: &Prepared,
+        scratch: &Scratch,
         vertices: [u16; 3],
         (centre, is_whole): (Corner, bool),
     ) {
-        let [x, y, _, w] = self.position(vertices[0]);
+        let [x, y, _, w] = scratch.position(vertices[0]);
         if !(is_whole && x.abs() <= w && y.abs() <= w) {
             return;
         }
-        let radius = half_width(f32::from_bits(self.word(POINT_SIZE, vertices[0])));
+        let radius = half_width(scratch.float(POINT_SIZE, vertices[0]));
         let corner = |sides: [f32; 2]| {
-            (centre.moved(sides.map(|side| (2.0 * side - 1.0) * radius)), sides)
+            (
+                centre.moved(sides.map(|side| (2.0 * side - 1.0) * radius)),
+                sides,
+            )
         };
-        self.add_quadrilateral(draw, vertices, [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner));
+        self.add_quadrilateral(
+            draw,
+            vertices,
+            [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner),
+        );
     }
 
-    fn add_line(&mut self, draw: &Prepared, vertices: [u16; 3], view: &View) {
-        let ends = view.clip(&[self.position(vertices[0]), self.position(vertices[1])]);
-        let [from, to] = &ends[..] else { return };
-        let (from, to) = (project(view, from), project(view, to));
+    fn add_line(&mut self, draw: &Prepared, scratch: &Scratch, vertices: [u16; 3], view: &View) {
+        let [(from, is_from_whole), (to, is_to_whole)] =
+            [0, 1].map(|end| scratch.corners[usize::from(vertices[end])]);
+        let (mut from, mut to) = ((from, [0.0; 2]), (to, [1.0, 0.0]));
+        if !(is_from_whole && is_to_whole) {
+            let ends = view.clip(&[scratch.position(vertices[0]), scratch.position(vertices[1])]);
+            let [first, second] = &ends[..] else { return };
+            (from, to) = (project(view, first), project(view, second));
+        }
         let [across, down] = [0, 1].map(|axis| to.0.exact[axis] - from.0.exact[axis]);
         let scale = half_width(draw.draw.state.line_width) / (across * across + down * down).sqrt();
         if !scale.is_finite() {
             return;
         }
-        let moved = |((corner, weights), side): (Vertex, f32)| (corner.moved([-down * scale * side, across * scale * side]), weights);
+        let moved = |((corner, weights), side): (Vertex, f32)| {
+            (
+                corner.moved([-down * scale * side, across * scale * side]),
+                weights,
+            )
+        };
         self.add_quadrilateral(
             draw,
             vertices,
@@ -320,9 +380,16 @@ impl Chunk {
 
 fn project(view: &View, point: &Point) -> Vertex {
     let [x, y, z, w, second, third] = point.map(|part| part as f32);
-    (view.project([x, y, z, w]).0, [second, third])
+    (
+        view.project([x, y, z, w].map(f32x4::splat))[0].0,
+        [second, third],
+    )
 }
 
 fn half_width(width: f32) -> f32 {
-    if width >= 1.0 { width.min(MAX_WIDTH) / 2.0 } else { 0.5 }
+    if width >= 1.0 {
+        width.min(MAX_WIDTH) / 2.0
+    } else {
+        0.5
+    }
 }

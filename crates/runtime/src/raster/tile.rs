@@ -1,7 +1,6 @@
 //! A thread's copy of one tile of the attachments, from its clear or load to its store and resolve.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use shadelane_ir::interface::ScalarKind;
@@ -10,7 +9,8 @@ use wide::i32x4;
 
 use super::{Attachment, Pass, Surface};
 use crate::budget::Budget;
-use crate::buffer::as_atomic;
+use crate::buffer::{as_atomic, read_words, write_words};
+use crate::error::require;
 use crate::kernel::fragment::{QUADS, QUADS_ACROSS};
 use crate::kernel::{Launch, Shape};
 use crate::schedule::Compiled;
@@ -61,6 +61,10 @@ impl<'p> Layout<'p> {
         let (mut slots, mut planes, samples) = (Vec::new(), 0, pass.samples as usize);
         let mut add = |attachment: &'p Attachment, is_color: bool| {
             let format = attachment.surface.format;
+            require!(
+                matches!(format.words(), 1 | 2 | 4),
+                "an attachment's texel has 1, 2 or 4 words"
+            );
             let averages = is_color && samples > 1 && format.kind() == ScalarKind::Float;
             let averager = (averages && attachment.resolve.is_some()).then(|| {
                 let mut launch = Launch::new(
@@ -125,9 +129,7 @@ impl<'p> Layout<'p> {
                             plane.fill(i32x4::splat(word.cast_signed()));
                         }
                     }
-                    None => transfer(planes, surface, sample, area, |own, stored| {
-                        *own = stored.load(Relaxed)
-                    }),
+                    None => load(planes, surface, sample, area),
                 }
             }
         }
@@ -143,7 +145,6 @@ impl<'p> Layout<'p> {
         budget: &Budget,
     ) -> Result<(), Error> {
         let (planes, means) = planes[..self.planes].split_at_mut(self.planes - 4);
-        let store = |own: &mut u32, stored: &AtomicU32| stored.store(*own, Relaxed);
         for (number, slot) in self.slots.iter().enumerate() {
             let Attachment {
                 surface,
@@ -158,7 +159,7 @@ impl<'p> Layout<'p> {
                 match untouched_clear {
                     _ if wave.is_last && !is_kept => {}
                     Some(texel) => fill(surface, sample, area, &texel[..slot.words]),
-                    None if is_written => transfer(planes, surface, sample, area, store),
+                    None if is_written => store(planes, surface, sample, area),
                     None => {}
                 }
             }
@@ -167,14 +168,14 @@ impl<'p> Layout<'p> {
             };
             match (untouched_clear, &slot.averager) {
                 (Some(texel), _) => fill(resolve, 0, area, &texel[..slot.words]),
-                (None, None) => transfer(&mut own[..slot.words], resolve, 0, area, store),
+                (None, None) => store(&mut own[..slot.words], resolve, 0, area),
                 (None, Some(averager)) => {
                     let words = [
                         Words::ReadOnly(cast_slice(own)),
                         Words::Writable(as_atomic(means)?),
                     ];
                     averager.run_strip([4 * QUADS, 1], &words, budget)?;
-                    transfer(&mut means[..slot.words], resolve, 0, area, store);
+                    store(&mut means[..slot.words], resolve, 0, area);
                 }
             }
         }
@@ -182,44 +183,78 @@ impl<'p> Layout<'p> {
     }
 }
 
+/// The words of a row of a tile, as a surface has them.
+type Row = [u32; 4 * TILE[0] as usize];
+
 fn fill(surface: &Surface, sample: usize, area: Rect, texel: &[u32]) {
+    let row: Row = std::array::from_fn(|word| texel[word & (texel.len() - 1)]);
     for y in area.y..area.y + area.height {
-        let row = surface.row([area.x, y], sample, area.width);
-        match *texel {
-            [only] => row.iter().for_each(|word| word.store(only, Relaxed)),
-            _ => row
-                .iter()
-                .zip(texel.iter().cycle())
-                .for_each(|(word, &new)| word.store(new, Relaxed)),
+        write_words(&row, surface.row([area.x, y], sample, area.width));
+    }
+}
+
+fn load(planes: &mut [Plane], surface: &Surface, sample: usize, area: Rect) {
+    let (mut rows, left) = ([[0; _]; 2], (area.x % TILE[0]) as usize * planes.len());
+    for y in area.y..area.y + area.height {
+        read_words(
+            surface.row([area.x, y], sample, area.width),
+            &mut rows[y as usize % 2][left..],
+        );
+        if y % 2 == 1 || y + 1 == area.y + area.height {
+            transpose::<true>(planes, y, &mut rows);
         }
     }
 }
 
-/// Pairs each word of the planes with the surface's, within `area`.
-#[inline(always)]
-fn transfer(
-    planes: &mut [Plane],
-    surface: &Surface,
-    sample: usize,
-    area: Rect,
-    copy: impl Fn(&mut u32, &AtomicU32) + Copy,
-) {
-    let (left, words) = ((area.x % TILE[0]) as usize, planes.len());
+fn store(planes: &mut [Plane], surface: &Surface, sample: usize, area: Rect) {
+    let (mut rows, left) = ([[0; _]; 2], (area.x % TILE[0]) as usize * planes.len());
     for y in area.y..area.y + area.height {
-        let row = surface.row([area.x, y], sample, area.width);
-        let (first, half) = ((y % TILE[1]) as usize / 2 * QUADS_ACROSS, y as usize % 2);
-        for (word, plane) in planes.iter_mut().enumerate() {
-            let quads: &mut [[[u32; 2]; 2]] = cast_slice_mut(&mut plane[first..][..QUADS_ACROSS]);
-            if left == 0 && area.width.is_multiple_of(2) {
-                for (quad, pair) in quads.iter_mut().zip(row.chunks_exact(2 * words)) {
-                    copy(&mut quad[half][0], &pair[word]);
-                    copy(&mut quad[half][1], &pair[words + word]);
-                }
-            } else {
-                for (x, texel) in (left..).zip(row.chunks_exact(words)) {
-                    copy(&mut quads[x / 2][half][x % 2], &texel[word]);
+        if y % 2 == 0 || y == area.y {
+            transpose::<false>(planes, y, &mut rows);
+        }
+        write_words(
+            &rows[y as usize % 2][left..],
+            surface.row([area.x, y], sample, area.width),
+        );
+    }
+}
+
+/// Copies between the quads that hold row `y` and their two rows.
+fn transpose<const IS_LOAD: bool>(planes: &mut [Plane], y: u32, rows: &mut [Row; 2]) {
+    #[inline(always)]
+    fn of<const WORDS: usize, const IS_LOAD: bool>(
+        planes: &mut [Plane],
+        first: usize,
+        [upper, lower]: &mut [Row; 2],
+    ) {
+        let planes: &mut [Plane; WORDS] = planes.try_into().expect("each word has a plane");
+        let [upper, lower] = [upper, lower].map(|row| cast_slice_mut::<_, [[i32; WORDS]; 2]>(row));
+        for quad in 0..QUADS_ACROSS {
+            let (upper, lower) = (&mut upper[quad], &mut lower[quad]);
+            for (word, plane) in planes.iter_mut().enumerate() {
+                let own = &mut plane[first + quad];
+                if IS_LOAD {
+                    *own = i32x4::from_array([
+                        upper[0][word],
+                        upper[1][word],
+                        lower[0][word],
+                        lower[1][word],
+                    ]);
+                } else {
+                    [
+                        upper[0][word],
+                        upper[1][word],
+                        lower[0][word],
+                        lower[1][word],
+                    ] = own.to_array();
                 }
             }
         }
+    }
+    let first = (y % TILE[1]) as usize / 2 * QUADS_ACROSS;
+    match planes.len() {
+        1 => of::<1, IS_LOAD>(planes, first, rows),
+        2 => of::<2, IS_LOAD>(planes, first, rows),
+        _ => of::<4, IS_LOAD>(planes, first, rows),
     }
 }

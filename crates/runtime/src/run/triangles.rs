@@ -44,7 +44,7 @@ impl Instance<'_> {
         };
         let mut draw = Draw::new(
             Vertices::Shaded(vertices),
-            Some(self.clone()),
+            Some(self.clone().into()),
             elements,
             state,
         );

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ash::vk;
+use shadelane::interface::Interface;
 use shadelane::raster::{Attribute, Draw, Indices, Vertices};
 use shadelane::{Error, Instance};
 
@@ -22,6 +23,31 @@ struct Call {
     number: u32,
 }
 
+/// The inputs of the last draw, for as long as no command changes them.
+#[derive(Default)]
+pub(super) struct Inputs {
+    /// The vertex shader's and the fragment shader's.
+    shaders: [Option<Arc<Instance<'static>>>; 2],
+    pub attributes: Option<Arc<[Attribute<'static>]>>,
+}
+
+impl Inputs {
+    /// Forgets the shaders that take something which has changed.
+    pub fn forget(&mut self, is_stale: impl Fn(&Interface) -> bool) {
+        for shader in &mut self.shaders {
+            shader.take_if(|own| is_stale(own.interface()));
+        }
+    }
+
+    pub fn forget_set(&mut self, set: u32) {
+        self.forget(|own| {
+            own.blocks.iter().any(|own| own.set == set)
+                || own.textures.iter().any(|own| own.set == set)
+                || own.samplers.iter().any(|own| own.set == set)
+        });
+    }
+}
+
 /// Why a run has lost the device.
 pub(super) fn explain(what: impl std::fmt::Display, error: Error) -> String {
     let hint = match error {
@@ -31,22 +57,28 @@ pub(super) fn explain(what: impl std::fmt::Display, error: Error) -> String {
     format!("in {what}, {error}{hint}")
 }
 
-impl Executor<'_> {
-    fn bound(&self, shader: &Instance<'static>, point: &BindPoint) -> Instance<'static> {
-        let mut instance = shader.clone();
-        instance.set_descriptors(&point.sets, &self.push_constants);
-        instance
-    }
+fn bound(
+    shader: &Instance<'static>,
+    point: &BindPoint,
+    push_constants: &[u32],
+) -> Instance<'static> {
+    let mut instance = shader.clone();
+    instance.set_descriptors(&point.sets, push_constants);
+    instance
+}
 
+impl Executor<'_> {
     fn dispatch(&self, first: [u32; 3], groups: [u32; 3]) -> Done {
         let (point, start) = (&self.bind_points[1], Instant::now());
         let pipeline = point
             .pipeline
             .as_ref()
             .ok_or("a dispatch has no pipeline")?;
-        let done = self
-            .bound(&pipeline.first, point)
-            .dispatch_from(first, groups, &SETTINGS.run);
+        let done = bound(&pipeline.first, point, &self.push_constants).dispatch_from(
+            first,
+            groups,
+            &SETTINGS.run,
+        );
         pipeline.account.charge(start.elapsed());
         done.map_err(|error| explain(&pipeline.account, error))
     }
@@ -80,15 +112,23 @@ impl Executor<'_> {
                 is_instanced,
             })
         };
+        let Inputs {
+            shaders: [vertex, fragment],
+            attributes,
+        } = &mut self.inputs;
+        let shared = |known: &mut Option<Arc<_>>, shader| {
+            Arc::clone(
+                known.get_or_insert_with(|| Arc::new(bound(shader, point, &self.push_constants))),
+            )
+        };
+        let attributes = attributes
+            .get_or_insert_with(|| fixed_function.inputs.iter().filter_map(attribute).collect());
         let mut draw = Draw {
-            vertices: Vertices::Shader(
-                self.bound(&pipeline.first, point),
-                fixed_function.inputs.iter().filter_map(attribute).collect(),
-            ),
+            vertices: Vertices::Shader(shared(vertex, &pipeline.first), Arc::clone(attributes)),
             fragment: pipeline
                 .fragment
                 .as_ref()
-                .map(|shader| self.bound(shader, point)),
+                .map(|shader| shared(fragment, shader)),
             indices: None,
             elements: call.elements,
             instances: call.instances,

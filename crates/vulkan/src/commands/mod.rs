@@ -62,6 +62,7 @@ pub struct Executor<'q> {
     /// From the word where it starts: the indices to skip there, and whether each has 32 bits.
     index_buffer: Option<(Words, u32, bool)>,
     dynamic: DynamicState,
+    inputs: draw::Inputs,
     pub samples_passed: Option<Arc<AtomicU64>>,
     pass: Option<OpenPass>,
     /// The pipelines that may have new faults to tell.
@@ -78,6 +79,7 @@ impl Executor<'_> {
             vertex_buffers: Default::default(),
             index_buffer: None,
             dynamic: DynamicState::default(),
+            inputs: Default::default(),
             samples_passed: None,
             pass: None,
             watched: Vec::new(),

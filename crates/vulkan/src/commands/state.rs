@@ -18,6 +18,7 @@ pub fn bind_pipeline(
     let pipeline = pipeline.share();
     record(commands, move |executor| {
         executor.bind_points[point.as_raw() as usize].pipeline = Some(Arc::clone(&pipeline));
+        executor.inputs = Default::default();
         if !pipeline.reporters.is_empty()
             && !executor
                 .watched
@@ -47,7 +48,8 @@ pub fn bind_sets(
             .expect("each dynamic buffer has an offset");
         let bound = (set.share(), Box::from(own));
         record(commands, move |executor| {
-            executor.bind_points[point.as_raw() as usize].sets.0[number] = Some(bound.clone())
+            executor.bind_points[point.as_raw() as usize].sets.0[number] = Some(bound.clone());
+            executor.inputs.forget_set(number as u32);
         });
     }
 }
@@ -63,6 +65,7 @@ pub fn push_constants(
     let words: Vec<u32> = bytemuck::pod_collect_to_vec(abi::list(data.cast::<u8>(), size));
     record(commands, move |executor| {
         executor.push_constants[offset as usize / 4..][..words.len()].copy_from_slice(&words);
+        executor.inputs.forget(|own| !own.uniforms.is_empty());
     });
 }
 
@@ -82,7 +85,8 @@ pub fn bind_vertex_buffers(
             .try_get()
             .map(|own| (own.words().clone(), offset as u32));
         record(commands, move |executor| {
-            executor.vertex_buffers[number] = bound.clone()
+            executor.vertex_buffers[number] = bound.clone();
+            executor.inputs.attributes = None;
         });
     }
 }
