@@ -261,6 +261,11 @@ impl<'c> Reader<'c> {
             Some((second, weight)) if self.has_finite_texels && !axis.is_often_centred => {
                 self.code.mix(&first, &at(second), weight)
             }
+            Some((second, weight)) if !axis.is_often_centred => {
+                let (c, mixed) = (self.code, self.code.mix(&first, &at(second), weight));
+                let pick = |(mixed, first)| c.select(c.fne(weight, 0.0), mixed, first);
+                mixed.into_iter().zip(first).map(pick).collect()
+            }
             Some((second, weight)) => self.mix_lazily(&first, weight, || at(second)),
             None => first,
         }
@@ -316,21 +321,21 @@ impl<'c> Reader<'c> {
             self.codec
                 .load(self.source.texels, self.index(level, place.at))
         };
-        let mut words = match place
-            .follows
-            .filter(|_| self.has_finite_texels && self.codec.format.words() == 1)
-        {
+        let mut words = match place.follows {
             None => load(),
             Some(Follows { index, except }) => {
                 let (c, [_, y, layer]) = (self.code, place.at);
                 let previous = self.index(level, [Some(index), y, layer]);
-                let next = c.load(self.source.texels, c.iadd(previous, 1));
+                let each = self.codec.format.words();
+                let next = Vec::from_iter(
+                    (each..2 * each).map(|word| c.load(self.source.texels, c.iadd(previous, word))),
+                );
                 match except {
                     Some(except) => {
                         let is_near_seam = c.builder().op_with(Op::AnyNearby, SELDOM, &[except]);
-                        c.choose(is_near_seam, load, || vec![next])
+                        c.choose(is_near_seam, load, || next)
                     }
-                    None => vec![next],
+                    None => next,
                 }
             }
         };

@@ -1,5 +1,6 @@
 //! Lays quads out for the [fragment kernel](crate::kernel::fragment), and writes its results to the tile.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{cast, cast_slice};
@@ -8,7 +9,7 @@ use wide::{f32x4, i32x4};
 
 use super::Pass;
 use super::depth_stencil::{Tests, depth_range, merge};
-use super::painter::Quad;
+use super::painter::Span;
 use super::prepare::{Prepared, Shading, Target};
 use super::setup::{Chunk, Triangle};
 use super::tile::Plane;
@@ -16,6 +17,9 @@ use crate::Error;
 use crate::budget::Budget;
 use crate::buffer::as_atomic;
 use crate::kernel::fragment::{self as kernel, QUAD_ROW, QUADS, QUADS_ACROSS, SLOT_ROW, SLOTS};
+
+/// A span of so many quads is copied as a whole.
+const LONG: u16 = 4;
 
 /// All that a tile is drawn from.
 pub struct Scene<'s> {
@@ -70,6 +74,8 @@ pub struct Batch {
     len: usize,
     /// The two words of each quad, as the kernel reads them.
     quads: Box<[[u32; QUAD_ROW]; 2]>,
+    /// The quads of its long spans, for as long as each has one mask.
+    spans: Vec<Range<usize>>,
     /// The triangle in each slot.
     triangles: Vec<u32>,
     slots: Vec<[u32; SLOT_ROW]>,
@@ -84,6 +90,7 @@ impl Default for Batch {
         Self {
             len: 0,
             quads: bytemuck::zeroed_box(),
+            spans: Vec::new(),
             triangles: Vec::new(),
             slots: Vec::new(),
             destination: Vec::new(),
@@ -109,7 +116,7 @@ impl Batch {
         &mut self,
         scene: &Scene,
         draw: &Prepared,
-        quads: &[Quad],
+        spans: &[Span],
         planes: &mut [Plane],
     ) -> Result<(), Error> {
         let shading = draw
@@ -129,7 +136,7 @@ impl Batch {
         };
         for sample in 0..parts as u32 {
             let (mut rest, own) = (
-                quads,
+                spans,
                 if parts == 1 {
                     u16::MAX
                 } else {
@@ -150,37 +157,59 @@ impl Batch {
         Ok(())
     }
 
-    /// Fills the batch with the `own` samples of as many quads as fit, and says how many that was.
+    /// Fills the batch with the `own` samples of as many spans as fit, and says how many that was.
     #[inline(never)]
-    fn take<const BLENDS: bool>(&mut self, quads: &[Quad], sample: u32, own: u16) -> usize {
+    fn take<const BLENDS: bool>(&mut self, spans: &[Span], sample: u32, own: u16) -> usize {
         self.triangles.clear();
-        let (mut len, mut taken, mut triangle, mut high_bits) = (0, quads.len(), u32::MAX, 0);
-        for (index, quad) in quads.iter().enumerate() {
-            let live = quad.live & own;
+        self.spans.clear();
+        let (mut len, mut taken, mut triangle, mut high_bits) = (0, spans.len(), u32::MAX, 0);
+        let [places, masks] = &mut *self.quads;
+        for (index, span) in spans.iter().enumerate() {
+            let (live, end, is_new) = (
+                span.live & own,
+                len + usize::from(span.len),
+                span.triangle != triangle,
+            );
             if live == 0 {
                 continue;
             }
-            let blended = &mut self.blended[usize::from(quad.place) % QUADS];
-            let is_new = quad.triangle != triangle;
-            if len == QUADS
-                || is_new && self.triangles.len() == SLOTS
-                || BLENDS && *blended & live != 0
-            {
+            let overlaps = BLENDS
+                && self.blended[span.places()]
+                    .iter()
+                    .fold(0, |all, own| all | own)
+                    & live
+                    != 0;
+            if end > QUADS || is_new && self.triangles.len() == SLOTS || overlaps {
                 taken = index;
                 break;
             }
             if is_new {
                 high_bits = (self.triangles.len() as u32) << kernel::SLOT_SHIFT
                     | sample << kernel::SAMPLE_SHIFT;
-                triangle = quad.triangle;
+                triangle = span.triangle;
                 self.triangles.push(triangle);
             }
             if BLENDS {
-                *blended |= live;
+                self.blended[span.places()]
+                    .iter_mut()
+                    .for_each(|own| *own |= live);
             }
-            self.quads[0][len] = u32::from(quad.place) | high_bits;
-            self.quads[1][len] = u32::from(quad.covered & own) | u32::from(live) << 16;
-            len += 1;
+            let (place, mask) = (
+                u32::from(span.place) | high_bits,
+                u32::from(span.covered & own) | u32::from(live) << 16,
+            );
+            (places[len], masks[len]) = (place, mask);
+            if span.len > 1 {
+                places[len..end]
+                    .iter_mut()
+                    .zip(place..)
+                    .for_each(|(word, place)| *word = place);
+                masks[len..end].fill(mask);
+                if span.len >= LONG {
+                    self.spans.push(len..end);
+                }
+            }
+            len = end;
         }
         if BLENDS {
             self.blended.fill(0);
@@ -189,16 +218,36 @@ impl Batch {
         taken
     }
 
-    /// The place of each quad, and its live samples.
+    /// The batch in turns: quads to take one by one, and then a long span, which may be empty.
     #[inline(always)]
-    fn places(
-        quads: &[[u32; QUAD_ROW]; 2],
-        len: usize,
-    ) -> impl Iterator<Item = (usize, (usize, usize))> {
-        let words = quads[0][..len].iter().zip(&quads[1][..len]);
-        words
-            .map(|(&place, &masks)| (place as usize % QUADS, masks as usize >> 16))
-            .enumerate()
+    fn stretches(spans: &[Range<usize>], len: usize) -> impl Iterator<Item = [Range<usize>; 2]> {
+        let mut done = 0;
+        let all = spans.iter().cloned().chain(std::iter::once(len..len));
+        all.map(move |span| [std::mem::replace(&mut done, span.end)..span.start, span])
+    }
+
+    /// Copies what a target holds to the destination's lines.
+    #[inline(never)]
+    fn read<const SAMPLES: usize>(&mut self, target: &Target, planes: &[Plane]) {
+        let (lines, places) = (
+            &mut self.destination[target.line..][..target.words * SAMPLES],
+            &self.quads[0],
+        );
+        for (line, plane) in lines.iter_mut().zip(&planes[target.plane..]) {
+            for [lone, span] in Self::stretches(&self.spans, self.len) {
+                lone.for_each(|quad| line.set(quad, plane[places[quad] as usize % QUADS]));
+                let from: &[[[u32; 2]; 2]] =
+                    cast_slice(&plane[places[span.start] as usize % QUADS..]);
+                let [upper, lower] = &mut line.0;
+                for ((upper, lower), quad) in upper[span.clone()]
+                    .iter_mut()
+                    .zip(&mut lower[span])
+                    .zip(from)
+                {
+                    [*upper, *lower] = *quad;
+                }
+            }
+        }
     }
 
     fn run<const SAMPLES: usize>(
@@ -210,12 +259,7 @@ impl Batch {
     ) -> Result<(), Error> {
         self.fill_slots(scene, draw);
         for target in shading.targets.iter().filter(|target| target.blends) {
-            let lines = &mut self.destination[target.line..][..target.words * SAMPLES];
-            for (line, plane) in lines.iter_mut().zip(&planes[target.plane..]) {
-                for (quad, (place, _)) in Self::places(&self.quads, self.len) {
-                    line.set(quad, plane[place]);
-                }
-            }
+            self.read::<SAMPLES>(target, planes);
         }
         if shading.shape.changes_coverage {
             self.results[kernel::KEPT]
@@ -236,6 +280,9 @@ impl Batch {
 
         if shading.shape.changes_coverage {
             self.drop_discarded::<SAMPLES>();
+        }
+        if shading.shape.changes_coverage || draw.late.is_some() {
+            self.spans.clear();
         }
         if let Some(tests) = &draw.late {
             match tests.has_stencil() {
@@ -374,12 +421,24 @@ impl Batch {
             let (sample, word) = (index / target.words, index % target.words);
             let line = &self.results[target.line + if target.blends { index } else { word }];
             let bits = i32x4::splat(target.bits[word].cast_signed());
-            for (quad, (place, live)) in Self::places(&self.quads, self.len) {
-                plane[place] = merge(
-                    plane[place],
-                    line.get(quad),
-                    PIXELS[live >> (4 * sample) & 15] & bits,
+            let [places, masks] = &*self.quads;
+            let mask = |quad: usize| PIXELS[masks[quad] as usize >> (16 + 4 * sample) & 15] & bits;
+            for [lone, span] in Self::stretches(&self.spans, self.len) {
+                for quad in lone {
+                    let own = &mut plane[places[quad] as usize % QUADS];
+                    *own = merge(*own, line.get(quad), mask(quad));
+                }
+                let (to, mask) = (
+                    &mut plane[places[span.start] as usize % QUADS..],
+                    mask(span.start),
                 );
+                for ((own, &upper), &lower) in to
+                    .iter_mut()
+                    .zip(&line.0[0][span.clone()])
+                    .zip(&line.0[1][span])
+                {
+                    *own = merge(*own, cast([upper, lower]), mask);
+                }
             }
         }
     }

@@ -115,13 +115,15 @@ impl<const SAMPLES: usize> Edge<SAMPLES> {
     }
 }
 
-/// Calls `visit` with each quad that may be covered: its place, its corner as [`Triangle::depths`]
+/// Calls `visit` with each quad that may be covered: its place, a count, its corner as [`Triangle::depths`]
 /// takes it, and for each sample all ones in the pixels that are covered.
+///
+/// The count is 1 unless it `JOINS` the quads of a row that are wholly covered.
 #[inline(always)]
-pub fn for_each_quad<const SAMPLES: usize>(
+pub fn for_each_quad<const SAMPLES: usize, const JOINS: bool>(
     triangle: &Triangle,
     origin: [i32; 2],
-    mut visit: impl FnMut(usize, [f32x4; 2], [i32x4; SAMPLES]),
+    mut visit: impl FnMut(usize, usize, [f32x4; 2], [i32x4; SAMPLES]),
 ) {
     let bound = |index: usize| i32::from(triangle.bounds[index]) - origin[index % 2];
     let (left, top) = (bound(0).max(0), bound(1).max(0));
@@ -176,19 +178,37 @@ pub fn for_each_quad<const SAMPLES: usize>(
         ];
         let row = (y0 + y) as usize / 2 * QUADS_ACROSS;
         while x < end {
-            let outside = rows | sides[0] | sides[1];
-            let mut covered = [i32x4::ZERO; SAMPLES];
-            for (covered, functions) in covered.iter_mut().zip(&mut functions) {
-                *covered = (outside | functions[0] | functions[1] | functions[2])
-                    .simd_gt(i32x4::splat(-1));
+            let cover = |later: i32| {
+                let outside = rows | (sides[0] + later) | (sides[1] - later);
+                let mut covered = [outside; SAMPLES];
+                for (covered, functions) in covered.iter_mut().zip(&functions) {
+                    for (&function, edge) in functions.iter().zip(&edges) {
+                        *covered |= function + edge.across.wrapping_mul(later);
+                    }
+                    *covered = covered.simd_gt(i32x4::splat(-1));
+                }
+                covered
+            };
+            let is_whole =
+                |covered: [i32x4; SAMPLES]| covered.iter().all(|mask| mask.to_bitmask() == 15);
+            let (covered, mut width) = (cover(0), 2);
+            if JOINS && is_whole(covered) {
+                // A triangle is convex, so all between two whole quads are whole.
+                width = (end - x) & !1;
+                while width > 2 && !is_whole(cover(width - 2)) {
+                    width -= 2;
+                }
+                width = width.max(2);
+            }
+            visit(row + (x0 + x) as usize / 2, width as usize / 2, at, covered);
+            for functions in &mut functions {
                 for (function, edge) in functions.iter_mut().zip(&edges) {
-                    *function += i32x4::splat(2 * edge.across);
+                    *function += i32x4::splat(edge.across.wrapping_mul(width));
                 }
             }
-            visit(row + (x0 + x) as usize / 2, at, covered);
-            sides = [sides[0] + 2, sides[1] - 2];
-            at[0] += f32x4::splat(2.0);
-            x += 2;
+            sides = [sides[0] + width, sides[1] - width];
+            at[0] += f32x4::splat(width as f32);
+            x += width;
         }
         y += 2;
     }

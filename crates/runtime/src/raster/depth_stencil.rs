@@ -9,28 +9,36 @@ use super::tile::{Layout, Plane};
 use super::{State, Stencil, StencilOp};
 use crate::Compare;
 
-/// All ones for each of less, equal and greater that passes.
+/// A comparison holds where the difference of its operands is in some range, which wraps around.
 #[derive(Clone, Copy)]
-struct Comparison([i32x4; 3]);
+struct Comparison {
+    /// What takes the start of the range to the least integer, and where its end then is.
+    shift: i32x4,
+    end: i32x4,
+}
 
 impl Comparison {
     fn new(compare: Compare) -> Self {
-        let passes = match compare {
-            Compare::Never => [0, 0, 0],
-            Compare::Less => [1, 0, 0],
-            Compare::Equal => [0, 1, 0],
-            Compare::LessOrEqual => [1, 1, 0],
-            Compare::Greater => [0, 0, 1],
-            Compare::NotEqual => [1, 0, 1],
-            Compare::GreaterOrEqual => [0, 1, 1],
-            Compare::Always => [1, 1, 1],
+        let (start, len) = match compare {
+            Compare::Never => (0, 0),
+            Compare::Less => (i32::MIN, 1 << 31),
+            Compare::Equal => (0, 1),
+            Compare::LessOrEqual => (i32::MIN, (1 << 31) + 1),
+            Compare::Greater => (1, (1 << 31) - 1),
+            Compare::NotEqual => (1, u32::MAX),
+            Compare::GreaterOrEqual => (0, 1 << 31),
+            Compare::Always => (i32::MIN + 1, u32::MAX),
         };
-        Self(passes.map(|flag: i32| i32x4::splat(-flag)))
+        Self {
+            shift: i32x4::splat(i32::MIN.wrapping_sub(start)),
+            end: i32x4::splat(i32::MIN.wrapping_add_unsigned(len)),
+        }
     }
 
+    /// Neither operand is negative.
     #[inline(always)]
     fn holds(self, a: i32x4, b: i32x4) -> i32x4 {
-        a.simd_lt(b) & self.0[0] | a.simd_eq(b) & self.0[1] | a.simd_gt(b) & self.0[2]
+        (a - b + self.shift).simd_lt(self.end)
     }
 }
 

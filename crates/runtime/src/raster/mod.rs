@@ -16,6 +16,7 @@ mod prepare;
 mod setup;
 mod state;
 mod tile;
+mod widest;
 
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -283,12 +284,11 @@ fn paint<const SAMPLES: usize>(
     let mut written = 0;
     for runs in runs.chunks(64) {
         let chunk = |run: &Binned| &scene.chunks[usize::from(run.chunk)];
-        let first = runs
-            .iter()
-            .map(|run| &chunk(run).triangles[usize::from(run.triangles.start)]);
-        touch(first.map(|own| {
-            own.corners[0][0] as u32 ^ own.planes[2][3].to_bits() ^ u32::from(own.is_front_facing)
-        }));
+        let ends = |run: &Binned| {
+            [run.triangles.start, run.triangles.end - 1]
+                .map(|index| chunk(run).triangles[usize::from(index)].touched())
+        };
+        touch(runs.iter().flat_map(ends));
         for run in runs {
             written |= scene.draws[chunk(run).piece.draw].written;
             painter.paint::<SAMPLES>(scene, run.chunk, run.triangles.clone())?;

@@ -13,31 +13,39 @@ use super::coverage::for_each_quad;
 use super::prepare::Prepared;
 use super::setup::Triangle;
 use super::tile::Plane;
+use super::widest::with_widest_isa;
 use crate::Error;
 use crate::kernel::fragment::QUADS;
 
-/// The queue is shaded once it has this many quads.
+/// The queue is shaded once it has this many spans.
 const QUEUE: usize = 8 * QUADS;
 
-/// The four pixels at a place in a tile, as one triangle covers them. Bit `4 * sample + pixel` of
-/// each mask stands for one sample.
+/// Quads side by side that one triangle covers alike. Bit `4 * sample + pixel` of each mask stands
+/// for one sample of each quad.
 #[derive(Clone, Copy, Default)]
-pub struct Quad {
+pub struct Span {
     /// The number of its chunk, and below that of its triangle, in 16 bits each.
     pub triangle: u32,
     pub place: u16,
+    pub len: u16,
     pub covered: u16,
     /// What is left of those after the tests so far.
     pub live: u16,
+}
+
+impl Span {
+    pub fn places(&self) -> Range<usize> {
+        self.place.into()..usize::from(self.place) + usize::from(self.len)
+    }
 }
 
 /// A thread's room to work in.
 #[derive(Default)]
 pub struct Painter {
     pub planes: Vec<Plane>,
-    queue: Vec<Quad>,
+    queue: Vec<Span>,
     queued: usize,
-    /// Each draw in the queue, and its quads.
+    /// Each draw in the queue, and its spans.
     draws: Vec<(usize, Range<usize>)>,
     batch: Batch,
 }
@@ -47,8 +55,8 @@ impl Painter {
         if self.planes.len() < planes {
             self.planes.resize(planes, [i32x4::ZERO; QUADS]);
         }
-        // One more triangle may come, and each quad is written before it is known to count.
-        self.queue.resize(QUEUE + QUADS + 1, Quad::default());
+        // One more triangle may come, and each span is written before it is known to count.
+        self.queue.resize(QUEUE + QUADS + 1, Span::default());
         self.queued = 0;
         self.draws.clear();
     }
@@ -73,34 +81,29 @@ impl Painter {
         }
         while !rest.is_empty() {
             let start = self.queued;
-            draw.draw.timed(|| {
-                while self.queued < QUEUE
-                    && let Some(index) = rest.next()
-                {
-                    let triangle = &own.triangles[usize::from(index)];
-                    let id = u32::from(chunk) << 16 | u32::from(index);
-                    match (draw.early.has_stencil(), draw.early.has_depth()) {
-                        (true, _) => {
-                            self.enqueue::<SAMPLES, true, true>(draw, triangle, id, scene.origin)
-                        }
-                        (false, true) => {
-                            self.enqueue::<SAMPLES, true, false>(draw, triangle, id, scene.origin)
-                        }
-                        (false, false) => {
-                            self.enqueue::<SAMPLES, false, false>(draw, triangle, id, scene.origin)
-                        }
+            let (all, origin) = (&own.triangles[..], scene.origin);
+            draw.draw.timed(
+                || match (draw.early.has_stencil(), draw.early.has_depth()) {
+                    (true, _) => {
+                        self.enqueue::<SAMPLES, false, true>(draw, (chunk, all), &mut rest, origin)
                     }
-                }
-            });
+                    (false, true) => {
+                        self.enqueue::<SAMPLES, false, false>(draw, (chunk, all), &mut rest, origin)
+                    }
+                    (false, false) => {
+                        self.enqueue::<SAMPLES, true, false>(draw, (chunk, all), &mut rest, origin)
+                    }
+                },
+            );
             if let (Some(total), None) = (&draw.draw.samples_passed, &draw.late) {
                 let counts = self.queue[start..self.queued]
                     .iter()
-                    .map(|quad| quad.live.count_ones());
+                    .map(|span| span.live.count_ones() * u32::from(span.len));
                 total.fetch_add(counts.sum::<u32>().into(), Relaxed);
             }
             match self.draws.last_mut() {
                 _ if draw.shading.is_none() => self.queued = start,
-                Some((last, quads)) if *last == number => quads.end = self.queued,
+                Some((last, spans)) if *last == number => spans.end = self.queued,
                 _ => self.draws.push((number, start..self.queued)),
             }
             if self.queued >= QUEUE {
@@ -110,63 +113,77 @@ impl Painter {
         Ok(())
     }
 
-    #[inline(never)]
-    fn enqueue<const SAMPLES: usize, const HAS_TESTS: bool, const HAS_STENCIL: bool>(
+    /// Takes triangles from `rest` until the queue is full. Only with no tests can it join quads.
+    fn enqueue<const SAMPLES: usize, const JOINS: bool, const HAS_STENCIL: bool>(
         &mut self,
         draw: &Prepared,
-        triangle: &Triangle,
-        id: u32,
+        (chunk, triangles): (u16, &[Triangle]),
+        rest: &mut Range<u16>,
         origin: [i32; 2],
     ) {
-        let (planes, queue, mut queued) = (&mut self.planes[..], &mut self.queue[..], self.queued);
-        // Copies, which the compiler knows that no store changes.
-        let (tests, triangle) = (draw.early, &{ *triangle });
-        let sample_mask = draw.draw.state.sample_mask;
-        for_each_quad::<SAMPLES>(
-            triangle,
-            origin,
+        with_widest_isa(
             #[inline(always)]
-            |place, corner, masks| {
-                let (mut covered, mut live) = (0, 0);
-                for (sample, mut mask) in masks.into_iter().enumerate() {
-                    mask &= i32x4::splat(-((sample_mask >> sample & 1) as i32));
-                    covered |= mask.to_bitmask() << (4 * sample);
-                    if HAS_TESTS {
-                        let (at, depths) = (
-                            [place % QUADS, sample],
-                            triangle.depths::<SAMPLES>(corner, sample),
-                        );
-                        mask = tests.apply::<HAS_STENCIL>(
-                            planes,
-                            at,
-                            depths,
-                            mask,
-                            triangle.is_front_facing,
-                        );
-                    }
-                    live |= mask.to_bitmask() << (4 * sample);
+            || {
+                let (planes, queue, mut queued) =
+                    (&mut self.planes[..], &mut self.queue[..], self.queued);
+                // Copies, which the compiler knows that no store changes.
+                let (tests, sample_mask) = (draw.early, draw.draw.state.sample_mask);
+                while queued < QUEUE
+                    && let Some(index) = rest.next()
+                {
+                    let (triangle, id) = (
+                        triangles[usize::from(index)],
+                        u32::from(chunk) << 16 | u32::from(index),
+                    );
+                    for_each_quad::<SAMPLES, JOINS>(
+                        &triangle,
+                        origin,
+                        #[inline(always)]
+                        |place, len, corner, masks| {
+                            let (mut covered, mut live) = (0, 0);
+                            for (sample, mut mask) in masks.into_iter().enumerate() {
+                                mask &= i32x4::splat(-((sample_mask >> sample & 1) as i32));
+                                covered |= mask.to_bitmask() << (4 * sample);
+                                if !JOINS {
+                                    let (at, depths) = (
+                                        [place % QUADS, sample],
+                                        triangle.depths::<SAMPLES>(corner, sample),
+                                    );
+                                    mask = tests.apply::<HAS_STENCIL>(
+                                        planes,
+                                        at,
+                                        depths,
+                                        mask,
+                                        triangle.is_front_facing,
+                                    );
+                                }
+                                live |= mask.to_bitmask() << (4 * sample);
+                            }
+                            queue[queued] = Span {
+                                triangle: id,
+                                place: place as u16,
+                                len: len as u16,
+                                covered: covered as u16,
+                                live: live as u16,
+                            };
+                            queued += usize::from(live != 0);
+                        },
+                    );
                 }
-                queue[queued] = Quad {
-                    triangle: id,
-                    place: place as u16,
-                    covered: covered as u16,
-                    live: live as u16,
-                };
-                queued += usize::from(live != 0);
+                self.queued = queued;
             },
         );
-        self.queued = queued;
     }
 
     /// Shades the queue.
     pub fn flush<const SAMPLES: usize>(&mut self, scene: &Scene) -> Result<(), Error> {
         scene.budget.check()?;
         self.remove_hidden(scene);
-        for (number, quads) in self.draws.drain(..) {
-            let (draw, quads) = (&scene.draws[number], &self.queue[quads]);
+        for (number, spans) in self.draws.drain(..) {
+            let (draw, spans) = (&scene.draws[number], &self.queue[spans]);
             draw.draw.timed(|| {
                 self.batch
-                    .shade::<SAMPLES>(scene, draw, quads, &mut self.planes)
+                    .shade::<SAMPLES>(scene, draw, spans, &mut self.planes)
             })?;
         }
         self.queued = 0;
@@ -182,7 +199,7 @@ impl Painter {
             return;
         };
         let mut hidden = [0u16; QUADS];
-        for (number, quads) in self.draws[..=last].iter().rev() {
+        for (number, spans) in self.draws[..=last].iter().rev() {
             let draw = &scene.draws[*number];
             if draw
                 .shading
@@ -192,10 +209,15 @@ impl Painter {
                 continue;
             }
             let hides = if draw.is_opaque { u16::MAX } else { 0 };
-            for quad in self.queue[quads.clone()].iter_mut().rev() {
-                let hidden = &mut hidden[usize::from(quad.place) % QUADS];
-                quad.live &= !*hidden;
-                *hidden |= quad.live & hides;
+            for span in self.queue[spans.clone()].iter_mut().rev() {
+                let hidden = &mut hidden[span.places()];
+                if let [only] = hidden {
+                    span.live &= !*only;
+                    *only |= span.live & hides;
+                } else {
+                    span.live &= !hidden.iter().fold(u16::MAX, |all, own| all & own);
+                    hidden.iter_mut().for_each(|own| *own |= span.live & hides);
+                }
             }
         }
     }

@@ -35,6 +35,13 @@ pub struct Triangle {
     pub is_front_facing: bool,
 }
 
+impl Triangle {
+    /// A word that takes a read of each of its cache lines.
+    pub fn touched(&self) -> u32 {
+        self.corners[0][0] as u32 ^ self.planes[0][3].to_bits() ^ u32::from(self.is_front_facing)
+    }
+}
+
 /// Triangles that follow each other and touch the same tiles.
 #[derive(Clone)]
 pub struct Run {
