@@ -91,6 +91,10 @@ impl Profile {
         self.work.divergent > 0.0
     }
 
+    pub(crate) fn mostly_diverges(&self) -> bool {
+        self.work.divergent > self.work.all / 2.0
+    }
+
     /// The size of one vector's code.
     pub(crate) fn size(&self) -> u64 {
         self.work.size

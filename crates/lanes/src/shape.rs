@@ -124,7 +124,7 @@ impl Shape {
             return vec![shape(Layout::Row, unrolled)];
         }
         let mut shapes = Vec::new();
-        for counts in ranked_counts(profile, weights, unrolled) {
+        for counts in ranked_counts(kernel, profile, weights, unrolled) {
             for shape in layouts.iter().map(|&layout| shape(layout, counts)) {
                 shapes.extend((!shapes.contains(&shape)).then_some(shape));
             }
@@ -218,7 +218,12 @@ impl Shape {
 }
 
 /// The counts of gangs and vectors that are worth timing, the likeliest first.
-fn ranked_counts(profile: &Profile, weights: &Weights, unrolled: [u32; 2]) -> Vec<[u32; 2]> {
+fn ranked_counts(
+    kernel: &Module,
+    profile: &Profile,
+    weights: &Weights,
+    unrolled: [u32; 2],
+) -> Vec<[u32; 2]> {
     let most = profile.most_vectors();
     let mut counts = weights
         .counts
@@ -229,7 +234,9 @@ fn ranked_counts(profile: &Profile, weights: &Weights, unrolled: [u32; 2]) -> Ve
     }
     counts.retain(|&[gangs, _]| gangs >= MIN_GANGS);
     let is_small = profile.size() < weights.unrolled_size.into();
-    counts.insert(if is_small { 0 } else { counts.len().min(2) }, unrolled);
+    // A strip's jobs are often too short to fill many gangs.
+    let is_first = is_small || kernel.is_strip && !profile.mostly_diverges();
+    counts.insert(if is_first { 0 } else { counts.len().min(2) }, unrolled);
     counts
 }
 

@@ -10,25 +10,14 @@ impl Instance<'_> {
     /// Draws triangles in order with this fragment shader. Each is three indices into `vertices`,
     /// whose outputs feed the inputs of the same names, interpolated with perspective.
     ///
-    /// The viewport is the whole picture, and there is no depth test, culling or blending.
+    /// The viewport is the whole picture, and there is no depth test, culling or blending: for those,
+    /// and for points and lines, see [`Rasterizer`].
     pub fn draw_triangles(
         &self,
         vertices: &Outputs,
         triangles: &[[u32; 3]],
         target: &Target,
         options: &RunOptions,
-    ) -> Result<(), Error> {
-        self.draw_triangles_with(vertices, triangles, target, options, |_, _| {})
-    }
-
-    /// As [`Instance::draw_triangles`], after `adjust` has changed the pass and the state as it likes.
-    pub fn draw_triangles_with<'s>(
-        &'s self,
-        vertices: &'s Outputs,
-        triangles: &[[u32; 3]],
-        target: &'s Target,
-        options: &RunOptions,
-        adjust: impl Fn(&mut Pass<'s>, &mut State),
     ) -> Result<(), Error> {
         let count = vertices.count();
         require!(
@@ -90,9 +79,7 @@ impl Instance<'_> {
                 true => [left as f32, (target.picture[1] - top) as f32, -1.0],
                 false => [left as f32, top as f32, 1.0],
             };
-            draw.state = state;
             draw.state.viewport.origin = [-(left as f32), -(top as f32)];
-            adjust(&mut pass, &mut draw.state);
             allowance
                 .spend(|options| rasterizer.draw(&pass, std::slice::from_ref(&draw), options))?;
         }

@@ -11,6 +11,7 @@ mod known_faults;
 mod ownership;
 mod port_loops;
 mod porting;
+mod rasterizer;
 mod render;
 mod sampling;
 mod shader_tests;

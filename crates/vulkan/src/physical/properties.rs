@@ -217,6 +217,40 @@ pub fn properties2(device: vk::PhysicalDevice, all: &mut vk::PhysicalDevicePrope
     fill!(next, [PhysicalDeviceVulkan12Properties, PhysicalDeviceTimelineSemaphoreProperties] {
         max_timeline_semaphore_value_difference: u64::MAX,
     });
+    // These count all descriptors, and not only those that are updated after binding.
+    let limits = limits();
+    fill!(next, [PhysicalDeviceVulkan12Properties, PhysicalDeviceDescriptorIndexingProperties] {
+        max_per_stage_descriptor_update_after_bind_samplers:
+            limits.max_per_stage_descriptor_samplers,
+        max_per_stage_descriptor_update_after_bind_uniform_buffers:
+            limits.max_per_stage_descriptor_uniform_buffers,
+        max_per_stage_descriptor_update_after_bind_storage_buffers:
+            limits.max_per_stage_descriptor_storage_buffers,
+        max_per_stage_descriptor_update_after_bind_sampled_images:
+            limits.max_per_stage_descriptor_sampled_images,
+        max_per_stage_descriptor_update_after_bind_storage_images:
+            limits.max_per_stage_descriptor_storage_images,
+        max_per_stage_descriptor_update_after_bind_input_attachments:
+            limits.max_per_stage_descriptor_input_attachments,
+        max_per_stage_update_after_bind_resources:
+            limits.max_per_stage_resources,
+        max_descriptor_set_update_after_bind_samplers:
+            limits.max_descriptor_set_samplers,
+        max_descriptor_set_update_after_bind_uniform_buffers:
+            limits.max_descriptor_set_uniform_buffers,
+        max_descriptor_set_update_after_bind_storage_buffers:
+            limits.max_descriptor_set_storage_buffers,
+        max_descriptor_set_update_after_bind_sampled_images:
+            limits.max_descriptor_set_sampled_images,
+        max_descriptor_set_update_after_bind_storage_images:
+            limits.max_descriptor_set_storage_images,
+        max_descriptor_set_update_after_bind_input_attachments:
+            limits.max_descriptor_set_input_attachments,
+        max_descriptor_set_update_after_bind_uniform_buffers_dynamic:
+            limits.max_descriptor_set_uniform_buffers_dynamic,
+        max_descriptor_set_update_after_bind_storage_buffers_dynamic:
+            limits.max_descriptor_set_storage_buffers_dynamic,
+    });
     fill!(next, [PhysicalDeviceVulkan12Properties] {
         framebuffer_integer_color_sample_counts: SAMPLE_COUNTS,
     });
