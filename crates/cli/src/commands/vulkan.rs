@@ -56,8 +56,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .env("VK_ICD_FILENAMES", &manifest);
     command.envs(arguments.engine.variables()?);
     if arguments.find_nan {
-        // wgpu then keeps each shader's source lines.
-        command.envs([("SHADELANE_FIND_NAN", "1"), ("WGPU_DEBUG", "1")]);
+        // wgpu then keeps each shader's source lines. To its Python binding, "1" means something else.
+        command.envs([("SHADELANE_FIND_NAN", "1"), ("WGPU_DEBUG", "true")]);
     }
     if arguments.profile {
         command.env("SHADELANE_PROFILE", "1");

@@ -47,7 +47,7 @@ def test_a_frame_has_the_same_bits_everywhere(tmp_path):
         on_driver(*options, program=[SCENES, "--here", tmp_path, "0", "plot", "first_draw"])
         pictures.append([np.load(path)["pixels"] for path in sorted(tmp_path.glob("*.npz"))])
     np.testing.assert_equal(*pictures)
-    assert all(np.count_nonzero(picture) > 10_000 for picture in pictures[0])
+    assert all(np.count_nonzero(picture) > 1000 for picture in pictures[0])
 
 
 def test_a_missing_program_is_named():

@@ -171,6 +171,15 @@ pub struct State {
 }
 
 impl State {
+    /// As [`State::new`], with OpenGL's clip space and front faces.
+    pub fn opengl(size: [u32; 2]) -> Self {
+        Self {
+            is_depth_signed: true,
+            is_clockwise_front: true,
+            ..Self::new(size)
+        }
+    }
+
     /// Triangles over a whole picture of this size, with no culling, tests or blending.
     pub fn new(size: [u32; 2]) -> Self {
         Self {

@@ -4,14 +4,15 @@ use super::render::Canvas;
 use crate::error::require;
 use crate::kernel::picture;
 use crate::raster::{Draw, Indices, MAX_EXTENT, Pass, Rasterizer, State, Surface, Vertices};
-use crate::{Allowance, Buffer, Error, Instance, Outputs, Rect, RunOptions, Target};
+use crate::{
+    Allowance, Buffer, Encoding, Error, Instance, Outputs, Rect, RunOptions, Target, TexelFormat,
+};
 
 impl Instance<'_> {
     /// Draws triangles in order with this fragment shader. Each is three indices into `vertices`,
     /// whose outputs feed the inputs of the same names, interpolated with perspective.
     ///
-    /// The viewport is the whole picture, and there is no depth test, culling or blending: for those,
-    /// and for points and lines, see [`Rasterizer`].
+    /// The viewport is the whole picture, and there is no depth test, culling or blending.
     pub fn draw_triangles(
         &self,
         vertices: &Outputs,
@@ -19,27 +20,51 @@ impl Instance<'_> {
         target: &Target,
         options: &RunOptions,
     ) -> Result<(), Error> {
+        // The last vertex gives the flat outputs.
+        let indices = Vec::from_iter(triangles.iter().flat_map(|&[a, b, c]| [c, a, b]));
+        self.draw_primitives(
+            vertices,
+            &indices,
+            &State::opengl(target.picture),
+            None,
+            target,
+            options,
+        )
+    }
+
+    /// As [`Instance::draw_triangles`], with any state. `depths` is a writable float for each pixel
+    /// of the whole picture, in the order of the shader's coordinates.
+    pub fn draw_primitives(
+        &self,
+        vertices: &Outputs,
+        indices: &[u32],
+        state: &State,
+        depths: Option<&Buffer>,
+        target: &Target,
+        options: &RunOptions,
+    ) -> Result<(), Error> {
         let count = vertices.count();
         require!(
-            triangles.as_flattened().iter().all(|&index| index < count),
+            indices
+                .iter()
+                .all(|&index| index < count || state.restarts && index == u32::MAX),
             "a triangle names a vertex past the {count} that there are"
         );
-        let elements = u32::try_from(3 * triangles.len())
-            .map_err(|_| Error::Input("there are too many triangles".to_owned()))?;
-        let state = State {
-            is_depth_signed: true,
-            is_clockwise_front: true,
-            ..State::new(target.picture)
-        };
+        let area = target.picture[0] as usize * target.picture[1] as usize;
+        require!(
+            depths.is_none_or(|own| own.atomics().is_some_and(|words| words.len() >= area)),
+            "the depths must be a writable buffer of {area} floats"
+        );
+        let elements = u32::try_from(indices.len())
+            .map_err(|_| Error::Input("there are too many indices".to_owned()))?;
         let mut draw = Draw::new(
             Vertices::Shaded(vertices),
             Some(self.clone().into()),
             elements,
-            state,
+            *state,
         );
         draw.indices = Some(Indices {
-            // The last vertex gives the flat outputs.
-            buffer: Buffer::owned(triangles.iter().flat_map(|&[a, b, c]| [c, a, b]).collect()),
+            buffer: Buffer::new(indices),
             is_wide: true,
             base_vertex: 0,
         });
@@ -79,7 +104,26 @@ impl Instance<'_> {
                 true => [left as f32, (target.picture[1] - top) as f32, -1.0],
                 false => [left as f32, top as f32, 1.0],
             };
-            draw.state.viewport.origin = [-(left as f32), -(top as f32)];
+            pass.depth = depths.map(|own| {
+                let whole = Surface::new(
+                    own.clone(),
+                    TexelFormat::even(1, 32, Encoding::Float),
+                    target.picture,
+                );
+                Surface {
+                    origin: top * whole.row_stride + left,
+                    ..whole
+                }
+                .into()
+            });
+            let ([x, y], scissor) = (state.viewport.origin, state.scissor);
+            draw.state.viewport.origin = [x - left as f32, y - top as f32];
+            draw.state.scissor = Rect::new(
+                scissor.x.saturating_sub(left),
+                scissor.y.saturating_sub(top),
+                scissor.width.saturating_sub(left.saturating_sub(scissor.x)),
+                scissor.height.saturating_sub(top.saturating_sub(scissor.y)),
+            );
             allowance
                 .spend(|options| rasterizer.draw(&pass, std::slice::from_ref(&draw), options))?;
         }

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::str::FromStr;
 
 use super::Step;
-use crate::{Filter, Wrap};
+use crate::raster::{Factor, Term, Topology};
+use crate::{Compare, Filter, Wrap};
 
 pub type Color = [f32; 4];
 
@@ -23,7 +24,13 @@ pub enum Command<'t> {
         in_pixels: bool,
         texture: Option<[f32; 4]>,
     },
-    DrawArrays(Topology, [u32; 2]),
+    /// The first vertex and the count, and how many instances.
+    DrawArrays(Topology, [u32; 2], u32),
+    Enable(Capability, bool),
+    DepthFunction(Compare),
+    BlendFunction([Factor; 2]),
+    ClearDepth(f32),
+    ProbeDepth([u32; 2], f32),
     Compute([u32; 3]),
     Texture(u32, Pattern),
     TextureParameter(TextureParameter),
@@ -47,10 +54,11 @@ pub enum Scalar {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Topology {
-    Triangles,
-    Strip,
-    Fan,
+pub enum Capability {
+    DepthTest,
+    Blend,
+    CullFace,
+    ProgramPointSize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -200,6 +208,7 @@ const COMMANDS: &[(&str, Parser)] = &[
     ("link success", |_| Ok(Command::Link(true))),
     ("link error", |_| Ok(Command::Link(false))),
     ("clear color", |w| Ok(Command::ClearColor(w.numbers()?))),
+    ("clear depth", |w| Ok(Command::ClearDepth(w.number()?))),
     ("clear", |_| Ok(Command::Clear)),
     ("uniform", uniform),
     ("ubo array index", |w| {
@@ -210,13 +219,21 @@ const COMMANDS: &[(&str, Parser)] = &[
         Ok(Command::Ortho(sides.transpose()?))
     }),
     ("draw rect", draw_rect),
-    ("draw arrays", |w| {
-        let topology = w.one_of(&[
-            ("GL_TRIANGLES", Topology::Triangles),
-            ("GL_TRIANGLE_STRIP", Topology::Strip),
-            ("GL_TRIANGLE_FAN", Topology::Fan),
-        ])?;
-        Ok(Command::DrawArrays(topology, w.numbers()?))
+    ("draw arrays", draw_arrays),
+    ("enable", |w| {
+        Ok(Command::Enable(w.one_of(CAPABILITIES)?, true))
+    }),
+    ("disable", |w| {
+        Ok(Command::Enable(w.one_of(CAPABILITIES)?, false))
+    }),
+    ("depthfunc", |w| {
+        Ok(Command::DepthFunction(w.one_of(COMPARISONS)?))
+    }),
+    ("blendfunc", |w| {
+        Ok(Command::BlendFunction([
+            w.one_of(FACTORS)?,
+            w.one_of(FACTORS)?,
+        ]))
     }),
     ("compute", |w| Ok(Command::Compute(w.numbers()?))),
     ("texture rgbw", |w| {
@@ -260,6 +277,9 @@ const COMMANDS: &[(&str, Parser)] = &[
             w.equal_to(scalar)?,
         ))
     }),
+    ("probe depth", |w| {
+        Ok(Command::ProbeDepth(w.numbers()?, w.number()?))
+    }),
     ("probe all", |w| probe(w, |_| Ok(Area::All))),
     ("probe rect", |w| {
         probe(w, |w| Ok(Area::Pixels(w.numbers()?)))
@@ -299,6 +319,63 @@ fn uniform<'t>(words: &mut Words<'t>) -> Step<Command<'t>> {
     values.resize(count, 0);
     Ok(Command::Uniform(name, scalar, values))
 }
+
+fn draw_arrays<'t>(words: &mut Words<'t>) -> Step<Command<'t>> {
+    let is_instanced = words.skip("instanced");
+    let topology = words.one_of(&[
+        ("GL_POINTS", Topology::Points),
+        ("GL_LINES", Topology::Lines),
+        ("GL_LINE_STRIP", Topology::LineStrip),
+        ("GL_TRIANGLES", Topology::Triangles),
+        ("GL_TRIANGLE_STRIP", Topology::TriangleStrip),
+        ("GL_TRIANGLE_FAN", Topology::TriangleFan),
+    ])?;
+    Ok(Command::DrawArrays(
+        topology,
+        words.numbers()?,
+        if is_instanced { words.number()? } else { 1 },
+    ))
+}
+
+const CAPABILITIES: &[(&str, Capability)] = &[
+    ("GL_DEPTH_TEST", Capability::DepthTest),
+    ("GL_BLEND", Capability::Blend),
+    ("GL_CULL_FACE", Capability::CullFace),
+    ("GL_PROGRAM_POINT_SIZE", Capability::ProgramPointSize),
+];
+
+const COMPARISONS: &[(&str, Compare)] = &[
+    ("GL_NEVER", Compare::Never),
+    ("GL_LESS", Compare::Less),
+    ("GL_EQUAL", Compare::Equal),
+    ("GL_LEQUAL", Compare::LessOrEqual),
+    ("GL_GREATER", Compare::Greater),
+    ("GL_NOTEQUAL", Compare::NotEqual),
+    ("GL_GEQUAL", Compare::GreaterOrEqual),
+    ("GL_ALWAYS", Compare::Always),
+];
+
+const FACTORS: &[(&str, Factor)] = &[
+    ("GL_ZERO", Factor::Of(Term::Zero)),
+    ("GL_ONE", Factor::OneMinus(Term::Zero)),
+    ("GL_SRC_COLOR", Factor::Of(Term::Source)),
+    ("GL_ONE_MINUS_SRC_COLOR", Factor::OneMinus(Term::Source)),
+    ("GL_DST_COLOR", Factor::Of(Term::Destination)),
+    (
+        "GL_ONE_MINUS_DST_COLOR",
+        Factor::OneMinus(Term::Destination),
+    ),
+    ("GL_SRC_ALPHA", Factor::Of(Term::SourceAlpha)),
+    (
+        "GL_ONE_MINUS_SRC_ALPHA",
+        Factor::OneMinus(Term::SourceAlpha),
+    ),
+    ("GL_DST_ALPHA", Factor::Of(Term::DestinationAlpha)),
+    (
+        "GL_ONE_MINUS_DST_ALPHA",
+        Factor::OneMinus(Term::DestinationAlpha),
+    ),
+];
 
 fn draw_rect<'t>(words: &mut Words<'t>) -> Step<Command<'t>> {
     let (in_pixels, is_textured) = (words.skip("ortho"), words.skip("tex"));

@@ -1,10 +1,10 @@
-//! The vertices and triangles of a test's draw commands.
+//! The vertices and primitives of a test's draw commands.
 
 use shadelane_ir::interface::Interface;
 
 use super::Step;
-use super::command::Topology;
 use super::script::Attribute;
+use crate::raster::Topology;
 
 const MAX_VERTICES: u32 = 1 << 20;
 
@@ -14,7 +14,9 @@ pub struct Vertices<'n> {
     pub count: u32,
     /// Only those that the shader has.
     pub arrays: Vec<(&'n str, Vec<u32>)>,
-    pub triangles: Vec<[u32; 3]>,
+    /// A list of points, of lines or of triangles.
+    pub topology: Topology,
+    pub indices: Vec<u32>,
 }
 
 impl<'n> Vertices<'n> {
@@ -28,7 +30,7 @@ impl<'n> Vertices<'n> {
             ];
             corners.as_flattened().iter().map(|c| c.to_bits()).collect()
         };
-        let mut vertices = Self::new(shader, Topology::Strip, 0, 4);
+        let mut vertices = Self::new(shader, Topology::TriangleStrip, 0, 4);
         if let Some(name) = position_name(shader) {
             vertices.arrays.push((name, corners(rect)));
         }
@@ -59,17 +61,30 @@ impl<'n> Vertices<'n> {
     }
 
     fn new(shader: &Interface, topology: Topology, first: u32, count: u32) -> Self {
-        // The last corner of each is the one whose flat outputs are used.
-        let triangle = |last: u32| match topology {
-            Topology::Triangles => (last % 3 == 2).then(|| [last - 2, last - 1, last]),
-            Topology::Strip => Some([last - 2 + last % 2, last - 1 - last % 2, last]),
-            Topology::Fan => Some([0, last - 1, last]),
+        let (list, corners) = match topology {
+            Topology::Points => (Topology::Points, 1),
+            Topology::Lines | Topology::LineStrip => (Topology::Lines, 2),
+            _ => (Topology::Triangles, 3),
+        };
+        // The last vertex of each gives the flat outputs, so it goes first.
+        let primitive = |last: u32| match topology {
+            _ if last + 1 < corners as u32 => None,
+            Topology::Points => Some([last; 3]),
+            Topology::Lines => (last % 2 == 1).then_some([last, last - 1, 0]),
+            Topology::LineStrip => Some([last, last - 1, 0]),
+            Topology::Triangles => (last % 3 == 2).then_some([last, last - 2, last - 1]),
+            Topology::TriangleStrip => Some([last, last - 2 + last % 2, last - 1 - last % 2]),
+            Topology::TriangleFan => Some([last, 0, last - 1]),
         };
         let mut vertices = Self {
             first,
             count,
             arrays: Vec::new(),
-            triangles: (2..count).filter_map(triangle).collect(),
+            topology: list,
+            indices: (0..count)
+                .filter_map(primitive)
+                .flat_map(|own| own.into_iter().take(corners))
+                .collect(),
         };
         for (name, value) in [("gl_Color", [1f32; 3]), ("gl_Normal", [0.0, 0.0, 1.0])] {
             vertices.offer(shader, name, value.map(f32::to_bits).repeat(count as usize));

@@ -21,6 +21,7 @@
 
 mod command;
 mod draw;
+mod fixed_function;
 mod program;
 mod script;
 mod state;

@@ -8,6 +8,7 @@ use shadelane_runtime::Allowance;
 
 use super::command::{BufferName, Color, Command, Scalar};
 use super::draw::Vertices;
+use super::fixed_function::FixedFunction;
 use super::program::Stages;
 use super::script::Script;
 use super::surface::Surface;
@@ -34,6 +35,7 @@ pub struct State<'s> {
     buffers: BTreeMap<BufferName, Vec<AtomicU32>>,
     bytes_made: u64,
     block_index: usize,
+    fixed_function: FixedFunction,
     clear_color: Color,
     tolerance: Color,
 }
@@ -59,6 +61,7 @@ impl<'s> State<'s> {
             buffers: BTreeMap::new(),
             bytes_made: 0,
             block_index: 0,
+            fixed_function: FixedFunction::new(script.size),
             clear_color: [0.0; 4],
             tolerance: [0.01; 4],
         })
@@ -74,7 +77,17 @@ impl<'s> State<'s> {
             Command::Link(true) => _ = self.stages()?,
             Command::Link(false) | Command::MemoryBarrier => {}
             Command::ClearColor(color) => self.clear_color = color,
-            Command::Clear => self.surfaces[self.target].clear(self.clear_color),
+            Command::Clear => {
+                self.surfaces[self.target].clear(self.clear_color);
+                if self.target == 0 {
+                    self.fixed_function.clear();
+                }
+            }
+            Command::ClearDepth(depth) => self.fixed_function.clear_depth = depth,
+            Command::Enable(capability, is_on) => self.fixed_function.enable(capability, is_on),
+            Command::DepthFunction(compare) => self.fixed_function.compare = compare,
+            Command::BlendFunction(factors) => self.fixed_function.factors = factors,
+            Command::ProbeDepth(pixel, depth) => self.fixed_function.probe(pixel, depth)?,
             Command::Uniform(name, scalar, ref words) => self.set_uniform(name, scalar, words)?,
             Command::BlockArrayIndex(index) => self.block_index = index,
             Command::Ortho(sides) => {
@@ -92,11 +105,11 @@ impl<'s> State<'s> {
                     rect = [0, 1, 2, 3].map(|i| 2.0 * rect[i] / [width, height][i % 2]);
                     rect[..2].iter_mut().for_each(|corner| *corner -= 1.0);
                 }
-                self.draw(Vertices::rect(self.first_interface()?, rect, texture))?;
+                self.draw(Vertices::rect(self.first_interface()?, rect, texture), 1)?;
             }
-            Command::DrawArrays(topology, range) => {
+            Command::DrawArrays(topology, range, instances) => {
                 let (shader, data) = (self.first_interface()?, &self.script.attributes);
-                self.draw(Vertices::arrays(shader, data, topology, range)?)?;
+                self.draw(Vertices::arrays(shader, data, topology, range)?, instances)?;
             }
             Command::Compute(groups) => {
                 let instance = self.bound(&self.stages()?[0])?;
@@ -219,7 +232,7 @@ impl<'s> State<'s> {
         Ok(instance)
     }
 
-    fn draw(&self, vertices: Vertices) -> Step {
+    fn draw(&self, vertices: Vertices, instances: u32) -> Step {
         let [vertex, fragment] = &self.stages()?[..] else {
             return Err("a compute shader cannot draw".into());
         };
@@ -228,12 +241,28 @@ impl<'s> State<'s> {
             batch = batch.with_input(name, words);
         }
         let vertex = self.bound(vertex)?;
-        let outputs = self
-            .allowance
-            .spend(|options| vertex.run_batch(&batch, options))?;
         let (fragment, target) = (self.bound(fragment)?, self.surfaces[self.target].target()?);
-        let draw =
-            |options: &_| fragment.draw_triangles(&outputs, &vertices.triangles, &target, options);
-        Ok(self.allowance.spend(draw)?)
+        let state = self
+            .fixed_function
+            .state(vertices.topology, target.picture_size());
+        // Only the window has depths.
+        let depths = self.fixed_function.depths().filter(|_| self.target == 0);
+        for instance in 0..instances {
+            let batch = batch.clone().with_instance(instance);
+            let outputs = self
+                .allowance
+                .spend(|options| vertex.run_batch(&batch, options))?;
+            self.allowance.spend(|options| {
+                fragment.draw_primitives(
+                    &outputs,
+                    &vertices.indices,
+                    &state,
+                    depths,
+                    &target,
+                    options,
+                )
+            })?;
+        }
+        Ok(())
     }
 }
