@@ -113,6 +113,7 @@ impl FaultReporter {
                 example: [x, y, z],
                 ..
             } = &fault;
+            let file = if file.is_empty() { "shader" } else { file };
             let headline = format!("{file}:{line}:{column}: `{expression}` {problem}");
             if !self.told.lock().insert(headline.clone()) {
                 continue;

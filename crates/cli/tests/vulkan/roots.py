@@ -5,7 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import wgpu
+from wgpu.backends.wgpu_native.extras import set_instance_extras
 
+# This keeps the source lines of shaders, and the labels of pipelines.
+set_instance_extras(flags=["Debug"])
 adapters = wgpu.gpu.enumerate_adapters_sync()
 (adapter,) = (a for a in adapters if a.info["backend_type"] == "Vulkan")
 assert adapter.info["device"] == "Shadelane"

@@ -29,9 +29,9 @@ def test_the_manifest_works_from_anywhere(tmp_path):
     subprocess.run([sys.executable, ROOTS, "1"], env=env, cwd=tmp_path, check=True)
 
 
-def test_a_nan_is_traced_to_its_pipeline():
+def test_a_nan_is_traced_to_its_pipeline_and_line():
     report = on_driver("--find-nan", program=[ROOTS, "1"])
-    assert re.search(r"pipeline \d+.*\(roots\).*made a NaN", report)
+    assert re.search(r'pipeline \d+ "roots".*:3:\d+: `sqrt.*made a NaN', report)
     assert "invocation 2,0,0" in report
     assert "operands: -1.0" in report
 

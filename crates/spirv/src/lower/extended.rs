@@ -171,7 +171,53 @@ impl Reader<'_> {
             ty: Basic::vector(value.ty.scalar, 2),
             values: smallvec![x, y],
         };
-        self.builtin_result(instruction, "interpolateAtOffset", &[value, offset])
+        if self.is_linear(instruction.operands[4]) {
+            return self.builtin_result(instruction, "interpolateAtOffset", &[value, offset]);
+        }
+        // With perspective, only the value over w is linear, and so is 1 / w.
+        let inverse_w = self.input(Input::FragCoord(3));
+        let over_w = value
+            .values
+            .iter()
+            .map(|&own| self.builder.op(ir::Op::FMul, &[own, inverse_w]));
+        let over_w = Scalars::from_iter(over_w);
+        let mut extrapolate = |own: Value| {
+            [(ir::Op::Ddx, x), (ir::Op::Ddy, y)]
+                .into_iter()
+                .fold(own, |sum, (op, step)| {
+                    let slope = self.builder.op(op, &[own]);
+                    self.builder.op(ir::Op::Fma, &[slope, step, sum])
+                })
+        };
+        let (inverse_w, over_w) = (
+            extrapolate(inverse_w),
+            Scalars::from_iter(over_w.into_iter().map(extrapolate)),
+        );
+        let moved = over_w
+            .into_iter()
+            .map(|own| self.builder.op(ir::Op::FDiv, &[own, inverse_w]))
+            .collect();
+        Ok(moved)
+    }
+
+    /// Whether a pointer leads into an input that is not interpolated with perspective.
+    fn is_linear(&self, pointer: u32) -> bool {
+        let chains = self.instructions[..self.current]
+            .iter()
+            .rev()
+            .filter(|own| {
+                matches!(
+                    own.op,
+                    spirv::Op::AccessChain | spirv::Op::InBoundsAccessChain
+                )
+            });
+        let variable = chains.fold(pointer, |id, own| match *own.operands {
+            [_, result, base, ..] if result == id => base,
+            _ => id,
+        });
+        [spirv::Decoration::NoPerspective, spirv::Decoration::Flat]
+            .into_iter()
+            .any(|own| self.annotations.has(variable, own))
     }
 
     fn print(&mut self, instruction: &Instruction) -> Result {

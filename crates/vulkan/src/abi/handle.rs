@@ -1,5 +1,6 @@
 //! Handles. Each is the address in an `Arc`, so what a command still needs outlives its handle.
 
+use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -77,8 +78,8 @@ fn address<H: Handle>(handle: H) -> *const H::Object {
     std::ptr::with_exposed_provenance(handle.as_raw() as usize)
 }
 
-/// Any `vkDestroy` command of a device's object.
-pub fn destroy<H: Handle>(_: vk::Device, handle: H, _: Allocator) {
+/// Any `vkDestroy` command of an object that holds only what Rust frees.
+pub fn destroy<H: Handle>(_owner: *const c_void, handle: H, _: Allocator) {
     handle.release();
 }
 
@@ -117,5 +118,6 @@ objects! {
     Fence: sync::Counter,
     Event: sync::Counter,
     Semaphore: Option<sync::Counter>,
+    SurfaceKHR: Option<Arc<window::Window>>,
     SwapchainKHR: window::Swapchain,
 }

@@ -7,7 +7,7 @@ use ash::vk;
 use super::Function;
 use crate::entry_points;
 
-/// At this version of its interface, the loader checks API versions and makes the surfaces.
+/// At this version of its interface, the loader checks API versions itself.
 const INTERFACE_VERSION: u32 = 5;
 
 #[unsafe(no_mangle)]

@@ -19,7 +19,7 @@ use ash::vk;
 pub use bytes::{copy_bytes, read_bytes, write_bytes};
 pub use call::{Command, Function};
 pub use handle::{Handle, destroy};
-pub use system::{at_exit, surface_window, total_memory, xcb_connection, xcb_of_display};
+pub use system::{at_exit, total_memory, xcb_connection, xcb_of_display};
 
 /// What a command gives. Its `Err` may also be a status such as `TIMEOUT`.
 pub type Outcome<T = ()> = Result<T, vk::Result>;

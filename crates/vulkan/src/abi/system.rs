@@ -1,23 +1,10 @@
 //! What the driver needs of the C library and of X11.
 
-use std::ffi::{c_ulong, c_void};
+use std::ffi::c_void;
 use std::sync::LazyLock;
 
-use ash::vk::{self, Handle};
 use libloading::Library;
 use x11rb::xcb_ffi::XCBConnection;
-
-/// The loader's numbers for its kinds of surface.
-const XCB: u32 = 3;
-const XLIB: u32 = 4;
-
-/// How the loader lays out an X11 surface.
-#[repr(C)]
-struct Surface<Window> {
-    platform: u32,
-    connection: *mut c_void,
-    window: Window,
-}
 
 pub fn total_memory() -> u64 {
     // SAFETY: `sysconf` takes any name.
@@ -51,17 +38,4 @@ pub fn xcb_of_display(display: *mut c_void) -> *mut c_void {
         .as_ref()
         .and_then(call)
         .unwrap_or(std::ptr::null_mut())
-}
-
-/// The XCB connection and the window of a surface, unless it is headless.
-pub fn surface_window(surface: vk::SurfaceKHR) -> Option<(*mut c_void, u32)> {
-    let address: *const u32 = std::ptr::with_exposed_provenance(surface.as_raw() as usize);
-    match *super::optional(address)? {
-        XCB => {
-            super::optional(address.cast::<Surface<u32>>()).map(|own| (own.connection, own.window))
-        }
-        XLIB => super::optional(address.cast::<Surface<c_ulong>>())
-            .map(|own| (xcb_of_display(own.connection), own.window as u32)),
-        _ => None,
-    }
 }

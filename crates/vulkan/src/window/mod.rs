@@ -12,7 +12,7 @@ use crate::abi::{self, Allocator, Handle, Outcome};
 use crate::image::Image;
 use crate::memory::Memory;
 use crate::sync::{self, Counter};
-use x11::Window;
+pub use x11::Window;
 
 /// The states of an image that is not free.
 const ACQUIRED: u64 = 1;
@@ -20,7 +20,7 @@ const PRESENTING: u64 = 2;
 
 pub struct Swapchain {
     images: Vec<SwapchainImage>,
-    window: Option<Window>,
+    window: Option<Arc<Window>>,
     /// What the last presentation found of the window.
     health: Mutex<Outcome>,
 }
@@ -77,7 +77,7 @@ pub fn create(
         images: (0..info.min_image_count)
             .map(image)
             .collect::<Outcome<_>>()?,
-        window: Window::of(info.surface)?,
+        window: info.surface.get().clone(),
         health: Mutex::new(Ok(())),
     });
     Ok(())

@@ -1,4 +1,4 @@
-//! What a surface can do.
+//! Surfaces, and what they can do.
 
 use std::ffi::c_void;
 
@@ -6,7 +6,39 @@ use ash::vk;
 use shadelane::raster::MAX_EXTENT;
 
 use super::x11::Window;
-use crate::abi::{self, Outcome};
+use crate::abi::{self, Allocator, Handle, Outcome};
+
+pub fn create_headless(
+    _: vk::Instance,
+    _: &vk::HeadlessSurfaceCreateInfoEXT,
+    _: Allocator,
+    surface: &mut vk::SurfaceKHR,
+) -> Outcome {
+    *surface = Handle::new(None);
+    Ok(())
+}
+
+pub fn create_xcb(
+    _: vk::Instance,
+    info: &vk::XcbSurfaceCreateInfoKHR,
+    _: Allocator,
+    surface: &mut vk::SurfaceKHR,
+) -> Outcome {
+    *surface = Handle::new(Some(Window::new(info.connection, info.window)?.into()));
+    Ok(())
+}
+
+pub fn create_xlib(
+    _: vk::Instance,
+    info: &vk::XlibSurfaceCreateInfoKHR,
+    _: Allocator,
+    surface: &mut vk::SurfaceKHR,
+) -> Outcome {
+    *surface = Handle::new(Some(
+        Window::new(abi::xcb_of_display(info.dpy), info.window as u32)?.into(),
+    ));
+    Ok(())
+}
 
 pub fn support(
     _: vk::PhysicalDevice,
@@ -14,10 +46,7 @@ pub fn support(
     surface: vk::SurfaceKHR,
     is_supported: &mut vk::Bool32,
 ) -> Outcome {
-    let geometry = Window::of(surface)?
-        .as_ref()
-        .map(Window::geometry)
-        .transpose()?;
+    let geometry = surface.get().as_deref().map(Window::geometry).transpose()?;
     *is_supported = geometry
         .is_none_or(|(_, depth)| matches!(depth, 24 | 32))
         .into();
@@ -38,8 +67,9 @@ pub fn capabilities(
     capabilities: &mut vk::SurfaceCapabilitiesKHR,
 ) -> Outcome {
     use vk::ImageUsageFlags as Usage;
-    let size = Window::of(surface)?
-        .as_ref()
+    let size = surface
+        .get()
+        .as_deref()
         .map(Window::geometry)
         .transpose()?
         .map(|(size, _)| size);

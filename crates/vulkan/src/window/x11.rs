@@ -1,5 +1,7 @@
 //! Shows images in an X11 window.
 
+use std::ffi::c_void;
+
 use ash::vk;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::ReplyOrIdError;
@@ -19,15 +21,10 @@ pub struct Window {
 }
 
 impl Window {
-    /// `None` for a headless surface.
-    pub fn of(surface: vk::SurfaceKHR) -> Outcome<Option<Self>> {
-        let open = |(connection, id)| {
-            Ok(Self {
-                connection: abi::xcb_connection(connection).ok_or(LOST)?,
-                id,
-            })
-        };
-        abi::surface_window(surface).map(open).transpose()
+    pub fn new(connection: *mut c_void, id: u32) -> Outcome<Self> {
+        let connection =
+            abi::xcb_connection(connection).ok_or(vk::Result::ERROR_INITIALIZATION_FAILED)?;
+        Ok(Self { connection, id })
     }
 
     /// Its size, and the bits of its pixels.
