@@ -1,5 +1,7 @@
 //! A function's steps, and the instructions of its blocks.
 
+use std::collections::hash_map::Entry;
+
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -288,12 +290,12 @@ impl Reader<'_> {
 
     fn phi(&mut self, frame: &mut Frame, phi: &Instruction) -> Result<Pointer> {
         let [ty, id] = phi.take()?;
-        if !frame.phis.contains_key(&id) {
-            frame
-                .phis
-                .insert(id, self.allocate(id, self.ty(ty)?, Space::Local)?);
-        }
-        Ok(frame.phis[&id].clone())
+        Ok(match frame.phis.entry(id) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new
+                .insert(self.allocate(id, self.ty(ty)?, Space::Local)?)
+                .clone(),
+        })
     }
 
     /// Gives what follows an instruction's place and precision.

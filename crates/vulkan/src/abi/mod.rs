@@ -53,10 +53,11 @@ pub fn read_at<T: Copy>(data: *const c_void, offset: usize) -> T {
 }
 
 pub fn text<'a>(pointer: *const c_char) -> std::borrow::Cow<'a, str> {
+    if pointer.is_null() {
+        return "".into();
+    }
     // SAFETY: valid usage has a string that ends in a null there.
-    optional(pointer).map_or("".into(), |_| {
-        unsafe { CStr::from_ptr(pointer) }.to_string_lossy()
-    })
+    unsafe { CStr::from_ptr(pointer) }.to_string_lossy()
 }
 
 /// A fixed array that holds a string.
