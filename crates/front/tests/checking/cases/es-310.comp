@@ -51,7 +51,7 @@ void main() {
     imageAtomicAdd(both_ways, ivec2(0), 1u); //~ `imageAtomicAdd`
     atomicAdd(lane, 1u); //~ `buffer` or `shared` variable
     given = 1u; //~ `readonly`
-    results[0] += 1.0; //~ `writeonly`
+    float seen = results[0]; //~ `writeonly`
     many[lane].item = 1; //~ variable indices
     hits = hits; //~ a uniform cannot be written
     float sized[values.length()]; //~ constant integer
