@@ -157,7 +157,8 @@ def deferred() -> Frame:
     surfaces = """
     struct Out { @location(0) albedo: vec4f, @location(1) normal: vec4f, @location(2) at: vec4f }
     @fragment fn fragment(v: Varyings) -> Out {
-        return Out(v.tint, vec4(normalize(vec3(v.uv - 0.5, 0.5)), 0), v.clip / vec4(1280, 720, 4, 1));
+        let normal = vec4(normalize(vec3(v.uv - 0.5, 0.5)), 0);
+        return Out(v.tint, normal, v.clip / vec4(1280, 720, 4, 1));
     }"""
     names = "albedo", "normal", "place"
     bindings = [f"@group(0) @binding({i}) var {n}: texture_2d<f32>;" for i, n in enumerate(names)]

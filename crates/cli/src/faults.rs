@@ -1,20 +1,24 @@
 //! `--find-nan`, and its report.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
-use shadelane::debug::{Fault, Problem, Report};
+use shadelane::debug::{Fault, Occasion, Problem, Report};
 
-use crate::console;
+use crate::console::{self, Reported};
 
 #[derive(clap::Args)]
 pub struct FaultArguments {
     /// List each expression that made a NaN or an infinity, or met undefined input
-    #[arg(long)]
+    #[arg(long, group = "report")]
     pub find_nan: bool,
 
-    /// Print that list as JSON, a line for each
+    /// Exit with status 1 if that list is not empty
     #[arg(long, requires = "find_nan")]
-    json: bool,
+    fail: bool,
+
+    /// Print JSON: a line for each fault, or for each frame of a snapshot test
+    #[arg(long, requires = "report")]
+    pub json: bool,
 }
 
 /// What a run is made of.
@@ -48,13 +52,18 @@ impl FaultArguments {
         report.faults.iter().try_for_each(|fault| match self.json {
             true => console::print(to_json(fault, subject)),
             false => console::print(to_text(fault, subject)),
-        })
+        })?;
+        ensure!(!self.fail || report.faults.is_empty(), Reported);
+        Ok(())
     }
 }
 
 pub fn to_json(fault: &Fault, subject: Subject) -> serde_json::Value {
     json!({
         "child": fault.child,
+        "pass": fault.occasion.as_ref().map(|own| &own.pass),
+        "frame": fault.occasion.as_ref().map(|own| own.frame),
+        "time": fault.occasion.as_ref().map(|own| own.seconds),
         "file": fault.file,
         "line": fault.line,
         "column": fault.column,
@@ -83,7 +92,23 @@ fn to_text(fault: &Fault, subject: Subject) -> String {
         format!("{file}:{line}:{column}: `{expression}` {problem}"),
         match &fault.child {
             Some(child) => format!("{count} evaluation{plural} of `{child}`; one is at {example}"),
-            None => format!("{count} {name}{plural}; debug one with --{name} {example}"),
+            None => match &fault.occasion {
+                Some(Occasion {
+                    pass,
+                    frame,
+                    seconds,
+                }) => {
+                    let seconds = format!("{seconds:.9}");
+                    let (pass, seconds) = (
+                        pass.as_deref().unwrap_or("image"),
+                        seconds.trim_end_matches('0').trim_end_matches('.'),
+                    );
+                    format!(
+                        "{count} {name}{plural}, first in frame {frame}; debug one with --pass {pass} --time {seconds} --{name} {example}"
+                    )
+                }
+                None => format!("{count} {name}{plural}; debug one with --{name} {example}"),
+            },
         },
     ];
     match (problem, &fault.operands[..]) {

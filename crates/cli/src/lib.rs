@@ -10,6 +10,7 @@ mod inputs;
 mod interrupt;
 mod numbers;
 mod output;
+mod show;
 mod snapshot;
 mod source;
 mod timing;

@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use shadelane::Color;
+
 /// `NAME=VALUE`.
 #[derive(Clone)]
 pub struct Named<T> {
@@ -40,6 +42,27 @@ impl FromStr for Numbers {
             .map(number)
             .collect::<Result<_, _>>()
             .map(Self)
+    }
+}
+
+/// What `-u` gives a uniform.
+#[derive(Clone)]
+pub enum Setting {
+    Numbers(Vec<f64>),
+    Color(Color),
+}
+
+impl FromStr for Setting {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.starts_with('#') {
+            true => text
+                .parse()
+                .map(Self::Color)
+                .map_err(|error| error.to_string()),
+            false => text.parse().map(|Numbers(numbers)| Self::Numbers(numbers)),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use serde_json::{Value, json};
 use shadelane::media::{Picture, Scene, Snapshot, Verdict};
 
 use crate::console::{self, Reported};
@@ -11,7 +12,7 @@ use crate::console::{self, Reported};
 #[command(next_help_heading = "Snapshot tests")]
 pub struct SnapshotArguments {
     /// Fail unless the picture is the same as this .png, .exr or .npy; with --frames, a name with %04d
-    #[arg(long, value_name = "GOLDEN")]
+    #[arg(long, value_name = "GOLDEN", group = "report")]
     expect: Option<PathBuf>,
 
     /// Let a channel differ by this many levels of 255 [default: 0]
@@ -22,7 +23,7 @@ pub struct SnapshotArguments {
     #[arg(long, value_name = "N", requires = "expect")]
     allow_pixels: Option<u64>,
 
-    /// Where a failure's difference picture goes [default: GOLDEN with .diff.png]
+    /// Where a failure's expected, actual and difference pictures go, side by side [default: GOLDEN with .diff.png]
     #[arg(long, value_name = "OUT", requires = "expect")]
     diff: Option<PathBuf>,
 
@@ -50,19 +51,25 @@ impl SnapshotArguments {
 }
 
 /// Checks every frame. `first` is the golden picture of the first, which has been read already.
-pub fn check(snapshot: &Snapshot, scene: &mut Scene, first: Option<Picture>) -> Result<()> {
+pub fn check(
+    snapshot: &Snapshot,
+    scene: &mut Scene,
+    first: Option<Picture>,
+    as_json: bool,
+) -> Result<()> {
     let (mut first, mut has_failed) = (Some(first), false);
     for frame in scene.frames.clone() {
         let own = snapshot.of_frame(frame, scene.frames_per_second.is_some())?;
         let golden = first.take().map_or_else(|| own.read_golden(), Ok)?;
         let name = own.golden.display();
-        match own.check_frame(scene, frame, golden.as_ref())? {
+        scene.reaches(frame)?;
+        let verdict = own.check_frame(scene, frame, golden.as_ref())?;
+        has_failed |= matches!(verdict, Verdict::Failed(_));
+        match verdict {
+            _ if as_json => console::print(to_json(&own, frame, &verdict))?,
             Verdict::Passed => {}
             Verdict::Updated => console::say(format_args!("updated {name}")),
-            Verdict::Failed(fault) => {
-                console::say(format_args!("error: {name}: {fault}"));
-                has_failed = true;
-            }
+            Verdict::Failed(fault) => console::say(format_args!("error: {name}: {fault}")),
         }
     }
     if has_failed {
@@ -70,4 +77,24 @@ pub fn check(snapshot: &Snapshot, scene: &mut Scene, first: Option<Picture>) -> 
     }
     ensure!(!has_failed, Reported);
     Ok(())
+}
+
+fn to_json(snapshot: &Snapshot, frame: u32, verdict: &Verdict) -> Value {
+    let (word, failure) = match verdict {
+        Verdict::Passed => ("passed", None),
+        Verdict::Updated => ("updated", None),
+        Verdict::Failed(failure) => ("failed", Some(failure)),
+    };
+    let difference = failure.and_then(|own| own.difference.as_ref());
+    json!({
+        "golden": snapshot.golden.to_string_lossy(),
+        "frame": frame,
+        "ok": failure.is_none(),
+        "verdict": word,
+        "message": failure.map(ToString::to_string),
+        "different": difference.map(|own| own.pixels),
+        "largest": difference.map(|own| own.largest),
+        "worst": difference.map(|own| own.worst),
+        "diff": difference.map(|own| own.picture.to_string_lossy()),
+    })
 }

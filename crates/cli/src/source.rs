@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use shadelane::debug::Debugger;
 use shadelane::files::{Includes, read_binary, read_text};
-use shadelane::project::{LoadError, Project};
-use shadelane::{Checked, CompileOptions, Diagnostics, Dialect, Language, Shader, Source};
+use shadelane::project::{self, LoadError, Project, Sources};
+use shadelane::{Checked, CompileOptions, Diagnostics, Dialect, Kind, Language, Shader, Source};
 
 use crate::console::Usage;
 use crate::numbers::{Named, Numbers};
@@ -42,6 +42,10 @@ pub struct SourceArguments {
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
 
+    /// One pass of a project, such as buffer_a, sound, or a cube's face as cube_a:2 [default: image]
+    #[arg(long, value_name = "NAME")]
+    pub pass: Option<String>,
+
     /// Round half and mediump arithmetic to 16 bits, as a phone's GPU may
     #[arg(long)]
     half: bool,
@@ -67,12 +71,16 @@ fn constant(text: &str) -> Result<Constant, String> {
 }
 
 /// A shader's text, and how to read it.
+#[derive(Clone)]
 pub struct SourceFile<'a> {
     path: &'a Path,
     text: String,
     binary: Vec<u8>,
     arguments: &'a SourceArguments,
     dialect: Dialect,
+    /// Its passes, if it is a project's file or one was asked for.
+    project: Option<Sources>,
+    pass: Option<String>,
 }
 
 impl SourceArguments {
@@ -84,43 +92,48 @@ impl SourceArguments {
         }
     }
 
-    /// Reads and compiles a multipass Shadertoy.
-    pub fn project(&self, path: &Path) -> Result<Project> {
-        let options = SourceFile {
-            path,
-            text: String::new(),
-            binary: Vec::new(),
-            arguments: self,
-            dialect: Language::Glsl.into(),
-        };
-        match options.with_options(false, |_, options| Project::load(path, options)) {
-            Err(LoadError::Compile(diagnostics)) => Err(diagnostics.into()),
-            loaded => Ok(loaded?),
+    pub fn read<'a>(&'a self, path: &'a Path) -> Result<SourceFile<'a>> {
+        let dialect = self.dialect(path)?;
+        match dialect.language() {
+            Language::SpirV => Ok(SourceFile {
+                binary: read_binary(path)?,
+                ..self.with_text(path, String::new())?
+            }),
+            _ => self.with_text(path, read_text(path)?),
         }
     }
 
-    pub fn read<'a>(&'a self, path: &'a Path) -> Result<SourceFile<'a>> {
+    /// The file at `path`, if this were its text.
+    pub fn with_text<'a>(&'a self, path: &'a Path, text: String) -> Result<SourceFile<'a>> {
+        let dialect = self.dialect(path)?;
+        ensure!(
+            self.pass.is_none() || dialect.language() == Language::Glsl,
+            Usage("--pass is for a project, or GLSL with buffers".to_owned())
+        );
+        let has_passes = project::is_project(path) && self.lang.is_none() || self.pass.is_some();
+        let project = has_passes
+            .then(|| Sources::from_text(&text, path))
+            .transpose()?;
+        let file = SourceFile {
+            dialect,
+            text,
+            binary: Vec::new(),
+            path,
+            arguments: self,
+            project,
+            pass: None,
+        };
+        file.of_pass(self.pass.as_deref())
+    }
+
+    fn dialect(&self, path: &Path) -> Result<Dialect> {
         if self.lang.is_none() && self.kind.is_none() {
             Dialect::check_file(path)?;
         }
-        let dialect = self.dialect(path)?;
-        let (text, binary) = match dialect.language() {
-            Language::SpirV => (String::new(), read_binary(path)?),
-            _ => (read_text(path)?, Vec::new()),
-        };
-        Ok(SourceFile {
-            dialect,
-            text,
-            binary,
-            path,
-            arguments: self,
-        })
-    }
-
-    fn dialect(&self, path: &Path) -> Result<Dialect, Usage> {
         let name = path.display();
         let dialect = match &self.lang {
             Some(language) => Dialect::of_language(language, Some(path)),
+            None if project::is_project(path) => Some(Language::Glsl.into()),
             None => Dialect::of_file(path),
         };
         let mut dialect = dialect.ok_or_else(|| {
@@ -140,6 +153,61 @@ impl SourceArguments {
 }
 
 impl SourceFile<'_> {
+    /// The same file, as one pass of its project or by default as the image.
+    pub fn of_pass(mut self, pass: Option<&str>) -> Result<Self> {
+        if self.project.is_none() && pass.is_some() {
+            self.project = Some(Sources::from_text(&self.text, self.path)?);
+        }
+        if let Some(project) = &self.project {
+            project.with_pass(pass, &CompileOptions::default(), |_, _| ())?;
+        }
+        Ok(Self {
+            pass: pass.map(str::to_owned),
+            ..self
+        })
+    }
+
+    /// Its passes, if it is a project or its host would make it one. The caller `binds` some samplers.
+    pub fn passes(&self, binds: impl Fn(&str) -> bool) -> Result<Option<Sources>> {
+        let options = self.dialect.options();
+        let may_be_wired = options.language == Language::Glsl
+            && options.stage.is_none_or(|stage| stage == Kind::Fragment);
+        Ok(match &self.project {
+            None if may_be_wired && Sources::is_wired(&self.text, binds) => {
+                Some(Sources::from_text(&self.text, self.path)?)
+            }
+            project => project.clone(),
+        })
+    }
+
+    /// The file as each of its passes, or as the one that was asked for.
+    pub fn each_pass(&self) -> Result<Vec<Self>> {
+        match self.passes(|_| false)?.filter(|_| self.pass.is_none()) {
+            Some(sources) => {
+                let whole = Self {
+                    project: Some(sources.clone()),
+                    ..self.clone()
+                };
+                sources
+                    .passes()
+                    .map(|name| whole.clone().of_pass(Some(name)))
+                    .collect()
+            }
+            None => Ok(vec![self.clone()]),
+        }
+    }
+
+    pub fn pass(&self) -> Option<&str> {
+        self.pass.as_deref()
+    }
+
+    pub fn compile_project(&self, sources: Sources) -> Result<Project> {
+        match self.with_own_options(false, |_, options| Project::compile(sources, options)) {
+            Err(LoadError::Compile(diagnostics)) => Err(diagnostics.into()),
+            compiled => Ok(compiled?),
+        }
+    }
+
     pub fn compile(&self) -> Result<Shader> {
         Ok(match self.is_listing() {
             true => self.read_listing(),
@@ -179,6 +247,19 @@ impl SourceFile<'_> {
 
     /// Gives `work` the source and the options that the library takes.
     pub fn with_options<T>(
+        &self,
+        library: bool,
+        work: impl FnOnce(&[Source], &CompileOptions) -> T,
+    ) -> T {
+        self.with_own_options(library, |units, options| match &self.project {
+            Some(project) => project
+                .with_pass(self.pass(), options, work)
+                .expect("it was found when the file was read"),
+            None => work(units, options),
+        })
+    }
+
+    fn with_own_options<T>(
         &self,
         library: bool,
         work: impl FnOnce(&[Source], &CompileOptions) -> T,

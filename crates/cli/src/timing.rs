@@ -1,8 +1,9 @@
-//! `--frames` and `--fps`.
+//! `--frames`, `--fps` and the other options of time.
 
 use std::ops::Range;
 
-use shadelane::{Moment, Timeline};
+use shadelane::Moment;
+use shadelane::media::Schedule;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Animation")]
@@ -11,7 +12,16 @@ pub struct TimingArguments {
     #[arg(long, value_name = "A..B", value_parser = frames)]
     frames: Option<Range<u32>>,
 
-    /// Frames a second, such as 24 or 30000/1001 [default: 30 with --frames and no feedback, else 60]
+    /// Draw so many seconds of frames [default: as many as the first video has]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "frames")]
+    duration: Option<f64>,
+
+    /// In a transition, play the second video after the first, and for so long beside it
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    overlap: Option<f64>,
+
+    /// Frames a second, such as 24 or 30000/1001 [default: the first video's; else 30 in an animation
+    /// with no feedback, and otherwise 60]
     #[arg(long, value_name = "N", value_parser = rate)]
     fps: Option<f64>,
 }
@@ -31,7 +41,14 @@ fn frames(text: &str) -> Result<Range<u32>, &'static str> {
     }
 }
 
-fn rate(text: &str) -> Result<f64, &'static str> {
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = text.trim_end_matches('s').parse().ok();
+    seconds
+        .filter(|own: &f64| *own > 0.0 && own.is_finite())
+        .ok_or("expected seconds above 0")
+}
+
+pub fn rate(text: &str) -> Result<f64, &'static str> {
     let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
     let parts = frames.parse::<f64>().ok().zip(seconds.parse::<f64>().ok());
     let rate = parts.map(|(frames, seconds)| frames / seconds);
@@ -40,37 +57,24 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 }
 
 impl TimingArguments {
-    pub fn is_animated(&self) -> bool {
-        self.frames.is_some()
+    /// Whether they ask for an animation.
+    pub fn has_length(&self) -> bool {
+        self.frames.is_some() || self.duration.is_some() || self.overlap.is_some()
     }
 
-    pub fn has_rate(&self) -> bool {
-        self.fps.is_some()
-    }
-
-    /// The frames to draw, and their times. An animation starts at `time`. A lone picture is the
-    /// frame that falls at `time`, in an animation that starts at about 0.
-    pub fn plan(&self, time: f64) -> (Range<u32>, Timeline) {
-        let Some(frames) = &self.frames else {
-            let rate = self.fps.unwrap_or(Moment::USUAL_RATE);
-            let frame = (Moment::at(time, rate).frame as u32).min(u32::MAX - 1);
-            let timeline = Timeline {
-                start: time - f64::from(frame) / rate,
-                ..Timeline::new(rate)
-            };
-            return (frame..frame + 1, timeline);
-        };
-        let timeline = Timeline {
-            frames_per_second: self.fps.unwrap_or(Timeline::USUAL_RATE),
+    /// That of an animation that starts at `time`.
+    pub fn schedule(&self, time: f64) -> Schedule {
+        Schedule {
+            frames: self.frames.clone(),
+            duration: self.duration,
+            frames_per_second: self.fps,
             start: time,
-            transition: Some(frames.clone()),
-        };
-        (frames.clone(), timeline)
+            overlap: self.overlap,
+        }
     }
 
-    /// The moment of a lone picture, exactly; `None` in an animation.
-    pub fn still(&self, time: f64) -> Option<Moment> {
-        let rate = self.fps.unwrap_or(Moment::USUAL_RATE);
-        (!self.is_animated()).then(|| Moment::at(time, rate))
+    /// The moment of a lone picture.
+    pub fn still(&self, time: f64) -> Moment {
+        Moment::at(time, self.fps.unwrap_or(Moment::USUAL_RATE))
     }
 }

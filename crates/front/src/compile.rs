@@ -5,6 +5,7 @@ use shadelane_ir::interface::Interface;
 
 use crate::check::{Options as UnitOptions, check_unit};
 use crate::hosts::Convention;
+use crate::hosts::table::TOY_ENTRIES;
 use crate::link::{self, Program};
 use crate::resources::Resources;
 use crate::source::{FileId, Origin, Span};
@@ -129,8 +130,16 @@ impl<'a> Front<'a> {
         stage: Option<Stage>,
         is_library: bool,
     ) -> Option<Program> {
+        let first_file = self.sources.files().count();
         let program = self.checked(units, stage, is_library);
-        if program.is_none() && self.options.language == Language::Glsl {
+        let has_failed = program.is_none() && self.options.language == Language::Glsl;
+        if has_failed
+            && !self
+                .sources
+                .files()
+                .nth(first_file)
+                .is_some_and(|file| self.blame_foreign_host(file))
+        {
             self.suggest_version(units, |trial| {
                 trial.checked(units, stage, is_library).is_some()
             });
@@ -147,7 +156,11 @@ impl<'a> Front<'a> {
         self.check_options(units.len(), stage)?;
         let first = self.tree.units.len();
         let read = |unit: &Source| self.read_unit(unit);
-        let units: Vec<_> = units.iter().map(read).collect::<Option<_>>()?;
+        let mut units: Vec<_> = units.iter().map(read).collect::<Option<_>>()?;
+        let stage = match &mut units[..] {
+            [tokens] if self.options.language == Language::Glsl => self.keep_section(tokens, stage),
+            _ => stage,
+        };
         let mut convention = Convention::Plain;
         let (is_alone, options) = (units.len() == 1, self.options);
         let glsl_stage = stage.unwrap_or_else(|| convention::guess_stage(&self.tree.names));
@@ -190,7 +203,7 @@ impl<'a> Front<'a> {
             is_library,
         };
         let mut program = link::join_units(&mut self.tree, first, goal, &mut self.diagnostics);
-        program.convention = convention;
+        program.convention = self.included_convention.unwrap_or(convention);
         self.is_sound().map(|()| program)
     }
 
@@ -212,8 +225,12 @@ impl<'a> Front<'a> {
             "there is no source to compile"
         } else if matches!(language, Language::SpirV | Language::Wgsl) {
             "this takes SkSL or GLSL, and not SPIR-V or WGSL"
-        } else if self.options.entry_point.is_some_and(|name| name != "main") {
-            "only SPIR-V and WGSL have entry points of other names than `main`"
+        } else if self
+            .options
+            .entry_point
+            .is_some_and(|name| name != "main" && TOY_ENTRIES.iter().all(|own| own.1 != name))
+        {
+            "only SPIR-V, WGSL and Shadertoys have entry points of other names than `main`"
         } else if units > 1 && is_sksl {
             "an SkSL effect is a single source"
         } else if stage.is_some_and(|stage| is_effect(stage) != is_sksl) {

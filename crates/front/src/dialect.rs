@@ -280,7 +280,7 @@ pub struct Dialect {
     /// Whether it is a Shadertoy that names no version, and so may use what WebGL 1 took.
     pub is_shadertoy: bool,
     /// Whether it is a gl-transition, whose uniforms have initialisers in any version.
-    pub has_commented_defaults: bool,
+    pub has_host_defaults: bool,
     /// Whether it has `#pragma STDGL invariant(all)`.
     pub has_invariant_outputs: bool,
 }
@@ -294,7 +294,7 @@ impl Dialect {
             is_compatibility: false,
             is_lenient: false,
             is_shadertoy: false,
-            has_commented_defaults: false,
+            has_host_defaults: false,
             has_invariant_outputs: false,
         }
     }

@@ -75,6 +75,7 @@ pub struct Options<'a> {
     /// The values of WGSL's overrides and SPIR-V's specialisation constants, by name.
     pub overrides: &'a [(&'a str, f64)],
     /// Which entry point of a SPIR-V or WGSL module to run, where it has several of its stage.
+    /// In a Shadertoy it may be `mainSound` or `mainCubemap`.
     pub entry_point: Option<&'a str>,
     /// For SPIR-V: the set, binding and length of arrays of descriptors that declare no length.
     pub descriptor_counts: &'a [[u32; 3]],

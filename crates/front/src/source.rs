@@ -70,6 +70,11 @@ impl SourceMap {
         Ok(FileId(self.files.len() as u32 - 1))
     }
 
+    /// In the order that they were added.
+    pub fn files(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.files.len() as u32).map(FileId)
+    }
+
     pub fn file(&self, id: FileId) -> &File {
         &self.files[id.0 as usize]
     }

@@ -1,5 +1,6 @@
 //! What every step of one compilation reads and adds to.
 
+use crate::hosts::Convention;
 use crate::macro_uses::MacroUses;
 use crate::source::Origin;
 use crate::token::Token;
@@ -15,6 +16,8 @@ pub(crate) struct Front<'a> {
     pub macro_uses: MacroUses,
     /// Takes the place of whatever version the source or the options name.
     pub trial_version: Option<Version>,
+    /// That of a host whose header the source has included.
+    pub included_convention: Option<Convention>,
 }
 
 impl<'a> Front<'a> {
@@ -26,6 +29,7 @@ impl<'a> Front<'a> {
             tree: Tree::default(),
             macro_uses: MacroUses::default(),
             trial_version: None,
+            included_convention: None,
         }
     }
 

@@ -25,6 +25,8 @@ pub struct Interface {
     pub origin_upper_left: bool,
     /// Whether y points down everywhere, as in Vulkan: in pictures, textures and derivatives.
     pub is_y_down: bool,
+    /// Whether a fragment shader reads and gives premultiplied colours, as SkSL does.
+    pub is_premultiplied: bool,
     /// Whether a fragment shader asks for the depth and stencil tests to come before it.
     pub early_fragment_tests: bool,
     /// What each `debugPrintfEXT` prints.

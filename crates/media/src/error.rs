@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::{fmt, io};
 
+use shadelane_runtime::{Allowance, RunOptions};
+
 /// Why a picture, an array or an animation could not be read, drawn or written.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -21,6 +23,17 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     pub(crate) fn invalid(why: impl fmt::Display) -> Self {
         Self::File(io::Error::new(io::ErrorKind::InvalidData, why.to_string()))
+    }
+
+    /// Runs `work` within what is left of an allowance.
+    pub(crate) fn within(
+        allowance: &Allowance,
+        work: impl FnOnce(&RunOptions) -> Result<()>,
+    ) -> Result<()> {
+        allowance.spend(|options| match work(options) {
+            Err(Self::Run(error)) => Err(error),
+            other => Ok(other),
+        })?
     }
 
     /// Says what could not be done to which file.
@@ -57,6 +70,15 @@ impl From<shadelane_runtime::Error> for Error {
     }
 }
 
+impl From<Error> for shadelane_runtime::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Run(error) => error,
+            other => Self::Input(other.to_string()),
+        }
+    }
+}
+
 macro_rules! from_codecs {
     ($($error:ty),*) => {$(
         impl From<$error> for Error {
@@ -69,6 +91,7 @@ macro_rules! from_codecs {
 
 from_codecs!(
     gif::EncodingError,
+    hound::Error,
     image::ImageError,
     jpeg_encoder::EncodingError,
     png::DecodingError,

@@ -1,7 +1,7 @@
 //! Output files, which appear whole or not at all.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -21,7 +21,7 @@ pub type Writer = BufWriter<File>;
 /// Writes a file whole or not at all.
 ///
 /// A link stays a link, and the file behind it keeps its permissions, its owner and its other
-/// names. A read-only file is refused.
+/// names. A read-only file is refused. Missing folders are made, and `-` is standard output.
 pub fn write(path: &Path, fill: impl FnOnce(&mut Writer) -> Result<()>) -> Result<()> {
     stage(path, fill)?.commit()
 }
@@ -49,9 +49,22 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(crate) fn make_folder_of(file: &Path) -> Result<()> {
-    let folder = file.with_file_name("");
-    fs::create_dir_all(&folder).map_err(|error| Error::from(error).at("make", &folder))
+fn standard_output() -> io::Result<File> {
+    if io::stdout().is_terminal() {
+        return Err(io::Error::other(
+            "standard output is a terminal; pipe it to a program or a file",
+        ));
+    }
+    #[cfg(unix)]
+    return Ok(std::os::fd::AsFd::as_fd(&io::stdout())
+        .try_clone_to_owned()?
+        .into());
+    #[cfg(windows)]
+    return Ok(std::os::windows::io::AsHandle::as_handle(&io::stdout())
+        .try_clone_to_owned()?
+        .into());
+    #[cfg(not(any(unix, windows)))]
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 /// A file that has not yet taken the place of the one at its path. Dropping this leaves all as it was.
@@ -67,14 +80,18 @@ pub struct Staged {
 
 impl Staged {
     fn create(path: &Path) -> io::Result<(File, Self)> {
-        let old = match fs::metadata(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            old => Some(old?),
-        };
         let mut output = Self {
             path: path.to_owned(),
             temporary: None,
             kept: None,
+        };
+        if crate::is_standard_stream(path) {
+            return Ok((standard_output()?, output));
+        }
+        fs::create_dir_all(path.with_file_name(""))?;
+        let old = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            old => Some(old?),
         };
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return Ok((File::create(path)?, output));

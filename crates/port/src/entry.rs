@@ -1,5 +1,6 @@
 //! SkSL's `main`, which turns the coordinates over, runs the original and premultiplies its colour.
 
+use shadelane_front::hosts::table::IMAGE_ENTRY;
 use shadelane_front::hosts::{Convention, SIZE_UNIFORMS};
 use shadelane_front::source::Span;
 use shadelane_front::tree::{BuiltinVariable, Flags, FunctionId, Storage, VariableId};
@@ -24,6 +25,19 @@ impl Porter<'_> {
             Some(&(main_image, _)) if is_shadertoy => main_image,
             _ => main,
         };
+        if self.convention == Convention::Flutter {
+            self.refuse(
+                tree[main].span,
+                format_args!("a Flutter program"),
+                "Flutter's own compiler writes its SkSL",
+            );
+        } else if is_shadertoy && tree[tree[start].name] != *IMAGE_ENTRY {
+            self.refuse(
+                tree[start].span,
+                format_args!("a sound or a cube pass"),
+                "port the image or a buffer",
+            );
+        }
         let is_color = |&id: &VariableId| {
             let qualifiers = tree[id].qualifiers;
             qualifiers.storage == Storage::Output && qualifiers.layout.location.unwrap_or(0) == 0

@@ -9,7 +9,7 @@ use crate::inputs::{Inputs, When};
 use crate::running::Engine;
 
 /// The fields of a `Fault`.
-type FaultRow = (
+pub type FaultRow = (
     String,
     u32,
     u32,
@@ -19,7 +19,36 @@ type FaultRow = (
     [u32; 3],
     Vec<String>,
     Option<String>,
+    Option<String>,
+    Option<u64>,
 );
+
+/// The log, the trace as JSON, and the colour of a pixel that was not discarded.
+pub type TraceRow = (String, String, Option<[f32; 4]>);
+
+pub fn fault_row(own: debug::Fault) -> FaultRow {
+    let (problem, (pass, frame)) = (
+        own.problem.to_string(),
+        own.occasion.map(|own| (own.pass, own.frame)).unzip(),
+    );
+    (
+        own.file,
+        own.line,
+        own.column,
+        own.expression,
+        problem,
+        own.count,
+        own.example,
+        own.operands,
+        own.result,
+        pass.flatten(),
+        frame,
+    )
+}
+
+pub fn trace_row(trace: debug::Trace, color: Option<[f32; 4]>) -> TraceRow {
+    (trace.log().to_string(), trace.to_json(), color)
+}
 
 /// A picture's size, and a compute shader's work groups.
 #[derive(FromPyObject, Clone, Copy)]
@@ -49,24 +78,9 @@ impl Debugger {
                 .0
                 .render_finding_faults(&instance, &picture.target()?, options)?)
         })?;
-        let row = |own: debug::Fault| {
-            let (problem, place) = (own.problem.to_string(), own.example);
-            (
-                own.file,
-                own.line,
-                own.column,
-                own.expression,
-                problem,
-                own.count,
-                place,
-                own.operands,
-                own.result,
-            )
-        };
-        Ok(report.faults.into_iter().map(row).collect())
+        Ok(report.faults.into_iter().map(fault_row).collect())
     }
 
-    /// The log, the trace as JSON, and the colour of a pixel that was not discarded.
     fn trace(
         &self,
         py: Python,
@@ -75,7 +89,7 @@ impl Debugger {
         extent: Extent,
         when: When,
         engine: Engine,
-    ) -> PyResult<(String, String, Option<[f32; 4]>)> {
+    ) -> PyResult<TraceRow> {
         let (Extent(size, groups), [x, y, _]) = (extent, place);
         engine.run(py, inputs.writes_nothing(), |options| {
             let instance = inputs.instance_at(size, when)?;
@@ -89,7 +103,7 @@ impl Debugger {
                     (traced.trace, traced.color)
                 }
             };
-            Ok((trace.log().to_string(), trace.to_json(), color))
+            Ok(trace_row(trace, color))
         })
     }
 }

@@ -3,14 +3,15 @@
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 use shadelane::interface::Convention;
-use shadelane::media::Scene;
+use shadelane::media::{self, Exposure, Feed, Fit, Picture, Playback, Scene};
 use shadelane::{
-    Alpha, Batch, Buffer, Error, Instance, Layout, Moment, Paint, RowOrder, Sampling, Shader,
-    Texture, Timeline,
+    Alpha, Batch, Buffer, Color, Error, Instance, Layout, Moment, Paint, RowOrder, Sampling,
+    Shader, Texture, Timeline,
 };
 
 use crate::array::Array;
 use crate::errors::run_error;
+use crate::footage::{self, Footage};
 use crate::pictures::Film;
 use crate::program::Program;
 use crate::running::Engine;
@@ -25,7 +26,9 @@ pub struct Inputs {
 enum Value {
     Uniform(Vec<f64>),
     Block(Array),
-    Picture(Array, Layout, Sampling),
+    Picture(Array, Layout, Sampling, Option<Fit>),
+    Footage(Footage, Sampling, Option<Fit>),
+    Tint(Color),
     Sampler(Sampling),
     Color([f32; 4]),
     Effect(Inputs),
@@ -52,7 +55,27 @@ impl When {
     }
 }
 
-pub fn sampling(words: &[String]) -> PyResult<Sampling> {
+/// The words for a sampler, and how the picture is fitted.
+#[derive(FromPyObject)]
+pub struct Reading(Vec<String>, Option<String>);
+
+impl Reading {
+    pub fn parse(&self) -> PyResult<(Sampling, Option<Fit>)> {
+        Ok((sampling(&self.0)?, footage::fit(self.1.as_deref())?))
+    }
+}
+
+/// The samples and the shutter.
+#[derive(FromPyObject, Clone, Copy)]
+pub struct Blur(Option<u32>, f64);
+
+impl From<Blur> for Exposure {
+    fn from(Blur(samples, shutter): Blur) -> Self {
+        Self { samples, shutter }
+    }
+}
+
+fn sampling(words: &[String]) -> PyResult<Sampling> {
     let add = |sampling: Sampling, word: &String| sampling.with(word);
     (words.iter().try_fold(Sampling::default(), add)).map_err(run_error)
 }
@@ -87,7 +110,7 @@ impl Inputs {
         &mut self,
         name: String,
         pixels: &Bound<PyAny>,
-        sampler: Vec<String>,
+        reading: Reading,
         is_premultiplied: bool,
         is_upright: bool,
     ) -> PyResult<()> {
@@ -98,8 +121,22 @@ impl Inputs {
             true => RowOrder::Picture,
             false => RowOrder::Coordinate,
         });
-        let picture = Value::Picture(array, layout, sampling(&sampler)?);
+        let (sampling, fit) = reading.parse()?;
+        let picture = Value::Picture(array, layout, sampling, fit);
         self.given.push((name, picture));
+        Ok(())
+    }
+
+    fn footage(&mut self, name: String, footage: &Footage, reading: Reading) -> PyResult<()> {
+        let (sampling, fit) = reading.parse()?;
+        self.given
+            .push((name, Value::Footage(footage.clone(), sampling, fit)));
+        Ok(())
+    }
+
+    fn tint(&mut self, name: String, color: &str) -> PyResult<()> {
+        self.given
+            .push((name, Value::Tint(color.parse().map_err(run_error)?)));
         Ok(())
     }
 
@@ -129,16 +166,25 @@ impl Inputs {
         pixels: &Bound<PyAny>,
         place: ([u32; 2], [u32; 2]),
         when: When,
-        is_premultiplied: bool,
+        form: (bool, Blur),
         engine: Engine,
     ) -> PyResult<Vec<String>> {
-        let (array, (origin, size)) = (Array::new(pixels)?, place);
+        let (array, (origin, size), (is_premultiplied, blur)) = (Array::new(pixels)?, place, form);
         engine.run(pixels.py(), self.writes_nothing(), |options| {
             let layout = array.layout()?.with_alpha(alpha(is_premultiplied));
             let target = array.target(layout)?.as_tile(origin, size)?;
             let instance = self.instance_at(size, when)?;
-            instance.render(&target, options)?;
-            Ok(gaps(&instance))
+            let gaps = gaps(&instance);
+            match Exposure::from(blur) {
+                plain if plain == Exposure::default() => instance.render(&target, options)?,
+                exposure => exposure.draw(
+                    &mut Playback::at(instance, when.moment()),
+                    0,
+                    &target,
+                    options,
+                )?,
+            }
+            Ok(gaps)
         })
     }
 
@@ -147,15 +193,21 @@ impl Inputs {
         &self,
         py: Python,
         film: Film,
-        picture: ([u32; 2], Option<Vec<u8>>, bool),
+        picture: ([u32; 2], Option<Vec<u8>>, bool, bool),
         when: When,
         engine: Engine,
     ) -> PyResult<(Vec<String>, Vec<String>)> {
-        let ((size, profile, is_premultiplied), (first, end)) = (picture, film.frames);
+        let ((size, profile, is_premultiplied, follows_sizes), (first, end)) =
+            (picture, film.frames);
         engine.run(py, self.writes_nothing(), |options| {
-            let instance = self.instance_at(size, when)?;
+            let mut instance = self.instance(size, None)?;
+            instance.set_moment(size, when.moment());
             let gaps = gaps(&instance);
-            let mut scene = Scene::animation(instance, size, first..end, when.timeline(first..end));
+            let transition = when.2.map_or(first..end, |own| own.1..own.2);
+            let playback =
+                Playback::new(instance, when.timeline(transition)).with_feeds(self.feeds(""));
+            let mut scene = Scene::new(playback, size).over(first..end);
+            scene.follows_sizes = follows_sizes;
             (scene.profile, scene.pixels.premultiplied) = (profile.clone(), is_premultiplied);
             Ok((gaps, film.write(scene, options)?))
         })
@@ -194,7 +246,9 @@ impl Inputs {
             for (parameter, array) in interface.inputs.iter().zip(&arrays) {
                 batch = batch.with_input(&parameter.field.name, array.words());
             }
-            Ok(self.instance()?.run_batch(&batch, options)?)
+            Ok(self
+                .instance([1, 1], Some(Moment::at(0.0, Moment::USUAL_RATE)))?
+                .run_batch(&batch, options)?)
         })?;
         let results = interface.outputs.iter().map(|result| {
             let bytes = outputs.get(&result.field.name).map_err(run_error)?;
@@ -206,7 +260,7 @@ impl Inputs {
 
 impl Inputs {
     pub fn instance_at(&self, size: [u32; 2], when: When) -> Result<Instance<'_>, Error> {
-        let mut instance = self.instance()?;
+        let mut instance = self.instance(size, Some(when.moment()))?;
         instance.set_moment(size, when.moment());
         Ok(instance)
     }
@@ -217,7 +271,26 @@ impl Inputs {
         interface.blocks.is_empty() && !has_images || self.shader.instance().written().is_empty()
     }
 
-    fn instance(&self) -> Result<Instance<'_>, Error> {
+    /// The footage of this shader and of its children, whose paths start with `prefix`.
+    fn feeds(&self, prefix: &str) -> Vec<Feed> {
+        let feeds = self.given.iter().flat_map(|(name, value)| match value {
+            Value::Footage(footage, sampling, fit) => {
+                let mut feed = Feed::new(format!("{prefix}{name}"), footage.lock().clone());
+                (feed.sampler, feed.fit) = (
+                    sampling.sampler_for(&feed.footage, Convention::of(self.shader.interface())),
+                    *fit,
+                );
+                vec![feed]
+            }
+            Value::Effect(effect) => effect.feeds(&format!("{prefix}{name}.")),
+            _ => Vec::new(),
+        });
+        feeds.collect()
+    }
+
+    /// With no moment, footage is left for the caller to bind.
+    fn instance(&self, size: [u32; 2], moment: Option<Moment>) -> Result<Instance<'_>, Error> {
+        let convention = Convention::of(self.shader.interface());
         let mut instance = self.shader.instance();
         for (name, value) in &self.given {
             let is_written = || instance.written().contains(&name.as_str());
@@ -227,10 +300,7 @@ impl Inputs {
                     continue;
                 }
                 Value::Sampler(sampling) => {
-                    instance.set_sampler(
-                        name,
-                        sampling.sampler(Convention::of(self.shader.interface())),
-                    )?;
+                    instance.set_sampler(name, sampling.sampler(convention))?;
                     continue;
                 }
                 Value::Block(array) => {
@@ -238,8 +308,38 @@ impl Inputs {
                     instance.set_buffer(name.as_str(), buffer)?;
                     continue;
                 }
-                Value::Picture(array, layout, sampling) => {
-                    let sampler = sampling.sampler(Convention::of(self.shader.interface()));
+                Value::Tint(color) => {
+                    instance.set_color(name, *color)?;
+                    continue;
+                }
+                Value::Footage(footage, sampling, fit) => match moment {
+                    None => Paint::Color([0.0; 4]),
+                    Some(Moment {
+                        seconds,
+                        frames_per_second,
+                        ..
+                    }) => {
+                        let mut footage = footage.lock();
+                        let (sampler, fit) = (
+                            sampling.sampler_for(&footage, convention),
+                            fit.filter(|_| !footage.is_sound()),
+                        );
+                        owned(footage.picture_at(seconds, frames_per_second)?, size, fit)?
+                            .with_sampler(sampler)
+                            .into()
+                    }
+                },
+                Value::Picture(array, layout, sampling, fit @ Some(_)) => {
+                    let picture = Picture {
+                        layout: layout.with_stride(layout.width),
+                        ..array.picture()?
+                    };
+                    owned(&picture, size, *fit)?
+                        .with_sampler(sampling.sampler(convention))
+                        .into()
+                }
+                Value::Picture(array, layout, sampling, None) => {
+                    let sampler = sampling.sampler(convention);
                     // SkSL writes to no input, and plain words are searched for alpha much faster.
                     let texels = match self.shader.interface().textures.is_empty() {
                         true => Buffer::new(array.words()),
@@ -248,24 +348,25 @@ impl Inputs {
                     Paint::Image(Texture::from_buffer(texels, *layout)?.with_sampler(sampler))
                 }
                 Value::Color(color) => Paint::Color(*color),
-                Value::Effect(effect) => Paint::Effect(effect.instance()?),
+                Value::Effect(effect) => Paint::Effect(effect.instance(size, moment)?),
             };
-            bind_paint(&mut instance, name, paint)?;
+            instance.set_input(name, paint)?;
         }
         Ok(instance)
     }
 }
 
-/// Binds a child, a sampler or an image, or else the `src` or `dst` of a filter or blender.
-fn bind_paint<'a>(instance: &mut Instance<'a>, name: &str, paint: Paint<'a>) -> Result<(), Error> {
-    let interface = instance.interface();
-    let is_child = interface.children.iter().any(|child| child.name == name);
-    let is_declared = is_child || interface.textures.iter().any(|own| own.name == name);
-    match name {
-        "src" if !is_declared => instance.set_source(paint),
-        "dst" if !is_declared => instance.set_destination(paint),
-        _ => instance.set_paint(name, paint),
-    }
+/// A copy of a picture, scaled to the frame if that was asked for.
+fn owned(picture: &Picture, size: [u32; 2], fit: Option<Fit>) -> media::Result<Texture<'static>> {
+    let fitted = fit
+        .filter(|_| picture.size() != size)
+        .map(|fit| picture.fitted(size, fit))
+        .transpose()?;
+    let picture = fitted.as_ref().unwrap_or(picture);
+    Ok(Texture::from_buffer(
+        Buffer::owned(picture.words.to_vec()),
+        picture.layout,
+    )?)
 }
 
 /// The names of all the inputs that have been given nothing.

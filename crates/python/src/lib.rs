@@ -6,6 +6,7 @@
 mod array;
 mod debugging;
 mod errors;
+mod footage;
 mod inputs;
 mod interrupt;
 mod padding;
@@ -32,6 +33,7 @@ mod _native {
     use crate::{
         array::is_borrowable,
         debugging::Debugger,
+        footage::{Footage, plan},
         inputs::Inputs,
         padding::Padding,
         pictures::{read_picture, write_picture},

@@ -11,6 +11,7 @@ use shadelane::{Alpha, Format, RunOptions};
 
 use crate::array::Array;
 use crate::errors::media_error;
+use crate::inputs::Blur;
 use crate::running::detached;
 
 /// The bytes, their shape and NumPy's name for their type, any colour profile, and whether the
@@ -74,13 +75,15 @@ pub fn write_picture(
     written?.map_err(media_error)
 }
 
-/// Where an animation goes, its frames, their depth, and what is under them.
+/// Where an animation goes, its frames, their depth, what is under them, and how well they are drawn.
 #[derive(FromPyObject)]
 pub struct Film {
     path: PathBuf,
     pub frames: (u32, u32),
     is_deep: bool,
     background: Option<String>,
+    quality: Option<u8>,
+    blur: Blur,
 }
 
 impl Film {
@@ -100,6 +103,7 @@ impl Film {
         let background = self.background.as_deref().map(str::parse).transpose();
         scene.pixels.background =
             background.map_err(|why: &str| media::Error::Request(why.into()))?;
+        (scene.pixels.quality, scene.exposure) = (self.quality, self.blur.into());
         scene.pixels.format = self.is_deep.then_some(Format::Rgba16);
         (scene.options, scene.listener) = (*options, &listener);
         self.destination()?.write(&mut scene)?;

@@ -48,7 +48,7 @@ pub fn expect(
     snapshot.update = update.unwrap_or(snapshot.update);
     let verdict = detached(actual.py(), || snapshot.check(&array.picture()?))?;
     Ok(match verdict.map_err(media_error)? {
-        Verdict::Failed(fault) => Some(fault),
+        Verdict::Failed(fault) => Some(fault.to_string()),
         Verdict::Passed | Verdict::Updated => None,
     })
 }

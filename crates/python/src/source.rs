@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use pyo3::prelude::*;
 use shadelane::files::{self, Includes};
+use shadelane::project::{self, Sources};
 use shadelane::{
     CompileOptions, Dialect, Included, Language, PortOptions, Shader, Source, debug, gpu,
     port_to_sksl_with,
@@ -35,6 +36,7 @@ struct Recipe {
     constants: Vec<(u32, u32)>,
     folders: Vec<PathBuf>,
     half: bool,
+    pass_name: Option<String>,
     included: Vec<((String, String), (String, String))>,
 }
 
@@ -43,6 +45,8 @@ struct Recipe {
 pub struct SourceText {
     recipe: Recipe,
     dialect: Dialect,
+    /// If the shader is a pass of a project.
+    project: Option<Sources>,
     /// Each file is read once, so later compiles and other processes see the same text.
     included: Mutex<IncludedFiles>,
 }
@@ -50,6 +54,7 @@ pub struct SourceText {
 fn dialect(language: Option<&str>, path: Option<&Path>) -> Option<Dialect> {
     match language {
         Some(language) => Dialect::of_language(language, path),
+        None if path.is_some_and(project::is_project) => Some(Language::Glsl.into()),
         None => path.and_then(Dialect::of_file),
     }
 }
@@ -72,7 +77,22 @@ impl SourceText {
         if let Some(version) = &recipe.std {
             dialect = dialect.with_version(version).map_err(run_error)?;
         }
+        let has_passes = |path: &&Path| {
+            recipe.pass_name.is_some() || recipe.language.is_none() && project::is_project(path)
+        };
+        let project = path
+            .filter(has_passes)
+            .map(|path| Sources::from_text(&recipe.text, path));
+        let project = project
+            .transpose()
+            .map_err(|error| InputError::new_err(error.to_string()))?;
+        if let Some(project) = &project {
+            project
+                .with_pass(recipe.pass_name.as_deref(), &dialect.options(), |_, _| ())
+                .map_err(run_error)?;
+        }
         Ok(Self {
+            project,
             included: Mutex::new(recipe.included.drain(..).collect()),
             recipe,
             dialect,
@@ -179,14 +199,19 @@ impl SourceText {
             specialization: &recipe.constants,
             ..self.dialect.options()
         };
-        work(
-            &[Source {
-                name: &recipe.name,
-                text: &recipe.text,
-                binary: &recipe.binary,
-            }],
-            &options,
-        )
+        match &self.project {
+            Some(project) => project
+                .with_pass(recipe.pass_name.as_deref(), &options, work)
+                .expect("it was found at the start"),
+            None => work(
+                &[Source {
+                    name: &recipe.name,
+                    text: &recipe.text,
+                    binary: &recipe.binary,
+                }],
+                &options,
+            ),
+        }
     }
 
     fn include(&self, wanted: &str, includer: &str) -> Result<Included, String> {

@@ -14,6 +14,7 @@
 mod backend;
 mod budget;
 mod buffer;
+mod color;
 mod error;
 mod format;
 mod instance;
@@ -28,9 +29,11 @@ mod target;
 mod texel;
 mod texture;
 mod timeline;
+mod widest;
 
 pub use backend::Backend;
 pub use buffer::Buffer;
+pub use color::Color;
 pub use error::Error;
 pub use format::Format;
 pub use instance::{Binding, Descriptors, Gaps, Instance, Paint, Slot};
@@ -44,3 +47,4 @@ pub use texture::{
     BoundTexture, Compare, Filter, Sampler, SamplerState, Swizzle, Texture, ViewLayout, Wrap,
 };
 pub use timeline::{Moment, Timeline};
+pub use widest::with_widest_isa;

@@ -58,6 +58,7 @@ pub struct Target<'a> {
     /// Where the buffer's first pixel lies in the whole picture.
     pub(crate) origin: [u32; 2],
     pub(crate) picture: [u32; 2],
+    pub(crate) point: Option<[f32; 2]>,
 }
 
 impl<'a> Target<'a> {
@@ -76,12 +77,34 @@ impl<'a> Target<'a> {
             clip: Rect::new(0, 0, layout.width, layout.height),
             origin: [0, 0],
             picture: [layout.width, layout.height],
+            point: None,
         })
     }
 
     /// The width and height of the whole picture, of which the buffer may be a tile.
     pub fn picture_size(&self) -> [u32; 2] {
         self.picture
+    }
+
+    /// The buffer's own.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Where the buffer's first pixel lies in the whole picture.
+    pub fn origin(&self) -> [u32; 2] {
+        self.origin
+    }
+
+    /// Replaces a whole row of the buffer with pixels of its format.
+    pub fn write_row(&self, y: u32, words: &[u32]) {
+        let row = &self.words[self.layout.index(0, y, 0) as usize..][..words.len()];
+        crate::buffer::write_words(words, row);
+    }
+
+    /// Runs the shader at this point of each pixel, in place of its centre (0.5, 0.5).
+    pub fn sampled_at(self, point: Option<[f32; 2]>) -> Self {
+        Self { point, ..self }
     }
 
     /// Draws only this part of the buffer, and leaves the rest as it is.

@@ -54,6 +54,21 @@ impl Timeline {
         }
     }
 
+    /// An animation that starts at about 0, and its frame that falls at a lone picture's moment.
+    pub fn through(moment: Moment) -> (Self, u32) {
+        let (frame, rate) = (
+            (moment.frame as u32).min(u32::MAX - 2),
+            moment.frames_per_second,
+        );
+        (
+            Self {
+                start: moment.seconds - f64::from(frame) / rate,
+                ..Self::new(rate)
+            },
+            frame,
+        )
+    }
+
     /// The time of a frame.
     pub fn moment(&self, frame: u32) -> Moment {
         let progress = self.transition.as_ref().map(|frames| {

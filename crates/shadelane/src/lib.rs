@@ -128,8 +128,8 @@ pub use shadelane_front::{
 pub use shadelane_ir::Stage;
 pub use shadelane_jit::Isa;
 pub use shadelane_runtime::{
-    Alpha, Backend, Batch, Binding, Buffer, Compare, Error, Filter, Format, Gaps, Instance, Layout,
-    MAX_SIDE, Moment, Outputs, Paint, Rect, RowOrder, RunOptions, Sampler, Target, Texture,
+    Alpha, Backend, Batch, Binding, Buffer, Color, Compare, Error, Filter, Format, Gaps, Instance,
+    Layout, MAX_SIDE, Moment, Outputs, Paint, Rect, RowOrder, RunOptions, Sampler, Target, Texture,
     Timeline, Wrap,
 };
 /// The rasteriser, and the forms of textures and descriptors that a graphics API needs.

@@ -46,6 +46,12 @@ impl Sampling {
         }
     }
 
+    /// As [`Sampling::sampler`]. A video or a sound is linear and clamped under any convention.
+    #[cfg(feature = "media")]
+    pub fn sampler_for(self, footage: &crate::media::Footage, convention: Convention) -> Sampler {
+        self.sampler(footage.files().map_or(Convention::Plain, |_| convention))
+    }
+
     /// The default is linear and clamped, or in a Shadertoy mipmapped and repeated.
     pub fn sampler(self, convention: Convention) -> Sampler {
         let is_shadertoy = convention == Convention::Shadertoy;

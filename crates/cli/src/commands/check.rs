@@ -34,14 +34,23 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let mut all_pass = true;
     for path in &arguments.files {
-        let checked = match arguments.source.read(path) {
+        let checked = match arguments
+            .source
+            .read(path)
+            .and_then(|file| file.each_pass())
+        {
             Err(error) if error.is::<Usage>() => return Err(error),
-            file => file.map(|file| file.check(arguments.library)),
+            passes => passes
+                .map(|own| Vec::from_iter(own.iter().map(|pass| pass.check(arguments.library)))),
         };
-        all_pass &= checked.as_ref().is_ok_and(|c| c.interface.is_some());
+        all_pass &= checked
+            .as_ref()
+            .is_ok_and(|own| own.iter().all(|pass| pass.interface.is_some()));
         match &checked {
             _ if arguments.json => console::print(report(path, &checked))?,
-            Ok(checked) => console::show(&checked.diagnostics),
+            Ok(passes) => passes
+                .iter()
+                .for_each(|pass| console::show(&pass.diagnostics)),
             Err(error) => console::say(format_args!("error: {error:#}")),
         }
     }
@@ -49,17 +58,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn report(path: &Path, checked: &Result<Checked>) -> Value {
-    let interface = checked.as_ref().ok().and_then(|c| c.interface.as_ref());
+fn report(path: &Path, checked: &Result<Vec<Checked>>) -> Value {
+    let passes = checked.as_deref().unwrap_or_default();
     let diagnostics = match checked {
-        Ok(checked) => diagnostics::to_json(&checked.diagnostics),
+        Ok(passes) => passes
+            .iter()
+            .flat_map(|pass| diagnostics::to_json(&pass.diagnostics))
+            .collect(),
         Err(error) => diagnostics::placeless(error),
     };
     json!({
-        "file": path.to_string_lossy(),
-        "ok": interface.is_some(),
-        "diagnostics": diagnostics,
-        "uniforms": interface.map(uniforms).unwrap_or_default(),
+    "file": path.to_string_lossy(),
+    "ok": checked.is_ok() && passes.iter().all(|pass| pass.interface.is_some()),
+    "diagnostics": diagnostics,
+    "uniforms": Vec::from_iter(passes.iter().flat_map(|pass| &pass.interface).flat_map(uniforms)),
     })
 }
 

@@ -38,7 +38,7 @@ Examples:
 
 {COMMANDS}"))]
 pub struct Arguments {
-    /// A shader, or a trace that ends in .json
+    /// A shader, a project, or a trace that ends in .json
     file: PathBuf,
 
     #[command(flatten)]
@@ -47,9 +47,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let path = &arguments.file;
-    let trace = match shadelane::files::has_extension(path, "json") {
-        true => read_trace(path)?,
-        false => arguments.subject.trace(path)?.0,
+    let saved = shadelane::files::has_extension(path, "json").then(|| read_trace(path));
+    let trace = match saved {
+        Some(saved) if saved.is_ok() || !arguments.subject.has_pixel() => saved?,
+        _ => arguments.subject.trace(path)?.0,
     };
     let mut player = Player::new(trace);
     let is_typed = io::stdin().is_terminal();

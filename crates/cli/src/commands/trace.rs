@@ -1,8 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use shadelane::Stage;
 use shadelane::debug::Trace;
+use shadelane::media::Feed;
+use shadelane::{Moment, Stage, Timeline};
 
 use crate::console::{self, Usage};
 use crate::engine::EngineArguments;
@@ -40,6 +41,10 @@ pub struct SubjectArguments {
     #[arg(long, value_name = "WxH", value_parser = numbers::size, requires = "pixel")]
     size: Option<[u32; 2]>,
 
+    /// The rate that frames are counted at
+    #[arg(long, value_name = "N", default_value = "60", value_parser = crate::timing::rate)]
+    fps: f64,
+
     /// A compute shader's invocation, by its global id
     #[arg(long, value_name = "X,Y,Z", value_parser = numbers::invocation, conflicts_with = "pixel")]
     invocation: Option<[u32; 3]>,
@@ -59,11 +64,31 @@ pub struct SubjectArguments {
 }
 
 impl SubjectArguments {
+    pub fn has_pixel(&self) -> bool {
+        self.pixel.is_some()
+    }
+
+    fn timing(&self) -> Moment {
+        Moment::at(self.inputs.time, self.fps)
+    }
+
     /// Gives the trace, and the colour of a pixel that was not discarded.
     pub fn trace(&self, path: &Path) -> Result<(Trace, Option<[f32; 4]>)> {
         let options = self.engine.start()?;
-        let (shader, mut inputs) = self.inputs.load(path, &self.source)?;
-        let debugger = self.source.read(path)?.debugger()?;
+        let file = self.source.read(path)?;
+        let no_pixel = || Usage("say which pixel to follow, with --pixel X,Y".to_owned());
+        if let Some(mut production) = self.inputs.load_project(&file, &self.source)? {
+            let (pixel, debugger) = (self.pixel.ok_or_else(no_pixel)?, file.debugger()?);
+            let (timeline, frame) = Timeline::through(self.timing());
+            let mut player = production.play(self.size, timeline)?;
+            let size = player.shown_size();
+            let traced =
+                debugger.trace_pixel(&player.frame(frame, &options)?, pixel, size, &options)?;
+            return Ok((traced.trace, traced.color));
+        }
+        let ((shader, mut inputs), debugger) =
+            (self.inputs.load_for(&file, &self.source)?, file.debugger()?);
+        let mut feeds = inputs.feeds();
         let size = self.size.unwrap_or_else(|| inputs.default_size());
         match (shader.stage(), self.pixel, self.invocation) {
             (Stage::Compute { local_size }, _, Some(id)) => {
@@ -77,13 +102,18 @@ impl SubjectArguments {
                 "say which invocation to follow, with --invocation X,Y,Z".to_owned()
             )),
             (_, Some(pixel), _) => {
-                let instance = inputs.bind_and_warn(&shader, size)?;
+                let mut instance = inputs.bind_and_warn(&shader, size)?;
+                Feed::bind_all(
+                    &mut feeds,
+                    &mut instance,
+                    size,
+                    self.timing(),
+                    self.timing(),
+                )?;
                 let traced = debugger.trace_pixel(&instance, pixel, size, &options)?;
                 Ok((traced.trace, traced.color))
             }
-            _ => bail!(Usage(
-                "say which pixel to follow, with --pixel X,Y".to_owned()
-            )),
+            _ => bail!(no_pixel()),
         }
     }
 }

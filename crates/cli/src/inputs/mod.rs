@@ -11,12 +11,14 @@ use anyhow::Result;
 use rayon::prelude::*;
 use shadelane::debug::Debugger;
 use shadelane::interface::{Convention, Dimension};
+use shadelane::media::{Feed, Footage};
 use shadelane::{Buffer, Format, Instance, Layout, Sampling, Shader, Stage, Texture};
 
 use crate::console;
-use crate::numbers::{Named, Numbers};
-use crate::source::SourceArguments;
+use crate::numbers::{Named, Setting};
+use crate::source::{SourceArguments, SourceFile};
 use paint::{LoadedPaint, PaintArgument};
+pub use project::Production;
 pub use storage::Storage;
 use storage::{BufferArgument, ImageArgument};
 
@@ -26,12 +28,13 @@ const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 #[derive(clap::Args)]
 #[command(next_help_heading = "Inputs")]
 pub struct InputArguments {
-    /// Set a uniform: matrices by column, a bool as 0 or 1. CHILD.NAME sets a child effect's
+    /// Set a uniform: matrices by column, a bool as 0 or 1, a colour as #RRGGBB. CHILD.NAME sets a child effect's
     #[arg(short = 'u', long = "uniform", value_name = "NAME=1,2.5,-3")]
-    uniforms: Vec<Named<Numbers>>,
+    uniforms: Vec<Named<Setting>>,
 
-    /// Bind a child or sampler to FILE[,nearest|linear|mipmap][,clamp|repeat|mirror|decal], to
-    /// color:R,G,B,A, or to another effect's file
+    /// Bind a child or sampler to FILE[,nearest|linear|mipmap][,clamp|repeat|mirror|decal]
+    /// [,fit|cover|stretch], to color:R,G,B,A, or to another effect's file. FILE is a picture, a
+    /// video, a sound, a folder, a name with %04d, or - for standard input
     #[arg(short = 'i', long = "input", value_name = "NAME=PAINT")]
     paints: Vec<Named<PaintArgument>>,
 
@@ -54,6 +57,10 @@ pub struct InputArguments {
     #[arg(long = "image", value_name = "BINDING=FILE")]
     images: Vec<Named<ImageArgument>>,
 
+    /// Make up a picture for each of a Shadertoy's files that is missing
+    #[arg(long)]
+    stand_ins: bool,
+
     /// The time in seconds, for iTime, u_time and the like
     #[arg(
         long,
@@ -72,12 +79,45 @@ enum Slot<'a> {
     Destination,
 }
 
+impl<'a> Slot<'a> {
+    fn path(self) -> &'a str {
+        match self {
+            Self::Named(path) => path,
+            Self::Source => "src",
+            Self::Destination => "dst",
+        }
+    }
+}
+
+/// Footage decides before a picture does.
+fn leading_size<'p>(
+    paints: impl Iterator<Item = &'p mut LoadedPaint>,
+    convention: Convention,
+) -> Result<Option<[u32; 2]>> {
+    let mut paints = Vec::from_iter(paints);
+    paints.sort_by_key(|paint| !matches!(paint, LoadedPaint::Footage(..)));
+    paints
+        .into_iter()
+        .find_map(|paint| paint.leading_size(convention).transpose())
+        .transpose()
+}
+
+fn footage_in<'p>(paints: impl Iterator<Item = &'p mut LoadedPaint>) -> Vec<&'p mut Footage> {
+    let footage = paints.filter_map(|paint| match paint {
+        LoadedPaint::Footage(feed, _) => Some(&mut feed.footage),
+        _ => None,
+    });
+    footage.collect()
+}
+
 /// The inputs, with their files read.
 pub struct Inputs<'a> {
     arguments: &'a InputArguments,
     paints: Vec<(Slot<'a>, LoadedPaint)>,
     pub storage: Storage,
     convention: Convention,
+    /// That of the first picture or footage that should decide it.
+    size: Option<[u32; 2]>,
 }
 
 impl InputArguments {
@@ -91,10 +131,9 @@ impl InputArguments {
         lists == [0; 4] && self.src.is_none() && self.dst.is_none()
     }
 
-    /// The values that `-u` gives a uniform.
-    pub fn uniform(&self, name: &str) -> Option<&[f64]> {
-        let given = self.uniforms.iter().rfind(|uniform| uniform.name == name);
-        given.map(|uniform| &uniform.value.0[..])
+    /// Whether `-u` gives a uniform.
+    pub fn sets(&self, name: &str) -> bool {
+        self.uniforms.iter().any(|uniform| uniform.name == name)
     }
 
     /// The pictures and child effects that are to be read.
@@ -102,7 +141,7 @@ impl InputArguments {
         let paints = self.paints.iter().map(|paint| &paint.value);
         let paints = paints.chain(&self.src).chain(&self.dst);
         paints.filter_map(|paint| match paint {
-            PaintArgument::File(path, _) => Some(path.as_path()),
+            PaintArgument::File(path, ..) => Some(path.as_path()),
             PaintArgument::Color(_) => None,
         })
     }
@@ -123,7 +162,14 @@ impl InputArguments {
 
     /// Compiles the shader at `path`, while other threads decode its pictures.
     pub fn load(&self, path: &Path, source: &SourceArguments) -> Result<(Shader, Inputs<'_>)> {
-        let file = source.read(path)?;
+        self.load_for(&source.read(path)?, source)
+    }
+
+    pub fn load_for(
+        &self,
+        file: &SourceFile,
+        source: &SourceArguments,
+    ) -> Result<(Shader, Inputs<'_>)> {
         let named = self.paints.iter().map(|p| (Slot::Named(&p.name), &p.value));
         let operands = [(Slot::Source, &self.src), (Slot::Destination, &self.dst)];
         let operands = (operands.into_iter()).filter_map(|(slot, p)| Some((slot, p.as_ref()?)));
@@ -135,17 +181,22 @@ impl InputArguments {
             false => rayon::in_place_scope(|scope| {
                 let loaded = wanted
                     .par_iter()
-                    .map(|(slot, p)| Ok((*slot, p.load(source)?)));
+                    .map(|(slot, p)| Ok((*slot, p.load(slot.path(), source)?)));
                 scope.spawn(|_| loaded.collect_into_vec(&mut paints));
                 file.compile()
             }),
         }?;
         console::show(shader.warnings());
+        let (mut paints, convention) = (
+            paints.into_iter().collect::<Result<Vec<_>>>()?,
+            Convention::of(shader.interface()),
+        );
         let inputs = Inputs {
             arguments: self,
-            paints: paints.into_iter().collect::<Result<_>>()?,
+            size: leading_size(paints.iter_mut().map(|own| &mut own.1), convention)?,
+            paints,
             storage: Storage::load(&shader.instance(), &self.buffers, &self.images)?,
-            convention: Convention::of(shader.interface()),
+            convention,
         };
         Ok((shader, inputs))
     }
@@ -154,13 +205,26 @@ impl InputArguments {
 impl Inputs<'_> {
     /// The size of the first input picture, if there is one.
     pub fn default_size(&self) -> [u32; 2] {
-        let mut sizes = self
-            .paints
-            .iter()
-            .filter_map(|(_, paint)| Some(paint.picture()?.size()));
-        let size = sizes.find(|&size| self.convention.takes_size_from(size));
-        let size = size.or_else(|| self.storage.first_image_size());
-        size.unwrap_or(DEFAULT_SIZE)
+        self.size
+            .or_else(|| self.storage.first_image_size())
+            .unwrap_or(DEFAULT_SIZE)
+    }
+
+    pub fn footage(&mut self) -> Vec<&mut Footage> {
+        footage_in(self.paints.iter_mut().map(|own| &mut own.1))
+    }
+
+    /// The footage, for the caller to bind at each frame.
+    pub fn feeds(&self) -> Vec<Feed> {
+        let feeds = self.paints.iter().filter_map(|(_, paint)| match paint {
+            LoadedPaint::Footage(feed, sampling) => {
+                let mut feed = Feed::clone(feed);
+                feed.sampler = sampling.sampler_for(&feed.footage, self.convention);
+                Some(feed)
+            }
+            _ => None,
+        });
+        feeds.collect()
     }
 
     /// The colour profile of the first input picture, which a filter's output keeps.
@@ -169,8 +233,11 @@ impl Inputs<'_> {
         pictures.next()?.profile.clone()
     }
 
-    /// An instance of `shader` with every input bound, for a picture of this size.
+    /// An instance of `shader` with every input but footage bound, for a picture of this size.
     pub fn bind(&mut self, shader: &Shader, size: [u32; 2]) -> Result<Instance<'_>> {
+        self.paints
+            .iter_mut()
+            .try_for_each(|(_, paint)| paint.fit_to(size))?;
         let mut instance = shader.instance();
         for Named { name, value } in &self.arguments.samplers {
             instance.set_sampler(name, Sampling::parse(value)?.sampler(self.convention))?;
@@ -188,15 +255,18 @@ impl Inputs<'_> {
                     instance.set_destination(paint.paint(shader.interface(), "")?)?
                 }
                 Slot::Named(path) => {
-                    let (owner, name) = owner_of(&mut instance, path);
+                    let (owner, name) = instance.owner_of(path);
                     owner.set_paint(name, paint.paint(owner.interface(), name)?)?;
                 }
             }
         }
         self.storage.bind(&mut instance)?;
         for uniform in &self.arguments.uniforms {
-            let (owner, name) = owner_of(&mut instance, &uniform.name);
-            owner.set_uniform(name, &uniform.value.0)?;
+            let (owner, name) = instance.owner_of(&uniform.name);
+            match &uniform.value {
+                Setting::Numbers(numbers) => owner.set_uniform(name, numbers)?,
+                Setting::Color(color) => owner.set_color(name, *color)?,
+            }
         }
         instance.set_frame(size, self.arguments.time);
         Ok(instance)
@@ -251,19 +321,6 @@ impl Inputs<'_> {
             console::warn("with no --dst, the destination is transparent black");
         }
         Ok(instance)
-    }
-}
-
-/// Follows the child effects that `path` starts with, and gives the last and the rest of the path.
-fn owner_of<'i, 'a, 'p>(
-    instance: &'i mut Instance<'a>,
-    path: &'p str,
-) -> (&'i mut Instance<'a>, &'p str) {
-    match path.split_once('.') {
-        Some((child, rest)) if instance.child_mut(child).is_ok() => {
-            owner_of(instance.child_mut(child).expect("it was just found"), rest)
-        }
-        _ => (instance, path),
     }
 }
 

@@ -1,47 +1,90 @@
-//! The inputs of a multipass Shadertoy.
-
-use std::path::Path;
+//! The inputs of a project.
 
 use anyhow::{Result, bail, ensure};
 use shadelane::interface::Convention;
-use shadelane::project::Player;
+use shadelane::media::Footage;
+use shadelane::project::{Player, Project};
 use shadelane::{Format, Layout, Sampling, Timeline};
 
 use super::paint::LoadedPaint;
-use super::{DEFAULT_SIZE, InputArguments};
+use super::{DEFAULT_SIZE, InputArguments, footage_in, leading_size};
 use crate::console::{self, Usage};
-use crate::source::SourceArguments;
+use crate::numbers::Setting;
+use crate::source::{SourceArguments, SourceFile};
+
+/// A compiled project, and its inputs with their files read.
+pub struct Production<'a> {
+    pub project: Project,
+    arguments: &'a InputArguments,
+    paints: Vec<LoadedPaint>,
+    pass: Option<String>,
+}
 
 impl InputArguments {
-    /// Compiles the project at `path`, binds its inputs, and warns of those that it lacks.
-    pub fn play(
+    /// `None` if the file is a lone shader.
+    pub fn load_project(
         &self,
-        path: &Path,
+        file: &SourceFile,
         source: &SourceArguments,
-        size: Option<[u32; 2]>,
-        timeline: Timeline,
-    ) -> Result<Player> {
+    ) -> Result<Option<Production<'_>>> {
+        let Some(sources) =
+            file.passes(|name| self.paints.iter().any(|paint| paint.name == name))?
+        else {
+            return Ok(None);
+        };
         let has_operands = self.src.is_some() || self.dst.is_some();
         ensure!(
             !has_operands && self.buffers.is_empty() && self.images.is_empty(),
             Usage("a project's inputs are -u and -i".to_owned())
         );
-        let project = source.project(path)?;
-        (project.passes()).for_each(|(_, shader)| console::show(shader.warnings()));
+        let project = file.compile_project(sources)?;
+        project
+            .passes()
+            .for_each(|(_, shader)| console::show(shader.warnings()));
         project.notes().iter().for_each(console::warn);
-
-        let paints = self.paints.iter().map(|paint| paint.value.load(source));
-        let paints: Vec<_> = paints.collect::<Result<_>>()?;
-        let mut sizes = paints
+        let paints = self
+            .paints
             .iter()
-            .filter_map(|paint| Some(paint.picture()?.size()));
-        let size = size.or_else(|| sizes.find(|&size| Convention::Shadertoy.takes_size_from(size)));
-        let mut player = Player::new(&project, size.unwrap_or(DEFAULT_SIZE), timeline)?;
-        for (name, paint) in self.paints.iter().map(|paint| &paint.name).zip(&paints) {
+            .map(|paint| paint.value.load(&paint.name, source));
+        let (paints, pass) = (
+            paints.collect::<Result<_>>()?,
+            file.pass().map(str::to_owned),
+        );
+        Ok(Some(Production {
+            project,
+            arguments: self,
+            paints,
+            pass,
+        }))
+    }
+}
+
+impl Production<'_> {
+    /// What the command line gave, and not what the project names.
+    pub fn footage(&mut self) -> Vec<&mut Footage> {
+        footage_in(self.paints.iter_mut())
+    }
+
+    /// Binds its inputs, and warns of those that it lacks.
+    pub fn play(&mut self, size: Option<[u32; 2]>, timeline: Timeline) -> Result<Player> {
+        let size = size
+            .or(leading_size(self.paints.iter_mut(), Convention::Shadertoy)?)
+            .unwrap_or(DEFAULT_SIZE);
+        let mut player = Player::new(&self.project, size, timeline)?;
+        player.show_pass(self.pass.as_deref())?;
+        for (name, paint) in self
+            .arguments
+            .paints
+            .iter()
+            .map(|paint| &paint.name)
+            .zip(&mut self.paints)
+        {
+            paint.fit_to(size)?;
             match paint {
-                LoadedPaint::Picture(picture, sampling) => {
-                    player.set_picture(name, &picture.words, picture.layout, *sampling)?;
+                LoadedPaint::Picture(picture, sampling, _) => {
+                    player.set_picture(name, &picture.words, picture.layout, *sampling)?
                 }
+                LoadedPaint::Footage(feed, sampling) => player.set_feed(feed, *sampling)?,
                 LoadedPaint::Color(color) => {
                     let (texel, layout) =
                         (color.map(f32::to_bits), Layout::new(Format::Rgba32, 1, 1));
@@ -50,9 +93,15 @@ impl InputArguments {
                 LoadedPaint::Effect(_) => bail!("`{name}` takes a picture or a colour"),
             }
         }
+        if self.arguments.stand_ins {
+            player.use_stand_ins()?;
+        }
         player.open_pictures()?;
-        for uniform in &self.uniforms {
-            player.set_uniform(&uniform.name, &uniform.value.0)?;
+        for uniform in &self.arguments.uniforms {
+            match &uniform.value {
+                Setting::Numbers(numbers) => player.set_uniform(&uniform.name, numbers)?,
+                Setting::Color(color) => player.set_color(&uniform.name, *color)?,
+            }
         }
         player.gaps().iter().for_each(console::warn);
         Ok(player)

@@ -116,13 +116,13 @@ impl<'a> Scene<'a> {
             .map(|entry| entry.path())
             .filter(|p| Dialect::of_file(p).is_some());
         shaders.for_each(|path| watcher.watch(&path));
-        let Subject { path, size, .. } = subject;
-        let player = (subject.inputs).play(
-            path,
-            subject.source,
-            size,
-            Timeline::new(Moment::USUAL_RATE),
-        )?;
+
+        let file = subject.source.read(subject.path)?;
+        let player = subject
+            .inputs
+            .load_project(&file, subject.source)?
+            .context("no project")?
+            .play(subject.size, Timeline::new(Moment::USUAL_RATE))?;
         Ok(Self {
             size: player.size(),
             facts: json!({
@@ -184,7 +184,7 @@ fn describe(instance: &Instance, given: &InputArguments) -> Value {
     let (mut controls, mut mouse, mut is_animated) = (Vec::new(), Value::Null, false);
     for uniform in &interface.uniforms {
         let (name, count) = (uniform.field.name.as_str(), uniform.field.scalar_count());
-        let values = given.uniform(name);
+        let values = given.sets(name).then_some(&[][..]);
         if MOUSE_UNIFORMS.contains(&name) && values.is_none() && (2..=4).contains(&count) {
             let is_flipped = instance.stage() == Stage::Fragment;
             mouse = json!({"name": name, "count": count, "isFlipped": is_flipped});

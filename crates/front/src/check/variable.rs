@@ -137,7 +137,7 @@ impl Checker<'_> {
             Storage::Global if self.dialect.is_lenient => false,
             Storage::Global if self.dialect.is_shadertoy => is_const,
             Storage::Global => is_const || !self.has(features::VARYING_GLOBAL_INITIALIZERS),
-            Storage::Uniform if self.dialect.has_commented_defaults => true,
+            Storage::Uniform if self.dialect.has_host_defaults => true,
             Storage::Uniform => {
                 let instead = "set its value from the application";
                 self.require_or(

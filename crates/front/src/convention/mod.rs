@@ -3,19 +3,21 @@
 
 mod channels;
 mod defaults;
+mod sections;
 mod spellings;
 mod text;
 
 use std::borrow::Cow;
 
 use crate::hosts::Convention;
+use crate::hosts::table::{CUBE_ENTRY, SOUND_ENTRY, TOY_ENTRIES};
 use crate::names::{Name, Names};
 use crate::preprocess::{Defaults, preprocess};
 use crate::source::Origin;
 use crate::state::Front;
 use crate::token::{Token, TokenKind};
 use crate::{Dialect, Stage};
-use text::{Declaration, EARLY_SHADERTOY, IMAGE_FROM_MACRO, SHADERTOY, VIEWER, wrapping};
+use text::{Call, Declaration, EARLY_SHADERTOY, IMAGE_FROM_MACRO, SHADERTOY, VIEWER, wrapping};
 
 /// The stage of GLSL whose caller names none, from the built-in names in it.
 pub(crate) fn guess_stage(names: &Names) -> Stage {
@@ -54,7 +56,10 @@ fn has_image_macro(raw: &[Token], names: &Names) -> bool {
 
 fn recognize(tokens: &[Token], names: &Names) -> Convention {
     let declares = |result, function| has_header(tokens, names, result, function);
-    let convention = if declares("void", "mainImage") {
+    let convention = if TOY_ENTRIES
+        .iter()
+        .any(|&(result, name)| declares(result, name))
+    {
         Convention::Shadertoy
     } else if declares("vec4", "transition") {
         Convention::Transition
@@ -65,6 +70,25 @@ fn recognize(tokens: &[Token], names: &Names) -> Convention {
         Convention::Plain
     } else {
         convention
+    }
+}
+
+/// How a Shadertoy is called: at `wanted`, or else at the first of the site's entries that it has.
+fn toy_call(tokens: &[Token], names: &Names, wanted: Option<&str>, keeps_alpha: bool) -> Call {
+    let mut declared = TOY_ENTRIES
+        .iter()
+        .filter(|own| has_header(tokens, names, own.0, own.1));
+    match wanted.or(declared.next().map(|own| own.1)) {
+        Some(CUBE_ENTRY) => Call::Cube,
+        Some(SOUND_ENTRY) => {
+            let name = names.find(SOUND_ENTRY);
+            let header = tokens.iter().skip_while(|token| Some(token.name) != name);
+            let mut parameters = header.take_while(|token| token.kind != TokenKind::RightParen);
+            Call::Sound {
+                takes_sample: parameters.any(|token| token.kind == TokenKind::Comma),
+            }
+        }
+        _ => Call::Image { keeps_alpha },
     }
 }
 
@@ -130,7 +154,7 @@ impl Front<'_> {
         tokens = spellings::respell(tokens, &dialect, &mut self.tree.names);
         if convention == Convention::Transition {
             tokens = self.with_commented_defaults(&tokens);
-            dialect.has_commented_defaults = true;
+            dialect.has_host_defaults = true;
         } else if convention == Convention::Shadertoy || may_wrap && dialect.is_lenient {
             tokens = self.with_channel_members(tokens);
         }
@@ -175,16 +199,24 @@ impl Front<'_> {
     ) -> Option<Vec<Token>> {
         let names = &self.tree.names;
         let uniforms = uniform_names(tokens, names);
-        let has_uniform = |name: &str| {
-            names
-                .find(name)
-                .is_some_and(|name| uniforms.contains(&name))
+        let call = match convention {
+            Convention::Shadertoy => toy_call(
+                tokens,
+                names,
+                self.options.entry_point,
+                self.options.keeps_alpha,
+            ),
+            _ => Call::Transition,
         };
-        let (keeps_alpha, asserts) = (
-            self.options.keeps_alpha,
-            is_undeclared("st_assert", tokens, names),
-        );
-        let [before, after] = wrapping(convention, dialect, keeps_alpha, asserts, has_uniform);
+        let has_uniform = |name: &str| match call {
+            // The site gives a sound few of the uniforms, so it may have variables of their names.
+            Call::Sound { .. } => !is_undeclared(name, tokens, names),
+            _ => names
+                .find(name)
+                .is_some_and(|name| uniforms.contains(&name)),
+        };
+        let asserts = is_undeclared("st_assert", tokens, names);
+        let [before, after] = wrapping(call, dialect, asserts, has_uniform);
         let all = self.after_declarations(&before, tokens)?;
         self.followed_by(all, &after)
     }

@@ -1,6 +1,7 @@
 //! The GLSL that each convention adds to a source.
 
-use crate::hosts::{COLOR_OUTPUT, Convention};
+use crate::hosts::COLOR_OUTPUT;
+use crate::hosts::table::{FACE_UNIFORM, SAMPLE_RATE, SOUND_SIDE};
 use crate::{Dialect, features};
 
 /// A name, and the declaration that a source gets unless it declares that uniform itself.
@@ -69,11 +70,25 @@ void mainImage shadelane_nothing (out vec4 imageColor, vec2 imageCoord) {
 #endif
 ";
 
+/// The way from a cube's centre to the point `p` of a face, whose first row is at y = -1.
+const FACE_DIRECTION: &str = "\
+face == 0 ? vec3(1.0, -p.y, -p.x) : face == 1 ? vec3(-1.0, -p.y, p.x) :
+face == 2 ? vec3(p.x, 1.0, p.y) : face == 3 ? vec3(p.x, -1.0, -p.y) :
+face == 4 ? vec3(p.x, -p.y, 1.0) : vec3(-p.x, -p.y, -1.0)";
+
+/// The function of the source that `main` calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Call {
+    Image { keeps_alpha: bool },
+    Cube,
+    Sound { takes_sample: bool },
+    Transition,
+}
+
 /// The text that goes before a source, and the text that goes after it.
 pub(super) fn wrapping(
-    convention: Convention,
+    call: Call,
     dialect: &Dialect,
-    keeps_alpha: bool,
     asserts: bool,
     has_uniform: impl Fn(&str) -> bool,
 ) -> [String; 2] {
@@ -92,29 +107,64 @@ pub(super) fn wrapping(
     if is_modern {
         before += &format!("out vec4 {COLOR_OUTPUT};\n");
     }
-    let is_shadertoy = convention == Convention::Shadertoy;
-    let declarations = if is_shadertoy { SHADERTOY } else { TRANSITION };
+    let declarations = if call == Call::Transition {
+        TRANSITION
+    } else {
+        SHADERTOY
+    };
     let missing = declarations.iter().filter(|(name, _)| !has_uniform(name));
     before.extend(missing.flat_map(|(_, declaration)| [declaration, "\n"]));
-    let body = if is_shadertoy {
-        let shown = if keeps_alpha { "c" } else { "vec4(c.rgb, 1.0)" };
-        before += if asserts { ASSERTIONS } else { "" };
-        let failures = if asserts && !keeps_alpha {
-            SHOW_FAILURES
-        } else {
-            ""
-        };
-        format!("vec4 c = vec4(0.0); mainImage(c, gl_FragCoord.xy); {failures}{color} = {shown};")
+
+    before += if asserts && call != Call::Transition {
+        ASSERTIONS
     } else {
-        for (function, sampler) in [("getFromColor", "from"), ("getToColor", "to")] {
-            before += &format!("vec4 {function}(vec2 uv) {{ return {sample}({sampler}, uv); }}\n");
+        ""
+    };
+    let body = match call {
+        Call::Image { keeps_alpha } => {
+            let shown = if keeps_alpha { "c" } else { "vec4(c.rgb, 1.0)" };
+            let failures = if asserts && !keeps_alpha {
+                SHOW_FAILURES
+            } else {
+                ""
+            };
+            format!(
+                "vec4 c = vec4(0.0); mainImage(c, gl_FragCoord.xy); {failures}{color} = {shown};"
+            )
         }
-        let ratio = if has_uniform("ratio") {
-            ""
-        } else {
-            "ratio = u_resolution.x / u_resolution.y;"
-        };
-        format!("{ratio} {color} = transition(gl_FragCoord.xy / u_resolution);")
+        Call::Cube => {
+            before += &format!("uniform int {FACE_UNIFORM};\n");
+            format!(
+                "int face = {FACE_UNIFORM}; vec2 p = gl_FragCoord.xy / iResolution.xy * 2.0 - 1.0;
+                 vec4 c = vec4(0.0);
+                 mainCubemap(c, gl_FragCoord.xy, vec3(0.0), normalize({FACE_DIRECTION}));
+                 {color} = c;"
+            )
+        }
+        Call::Sound { takes_sample } => {
+            let (block, number) = (
+                SOUND_SIDE * SOUND_SIDE,
+                if takes_sample { "n, " } else { "" },
+            );
+            format!(
+                "int n = int(gl_FragCoord.y) * {SOUND_SIDE} + int(gl_FragCoord.x);
+                 int first = n / {block} * {block};
+                 float t = float(first) / {SAMPLE_RATE}.0 + float(n - first) / {SAMPLE_RATE}.0;
+                 {color} = vec4(mainSound({number}t), 0.0, 1.0);"
+            )
+        }
+        Call::Transition => {
+            for (function, sampler) in [("getFromColor", "from"), ("getToColor", "to")] {
+                before +=
+                    &format!("vec4 {function}(vec2 uv) {{ return {sample}({sampler}, uv); }}\n");
+            }
+            let ratio = if has_uniform("ratio") {
+                ""
+            } else {
+                "ratio = u_resolution.x / u_resolution.y;"
+            };
+            format!("{ratio} {color} = transition(gl_FragCoord.xy / u_resolution);")
+        }
     };
     [before, format!("void main() {{ {body} }}\n")]
 }

@@ -63,7 +63,11 @@ impl Preprocessor<'_, '_> {
                 let message = format!("#error {text}");
                 self.error(span, message.trim_end());
             }
-            other => {
+            _ => {
+                if self.host_directive(word, rest)? {
+                    return Ok(());
+                }
+                let other = self.spelling(word);
                 let message = format!("there is no directive `#{other}`");
                 let help = did_you_mean(other, DIRECTIVES.split(' '));
                 self.front.diagnostics.error(span, message).help = help;
@@ -168,10 +172,13 @@ impl Preprocessor<'_, '_> {
         let written = span_of(rest).map_or("", |rest| self.front.sources.text(rest));
         let span = span_of(rest).unwrap_or(span);
         let between = |open, close| written.strip_prefix(open)?.strip_suffix(close);
-        let found = match (
-            between('"', '"').or(between('<', '>')),
-            self.front.options.include,
-        ) {
+        let name = between('"', '"').or(between('<', '>')).map(str::to_owned);
+        if let Some(name) = &name
+            && self.host_header(name)?
+        {
+            return Ok(());
+        }
+        let found = match (name.as_deref(), self.front.options.include) {
             (None, _) => Err("expected a file's name in quotes".to_owned()),
             (Some(name), None) => Err(format!(
                 "cannot include `{name}`: this source has no folder"

@@ -8,6 +8,7 @@ mod define;
 mod directive;
 mod expand;
 mod header;
+mod hosted;
 
 use std::rc::Rc;
 

@@ -75,9 +75,13 @@ pub(crate) struct Resources<'a> {
 
 impl<'a> Resources<'a> {
     pub fn new(tree: &'a Tree, program: &'a Program, sources: &'a SourceMap) -> Fallible<Self> {
+        let is_flutter = program.convention == crate::hosts::Convention::Flutter;
         let mut resources = Self {
             interface: Interface {
                 host: program.convention.host().map(str::to_owned),
+                origin_upper_left: is_flutter,
+                is_y_down: is_flutter,
+                is_premultiplied: is_flutter,
                 ..Interface::default()
             },
             memories: Table::default(),

@@ -1,68 +1,38 @@
 //! An animation as a file for each frame.
 
-use std::path::{Path, PathBuf, is_separator};
+use std::path::{Path, PathBuf};
 
 use super::Scene;
 use super::overlap::Encoding;
+use crate::numbering::Pattern;
 use crate::{FileType, Picture, Result, output};
 
-/// A file name with a place for the frame's number.
-pub struct Pattern {
-    folder: PathBuf,
-    before: String,
-    digits: usize,
-    after: String,
+pub fn write(scene: &mut Scene, pattern: &Pattern, file_type: FileType) -> Result<()> {
+    write_each(scene, |frame| Ok((pattern.path(frame), file_type)))
 }
 
-impl Pattern {
-    /// Reads a picture's name with `%d`, `%04d` or `####` in it. A folder stands for `%04d.png`
-    /// inside it. A mark that runs on into a word is no place, as in `take#2` and `100%done`.
-    pub fn parse(path: &Path) -> Option<Self> {
-        if path.to_string_lossy().ends_with(is_separator) || path.is_dir() {
-            return Self::parse(&path.join("%04d.png"));
+/// Writes each frame under the name of the picture that it was drawn from.
+pub fn write_namesakes(scene: &mut Scene, folder: &Path, originals: &[PathBuf]) -> Result<()> {
+    write_each(scene, |frame| {
+        let original = &originals[(frame as usize).min(originals.len() - 1)];
+        let mut path = folder.join(original.file_name().unwrap_or_default());
+        if FileType::of(&path).is_err() {
+            path.add_extension("png");
         }
-        FileType::of(path)
-            .ok()
-            .filter(|&own| own != FileType::Gif)?;
-        let name = path.file_name()?.to_str()?;
-        let runs_on = |after: &str| after.starts_with(char::is_alphanumeric);
-        let printed = name.match_indices('%').find_map(|(at, _)| {
-            let (width, after) = name[at + 1..].split_once('d')?;
-            let digits = format!("0{width}").parse::<u8>().ok()?;
-            let is_place = width.starts_with('0') || !runs_on(after);
-            is_place.then_some((&name[..at], digits.into(), after))
-        });
-        let hashed = name.rmatch_indices('#').find_map(|(last, _)| {
-            let (before, after) = (name[..last].trim_end_matches('#'), &name[last + 1..]);
-            let digits = last + 1 - before.len();
-            (digits > 1 || !runs_on(after)).then_some((before, digits, after))
-        });
-        let (before, digits, after) = printed.or(hashed)?;
-        Some(Self {
-            folder: path.parent()?.to_owned(),
-            before: before.to_owned(),
-            digits,
-            after: after.to_owned(),
+        FileType::of(&path).map(|file_type| (path, file_type))
+    })
+}
+
+fn write_each(
+    scene: &mut Scene,
+    file_of: impl Fn(u32) -> Result<(PathBuf, FileType)> + Sync,
+) -> Result<()> {
+    let quality = scene.pixels.quality;
+    let write = |frame, picture: &Picture| {
+        let (path, file_type) = file_of(frame)?;
+        output::write(&path, |out| {
+            picture.write_at_quality(file_type, quality, out)
         })
-    }
-
-    pub fn path(&self, frame: u32) -> PathBuf {
-        let (before, digits, after) = (&self.before, self.digits, &self.after);
-        self.folder.join(format!("{before}{frame:0digits$}{after}"))
-    }
-
-    /// The frame whose file would have this path's name.
-    pub fn frame_of(&self, path: &Path) -> Option<u32> {
-        let name = path.file_name()?.to_str()?;
-        let number = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
-        number.parse().ok()
-    }
-
-    pub fn write(&self, scene: &mut Scene, file_type: FileType) -> Result<()> {
-        output::make_folder_of(&self.path(0))?;
-        let write = |frame, picture: &Picture| {
-            output::write(&self.path(frame), |out| picture.write(file_type, out))
-        };
-        scene.each_frame(file_type, Encoding::Parallel, write, Ok)
-    }
+    };
+    scene.each_frame_as(|frame| Ok(file_of(frame)?.1), Encoding::Parallel, write, Ok)
 }

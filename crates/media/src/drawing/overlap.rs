@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::thread::{self, ScopedJoinHandle};
 
-use shadelane_runtime::{Error as RunError, Layout};
+use shadelane_runtime::Layout;
 
 use super::scene::Part;
+use super::schedule::OPEN_END;
 use super::{Event, Scene};
 use crate::{FileType, Picture, Result};
 
@@ -29,11 +30,11 @@ pub struct Pieces {
 
 impl Pieces {
     /// Calls `draw` and `store` on this thread, in order, and `encode` between them on another.
-    /// `draw` is told whether its picture has been drawn in before.
+    /// `draw` may be given a picture to use again, and gives none if the run ends early.
     pub fn run<T: Send>(
         self,
         scene: &mut Scene,
-        mut draw: impl FnMut(&mut Scene, u32, &mut Picture, bool) -> Result<(), RunError>,
+        mut draw: impl FnMut(&mut Scene, u32, Option<Picture>) -> Result<Option<Picture>>,
         encode: impl Fn(u32, &Picture) -> Result<T> + Sync,
         mut store: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
@@ -48,16 +49,19 @@ impl Pieces {
             let (encoded, picture) = joined.unwrap_or_else(|why| std::panic::resume_unwind(why));
             store(encoded?)?;
             done += 1;
-            listener(Event::Progress(done, self.numbers.len() as u64));
+            listener(Event::Progress(
+                done,
+                (self.numbers.end != OPEN_END).then_some(self.numbers.len() as u64),
+            ));
             Result::<_>::Ok(picture)
         };
         let encode = &encode;
         thread::scope(|scope| {
             let (mut busy, mut spare) = (VecDeque::new(), None);
             for number in self.numbers.clone() {
-                let is_used = spare.is_some();
-                let mut picture = (spare.take()).map_or_else(|| scene.blank(self.layout), Ok)?;
-                draw(scene, number, &mut picture, is_used)?;
+                let Some(picture) = draw(scene, number, spare.take())? else {
+                    break;
+                };
                 if busy.len() == encoders {
                     spare = busy.pop_front().map(&mut finish).transpose()?;
                 }
@@ -78,14 +82,44 @@ impl Scene<'_> {
         encode: impl Fn(u32, &Picture) -> Result<T> + Sync,
         store: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let frames = Pieces {
-            numbers: self.frames.clone(),
-            layout: self.pixels.layout(file_type, self.size)?,
-            encoding,
-        };
-        let options = self.options;
-        let draw = |scene: &mut Scene, frame, picture: &mut _, is_used| {
-            scene.draw(frame, file_type, Part::whole(picture, is_used), &options)
+        self.each_frame_as(|_| Ok(file_type), encoding, encode, store)
+    }
+
+    /// The same, where frames may differ in their type of file.
+    pub(super) fn each_frame_as<T: Send>(
+        &mut self,
+        file_type: impl Fn(u32) -> Result<FileType>,
+        encoding: Encoding,
+        encode: impl Fn(u32, &Picture) -> Result<T> + Sync,
+        store: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let layout = self
+            .pixels
+            .layout(file_type(self.frames.start)?, self.size)?;
+        let (frames, options) = (
+            Pieces {
+                numbers: self.frames.clone(),
+                layout,
+                encoding,
+            },
+            self.options,
+        );
+        let draw = |scene: &mut Scene, frame, spare: Option<Picture>| {
+            if !scene.reaches(frame)? {
+                return Ok(None);
+            }
+            let file_type = file_type(frame)?;
+            let layout = scene.pixels.layout(file_type, scene.size)?;
+            let spare = spare.filter(|own| own.layout == layout && own.profile == scene.profile);
+            let is_used = spare.is_some();
+            let mut picture = spare.map_or_else(|| scene.blank(layout), Ok)?;
+            scene.draw(
+                frame,
+                file_type,
+                Part::whole(&mut picture, is_used),
+                &options,
+            )?;
+            Ok(Some(picture))
         };
         frames.run(self, draw, encode, store)
     }

@@ -9,7 +9,7 @@ use super::Scene;
 use super::overlap::{Encoding, Pieces};
 use super::scene::Part;
 use crate::picture::{self, png_encoder, png_rows};
-use crate::{FileType, Picture, Result, Writer};
+use crate::{Error, FileType, Picture, Result, Writer};
 
 /// A picture with more pixels is a poster, which has a time limit for each strip.
 const POSTER_PIXELS: u64 = 1 << 22;
@@ -21,6 +21,11 @@ const CHUNK_BYTES: usize = 1 << 16;
 const PLAYS_FOREVER: u32 = 0;
 
 pub fn write_animation(scene: &mut Scene, rate: f64, out: &mut Writer) -> Result<()> {
+    if scene.frames.end == super::schedule::OPEN_END {
+        crate::error::refuse!(
+            "an animated PNG starts with its length, so give the frames or the duration"
+        );
+    }
     let [width, height] = scene.size;
     picture::check_size([width, height, 1])?;
     let (layout, profile) = (
@@ -41,7 +46,7 @@ pub fn write_animation(scene: &mut Scene, rate: f64, out: &mut Writer) -> Result
 }
 
 /// The seconds and frames whose ratio is nearest to a rate.
-fn fraction(rate: f64) -> [u16; 2] {
+pub(super) fn fraction(rate: f64) -> [u16; 2] {
     let most = (f64::from(u16::MAX) / rate) as u16;
     let frames_in = |seconds: u16| (rate * f64::from(seconds)).round();
     let error = |seconds: u16| (frames_in(seconds) / f64::from(seconds) - rate).abs();
@@ -53,7 +58,9 @@ pub fn write_in_strips(scene: &mut Scene, out: &mut Writer) -> Result<()> {
     let ([width, height], frame) = (scene.size, scene.frames.start);
     picture::check_size_within([width, height, 1], MAX_POSTER_PIXELS)?;
     let rows = (STRIP_PIXELS / width.max(1)).next_multiple_of(STRIP_GRAIN);
-    if rows >= height {
+    let is_poster = u64::from(width) * u64::from(height) > POSTER_PIXELS;
+    // Each sample of each strip would draw a project's buffers again.
+    if rows >= height || scene.exposure.count() > 1 && !is_poster {
         return scene
             .picture(frame, FileType::Png)?
             .write(FileType::Png, out);
@@ -70,21 +77,25 @@ pub fn write_in_strips(scene: &mut Scene, out: &mut Writer) -> Result<()> {
         },
         encoding: Encoding::InOrder,
     };
-    let options = scene.options;
-    let is_poster = u64::from(width) * u64::from(height) > POSTER_PIXELS;
+    let (options, strip_layout) = (scene.options, strips.layout);
     let mut allowance = Allowance::starting_now(&options);
-    let draw = |scene: &mut Scene, strip: u32, picture: &mut Picture, is_used| {
+    let draw = |scene: &mut Scene, strip: u32, spare: Option<Picture>| {
+        let is_used = spare.is_some();
+        let mut picture = spare.map_or_else(|| scene.blank(strip_layout), Ok)?;
         let top = strip * rows;
         picture.layout.height = rows.min(height - top);
         if is_poster {
             allowance = Allowance::starting_now(&options);
         }
         let part = Part {
-            picture,
+            picture: &mut picture,
             top,
             is_used,
         };
-        allowance.spend(|options| scene.draw(frame, FileType::Png, part, options))
+        Error::within(&allowance, |options| {
+            scene.draw(frame, FileType::Png, part, options)
+        })?;
+        Ok(Some(picture))
     };
 
     let mut writer = png_encoder(layout, profile.as_deref(), out)?.write_header()?;

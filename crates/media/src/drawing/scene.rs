@@ -4,58 +4,21 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use shadelane_ir::Stage;
 use shadelane_runtime::{
     Alpha, Error as RunError, Format, Instance, Layout, RunOptions, Target, Timeline,
 };
 
-use super::Destination;
+use super::{Destination, Exposure, Playback, Subject};
 use crate::error::refuse;
-use crate::{Background, FileType, Picture, Result};
-
-/// Something with frames, such as a shader or a project of several passes.
-pub trait Subject {
-    /// The stage that gives its colours.
-    fn stage(&self) -> Stage;
-
-    /// Draws all or part of a frame of this size.
-    fn draw(
-        &mut self,
-        frame: u32,
-        size: [u32; 2],
-        target: &Target,
-        options: &RunOptions,
-    ) -> Result<(), RunError>;
-}
-
-/// With no timeline, the instance keeps the time that it has.
-impl Subject for (Instance<'_>, Option<Timeline>) {
-    fn stage(&self) -> Stage {
-        self.0.stage()
-    }
-
-    fn draw(
-        &mut self,
-        frame: u32,
-        size: [u32; 2],
-        target: &Target,
-        options: &RunOptions,
-    ) -> Result<(), RunError> {
-        let (instance, timeline) = self;
-        if let Some(timeline) = timeline {
-            instance.set_moment(size, timeline.moment(frame));
-        }
-        instance.render(target, options)
-    }
-}
+use crate::{Background, FileType, Footage, Picture, Result};
 
 /// What a long job has to say as it goes.
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
     /// The file is not quite what was asked for.
     Warning(&'a str),
-    /// So many frames or strips are done, of so many.
-    Progress(u64, u64),
+    /// So many frames or strips are done, of so many if that is known.
+    Progress(u64, Option<u64>),
 }
 
 /// How a render's pixels are stored in a file.
@@ -67,6 +30,8 @@ pub struct Pixels {
     pub premultiplied: bool,
     /// What the picture is shown over. A JPEG or a video is otherwise over black.
     pub background: Option<Background>,
+    /// That of a JPEG or a video, from 1 to 100.
+    pub quality: Option<u8>,
 }
 
 impl Pixels {
@@ -103,13 +68,17 @@ pub struct Scene<'a> {
     pub frames_per_second: Option<f64>,
     /// How it is stored.
     pub pixels: Pixels,
+    /// Its antialiasing and motion blur.
+    pub exposure: Exposure,
+    /// Whether a file that is drawn from one of a run of pictures takes that one's size.
+    pub follows_sizes: bool,
     /// The ICC profile to write with it, such as that of the photograph which it filters.
     pub profile: Option<Vec<u8>>,
     /// The time limit is for each frame, or each strip of a poster.
     pub options: RunOptions<'a>,
     /// Is told of warnings and progress.
     pub listener: &'a dyn Fn(Event),
-    subject: Box<dyn Subject + 'a>,
+    pub(super) subject: Box<dyn Subject + 'a>,
 }
 
 impl<'a> Scene<'a> {
@@ -120,6 +89,8 @@ impl<'a> Scene<'a> {
             frames: 0..1,
             frames_per_second: None,
             pixels: Pixels::default(),
+            exposure: Exposure::default(),
+            follows_sizes: false,
             profile: None,
             options: RunOptions::default(),
             listener: &|_| {},
@@ -129,7 +100,7 @@ impl<'a> Scene<'a> {
 
     /// A lone picture of an instance as it is.
     pub fn still(instance: Instance<'a>, size: [u32; 2]) -> Self {
-        Self::new((instance, None), size)
+        Self::new(Playback::still(instance), size)
     }
 
     /// An instance at each of some frames.
@@ -139,11 +110,44 @@ impl<'a> Scene<'a> {
         frames: Range<u32>,
         timeline: Timeline,
     ) -> Self {
+        Self::new(Playback::new(instance, timeline), size).over(frames)
+    }
+
+    /// Makes it an animation of these frames, at its subject's rate.
+    pub fn over(self, frames: Range<u32>) -> Self {
+        let frames_per_second = Some(self.subject.moment(0).frames_per_second);
         Self {
             frames,
-            frames_per_second: Some(timeline.frames_per_second),
-            ..Self::new((instance, Some(timeline)), size)
+            frames_per_second,
+            ..self
         }
+    }
+
+    /// The footage that its output takes after.
+    pub(super) fn lead(&mut self) -> Option<&mut Footage> {
+        self.subject
+            .footage()
+            .into_iter()
+            .find(|own| !own.is_sound())
+    }
+
+    /// Whether there is such a frame, in an animation that ends when its input does. A frame that is
+    /// drawn from one of a run of pictures takes its profile.
+    pub fn reaches(&mut self, frame: u32) -> Result<bool> {
+        let (moment, is_open) = (
+            self.subject.moment(frame),
+            self.frames.end == super::schedule::OPEN_END,
+        );
+        let Some(lead) = self.lead() else {
+            return Ok(true);
+        };
+        let lasts = lead.go_to(moment.seconds, moment.frames_per_second)?;
+        if let Some(picture) = lead.picture().filter(|_| lead.files().is_some()) {
+            let size = picture.size();
+            self.profile = picture.profile.clone();
+            self.size = if self.follows_sizes { size } else { self.size };
+        }
+        Ok(lasts || !is_open)
     }
 
     /// Draws it to the [`Destination`] that a path names.
@@ -170,28 +174,22 @@ impl<'a> Scene<'a> {
         file_type: FileType,
         part: Part,
         options: &RunOptions,
-    ) -> Result<(), RunError> {
-        let (
-            Part {
-                picture,
-                top,
-                is_used,
-            },
-            stage,
-        ) = (part, self.subject.stage());
+    ) -> Result<()> {
+        let Part {
+            picture,
+            top,
+            is_used,
+        } = part;
         // A discarded pixel is not written.
-        if is_used && stage == Stage::Fragment {
+        if is_used && self.subject.may_discard() {
             picture.words.fill(0);
         }
-        let target = Target::new(&mut picture.words, picture.layout)?;
-        (self.subject).draw(
-            frame,
-            self.size,
-            &target.as_tile([0, top], self.size)?,
-            options,
-        )?;
+        let target =
+            Target::new(&mut picture.words, picture.layout)?.as_tile([0, top], self.size)?;
+        self.exposure
+            .draw(&mut *self.subject, frame, &target, options)?;
         if let Some(background) = self.pixels.background(file_type) {
-            background.put_under_render(picture, stage);
+            background.put_under_render(picture, self.subject.alpha());
         }
         Ok(())
     }

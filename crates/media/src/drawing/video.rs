@@ -1,43 +1,173 @@
-//! An animation as a video, through the user's ffmpeg.
+//! An animation as a video: Y4M, or any other through the user's ffmpeg.
 
-use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 use super::overlap::Encoding;
-use super::{Event, Scene};
-use crate::error::{bail, ensure};
-use crate::{Error, FileType, Picture, Result, output, picture};
+use super::soundtrack::Soundtrack;
+use super::{Event, Scene, png};
+use crate::ffmpeg::Arguments;
+use crate::yuv::Colors;
+use crate::{Error, FileType, Picture, Result, Writer, output, picture};
 
-const H264: &str = "-c:v libx264 -preset veryfast -crf 18";
-const VP9: &str = "-c:v libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1";
-/// What players all take. Untagged, they would guess the colour matrix from the size. An older
-/// ffmpeg takes its tags from the options, and a newer one from the frames.
-const COLORS: &str = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p,\
-    setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
-    -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+struct Codecs {
+    video: &'static str,
+    /// The rate factor at a quality of 0, by default, and at 100.
+    rate_factors: [f64; 3],
+    sound: &'static str,
+}
+
+const H264: Codecs = Codecs {
+    video: "-c:v libx264 -preset veryfast",
+    rate_factors: [45.0, 18.0, 9.0],
+    sound: "-c:a aac -b:a 192k",
+};
+const VP9: Codecs = Codecs {
+    video: "-c:v libvpx-vp9 -b:v 0 -cpu-used 4 -row-mt 1",
+    rate_factors: [60.0, 24.0, 12.0],
+    sound: "-c:a libopus -b:a 160k",
+};
 
 pub struct Container {
     extension: &'static str,
-    codec: &'static str,
+    codecs: Codecs,
     muxer: &'static str,
-}
-
-const fn container(extension: &'static str, codec: &'static str, muxer: &'static str) -> Container {
-    Container {
-        extension,
-        codec,
-        muxer,
-    }
+    /// The kinds of sound that go into it as they are.
+    copies: &'static [&'static str],
 }
 
 const CONTAINERS: &[Container] = &[
-    container("mp4", H264, "-f mp4 -movflags +faststart"),
-    container("mov", H264, "-f mov -movflags +faststart"),
-    container("mkv", H264, "-f matroska"),
-    container("webm", VP9, "-f webm"),
+    Container {
+        extension: "mp4",
+        codecs: H264,
+        muxer: "-f mp4 -movflags +faststart",
+        copies: &["aac", "mp3", "ac3", "eac3", "alac"],
+    },
+    Container {
+        extension: "mov",
+        codecs: H264,
+        muxer: "-f mov -movflags +faststart",
+        copies: &["aac", "mp3", "ac3", "alac", "pcm_s16le", "pcm_s24le"],
+    },
+    Container {
+        extension: "mkv",
+        codecs: H264,
+        muxer: "-f matroska",
+        copies: &["aac", "mp3", "ac3", "eac3", "opus", "vorbis", "flac"],
+    },
+    Container {
+        extension: "webm",
+        codecs: VP9,
+        muxer: "-f webm",
+        copies: &["opus", "vorbis"],
+    },
 ];
+
+/// What a video keeps of the one that it filters.
+struct Look {
+    size: [u32; 2],
+    colors: Colors,
+    pixel_aspect: [u32; 2],
+}
+
+impl Look {
+    fn of(scene: &mut Scene) -> Result<Self> {
+        let size @ [width, height] = scene.size;
+        picture::check_size([width, height, 1])?;
+        if width % 2 + height % 2 > 0 {
+            (scene.listener)(Event::Warning(
+                "a video's sides are even, so this one gains a black line",
+            ));
+        }
+        let facts = scene
+            .lead()
+            .map(|lead| lead.facts.clone())
+            .unwrap_or_default();
+        Ok(Self {
+            size: size.map(|side| side.next_multiple_of(2)),
+            colors: facts.colors.unwrap_or_else(Colors::srgb),
+            pixel_aspect: if facts.size == size {
+                facts.pixel_aspect
+            } else {
+                [1, 1]
+            },
+        })
+    }
+
+    /// An older ffmpeg takes its tags from the options, and a newer one from the frames.
+    fn tags(&self) -> String {
+        let Colors {
+            matrix,
+            primaries,
+            transfer,
+            is_full_range,
+        } = &self.colors;
+        let ([across, down], range) = (self.pixel_aspect, if *is_full_range { "pc" } else { "tv" });
+        let mut filters = format!("-vf setsar={across}/{down}:max=65535,setparams=range={range}");
+        let mut options = format!(" -color_range {range}");
+        for (key, tag) in [
+            ("colorspace", matrix),
+            ("color_primaries", primaries),
+            ("color_trc", transfer),
+        ] {
+            let Some(tag) = tag else { continue };
+            filters += &format!(":{key}={tag}");
+            options += &match (key, tag.as_str()) {
+                ("color_trc", "bt470m") => " -color_trc gamma22".to_owned(),
+                ("color_trc", "bt470bg") => " -color_trc gamma28".to_owned(),
+                _ => format!(" -{key} {tag}"),
+            };
+        }
+        filters + &options
+    }
+
+    /// Gives `write` each frame's planes, on another thread.
+    fn each_frame(
+        &self,
+        scene: &mut Scene,
+        write: impl FnMut(&[u8]) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (weights, shared) = (self.colors.encoding(), Mutex::new((Vec::new(), write)));
+        let encode = |_, picture: &Picture| {
+            let (planes, write) = &mut *shared.lock().expect("no holder panics");
+            weights.encode(&picture.words, picture.layout.width as usize, planes);
+            write(planes)
+        };
+        scene.each_frame(FileType::Jpeg, Encoding::InOrder, encode, Ok)
+    }
+}
+
+pub fn write_y4m(scene: &mut Scene, rate: f64, out: &mut Writer) -> Result<()> {
+    let mut look = Look::of(scene)?;
+    // The format has no tag for the matrix, and its readers assume the oldest.
+    look.colors.matrix = None;
+    let ratio = |[num, den]: [u32; 2]| y4m::Ratio::new(num as usize, den as usize);
+    let ([width, height], [seconds, frames]) =
+        (look.size.map(|side| side as usize), png::fraction(rate));
+    let range = if look.colors.is_full_range {
+        "COLORRANGE=FULL"
+    } else {
+        "COLORRANGE=LIMITED"
+    };
+    let fault = |error| match error {
+        y4m::Error::IoError(error) => Error::File(error),
+        other => Error::invalid(other),
+    };
+    let mut encoder = y4m::encode(width, height, ratio([frames.into(), seconds.into()]))
+        .with_colorspace(y4m::Colorspace::C420jpeg)
+        .with_pixel_aspect(ratio(look.pixel_aspect))
+        .append_vendor_extension(y4m::VendorExtensionString::new(range.into()).map_err(fault)?)
+        .write_header(out)
+        .map_err(fault)?;
+    look.each_frame(scene, |planes| {
+        let (luma, chroma) = planes.split_at(width * height);
+        let (blue, red) = chroma.split_at(chroma.len() / 2);
+        encoder
+            .write_frame(&y4m::Frame::new([luma, blue, red], None))
+            .map_err(fault)
+    })
+}
 
 impl Container {
     pub fn of(extension: &str) -> Option<&'static Self> {
@@ -45,54 +175,40 @@ impl Container {
     }
 
     pub fn write(&self, scene: &mut Scene, rate: f64, path: &Path) -> Result<()> {
-        let [width, height] = scene.size;
-        picture::check_size([width, height, 1])?;
-        if width % 2 + height % 2 > 0 {
-            let warning = "a video's sides are even, so this one gains a black line";
-            (scene.listener)(Event::Warning(warning));
-        }
+        let (look, sound) = (Look::of(scene)?, Soundtrack::of(scene)?);
         let staged = output::stage(path, |_| Ok(()))?;
-        // Without the prefix, ffmpeg could take a name for an option or an address.
-        let mut file = OsString::from("file:");
-        file.push(staged.written_at());
-        let input = format!(
-            "-y -loglevel error -f rawvideo -pixel_format rgba -video_size {width}x{height} \
-             -framerate {rate} -i pipe:0"
+        let ([width, height], [worst, usual, best]) = (look.size, self.codecs.rate_factors);
+        let factor = scene
+            .pixels
+            .quality
+            .map_or(usual, |own| worst + (best - worst) * f64::from(own) / 100.0);
+        let arguments = Arguments::new("error").words(&format!(
+            "-f rawvideo -pixel_format yuv420p -video_size {width}x{height} -framerate {rate} -i pipe:0"
+        ));
+        let arguments = sound.add_to(arguments, self.codecs.sound, self.copies);
+        let options = format!(
+            "{} {} -crf {factor:.0} {}",
+            look.tags(),
+            self.codecs.video,
+            self.muxer
         );
-        let options = [&input, COLORS, self.codec, self.muxer];
-        let mut command = Command::new("ffmpeg");
-        command.args(options.into_iter().flat_map(str::split_whitespace));
-        let mut ffmpeg = match command.arg(file).stdin(Stdio::piped()).spawn() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                bail!("a video needs ffmpeg, which is not on the PATH; .gif and .apng do not")
-            }
-            started => {
-                started.map_err(|error| Error::from(error).at("start", "ffmpeg".as_ref()))?
-            }
-        };
-
-        let pipe = ffmpeg.stdin.take().expect("it is piped");
-        let feed = |_, picture: &Picture| Ok((&pipe).write_all(picture.words.bytes())?);
-        let fed = scene.each_frame(FileType::Jpeg, Encoding::InOrder, feed, Ok);
+        let (mut ffmpeg, mut pipe, _) = arguments
+            .words(&options)
+            .file(staged.written_at())
+            .start()?;
+        let mut has_broken = false;
+        let fed = look.each_frame(scene, |planes| {
+            Ok(pipe.write_all(planes).inspect_err(|_| has_broken = true)?)
+        });
         drop(pipe);
-        // A broken pipe means that ffmpeg has failed, and its status says more.
-        if fed
-            .as_ref()
-            .is_err_and(|error| !matches!(error, Error::File(_)))
-        {
-            _ = ffmpeg.kill();
-            ffmpeg.wait()?;
+        // A broken pipe means that ffmpeg has failed, and it says why.
+        if fed.is_err() && !has_broken {
             return fed;
         }
-        let status = ffmpeg.wait()?;
+        let finished = ffmpeg.finish();
         // Ctrl-C reaches ffmpeg too, which may be the first to stop.
         scene.check()?;
-        ensure!(
-            status.success(),
-            "ffmpeg could not write {} ({status})",
-            path.display()
-        );
-        fed.map_err(|error| error.at("feed", "ffmpeg".as_ref()))?;
+        finished.and(fed).map_err(|error| error.at("write", path))?;
         staged.commit()
     }
 }

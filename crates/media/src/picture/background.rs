@@ -3,8 +3,8 @@
 use std::str::FromStr;
 
 use rayon::prelude::*;
-use shadelane_ir::Stage;
-use shadelane_runtime::{Alpha, Format};
+
+use shadelane_runtime::{Alpha, Color, Format};
 
 use super::Picture;
 
@@ -19,10 +19,8 @@ impl FromStr for Background {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let from_hex = |digits: &str| {
-            let is_hex = digits.len() == 6 && digits.chars().all(|c| c.is_ascii_hexdigit());
-            let word = u32::from_str_radix(digits, 16).ok().filter(|_| is_hex)?;
-            let [_, levels @ ..] = word.to_be_bytes();
-            Some(levels.map(|level| f32::from(level) / 255.0))
+            let Color([r, g, b, a]) = format!("#{digits}").parse().ok()?;
+            (a == 1.0).then_some([r, g, b])
         };
         let from_numbers = || {
             let numbers = text.trim_start_matches("color:").split(',');
@@ -43,12 +41,17 @@ impl Background {
     /// What a file with no alpha has by default.
     pub const BLACK: Self = Self([0.0; 3]);
 
-    /// For a render, whose colours are straight in GLSL whatever the picture's layout says.
-    pub fn put_under_render(self, picture: &mut Picture, stage: Stage) {
-        match stage {
-            Stage::Fragment => self.put_under(picture, Alpha::Straight),
-            _ => self.put_under(picture, picture.layout.alpha),
-        }
+    /// For a render by a shader that gives such colours. Straight ones are stored as they are, whatever
+    /// the picture's layout says.
+    pub fn put_under_render(self, picture: &mut Picture, given: Alpha) {
+        self.put_under(
+            picture,
+            if given == Alpha::Straight {
+                given
+            } else {
+                picture.layout.alpha
+            },
+        );
     }
 
     /// Makes each pixel opaque. `alpha` says what the picture's colours are.

@@ -28,6 +28,7 @@ pub fn write(
     pixels: &[u8],
     size: [u32; 2],
     profile: Option<&[u8]>,
+    quality: Option<u8>,
     out: &mut impl Write,
 ) -> Result<()> {
     let [width, height] = size.map(|side| u16::try_from(side).ok());
@@ -42,7 +43,7 @@ pub fn write(
         .enumerate()
         .map(|(index, band)| {
             let (mut file, rows) = (Vec::new(), band.len() / (4 * columns));
-            let mut encoder = Encoder::new(&mut file, QUALITY);
+            let mut encoder = Encoder::new(&mut file, quality.unwrap_or(QUALITY));
             encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
             encoder.set_restart_interval(band_blocks as u16);
             if let (0, Some(profile)) = (index, profile) {
@@ -105,7 +106,7 @@ mod tests {
             let noise = |index: u32| (index.wrapping_mul(index) >> 15) as u8 & 63;
             let pixels: Vec<_> = (0..4 * width * height).map(noise).collect();
             let (mut joined, mut whole) = (Vec::new(), Vec::new());
-            write(&pixels, size, Some(&[7; 99]), &mut joined).unwrap();
+            write(&pixels, size, Some(&[7; 99]), None, &mut joined).unwrap();
             let encoder = Encoder::new(&mut whole, QUALITY);
             encoder
                 .encode(&pixels, width as u16, height as u16, ColorType::Rgba)

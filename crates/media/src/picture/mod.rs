@@ -1,6 +1,7 @@
 //! Pictures in memory.
 
 mod background;
+mod fit;
 mod image;
 mod jpeg;
 mod png_reader;
@@ -15,6 +16,7 @@ use crate::error::{ensure, refuse};
 use crate::extension;
 use crate::{Memory, Result};
 pub use background::Background;
+pub use fit::Fit;
 pub(crate) use write::{png_encoder, png_rows};
 
 const MAX_SIDE: u32 = 65_535;
@@ -57,6 +59,7 @@ impl FileType {
     /// The one that a path's extension names.
     pub fn of(path: &Path) -> Result<Self> {
         Ok(match extension(path).as_str() {
+            _ if crate::is_standard_stream(path) => Self::Png,
             "png" => Self::Png,
             "jpg" | "jpeg" => Self::Jpeg,
             "exr" => Self::Exr,

@@ -1,7 +1,7 @@
 //! Reads picture files.
 
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use image::metadata::Orientation;
@@ -22,15 +22,23 @@ const PROFILE_SPACE: std::ops::Range<usize> = 16..20;
 
 impl Picture {
     /// Reads a PNG, JPEG, EXR, WebP, TIFF, GIF, BMP, TGA, PNM or `.npy` file: upright, with four channels of the
-    /// file's own depth. Of an animation it reads the first frame.
+    /// file's own depth. Of an animation it reads the first frame. `-` is standard input.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let picture = match is_npy(path) {
             true => npy::read_picture(path),
+            false if crate::is_standard_stream(path) => decode_standard_input(),
             false => decode(path),
         };
         picture.map_err(|error| error.at("read", path))
     }
+}
+
+fn decode_standard_input() -> Result<Picture> {
+    const MOST_BYTES: u64 = 1 << 32;
+    let mut file = tempfile::NamedTempFile::new()?;
+    std::io::copy(&mut std::io::stdin().lock().take(MOST_BYTES), &mut file)?;
+    decode(file.path())
 }
 
 fn decode(path: &Path) -> Result<Picture> {

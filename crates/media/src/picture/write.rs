@@ -22,6 +22,16 @@ impl Picture {
 
     /// Writes the channels as they are, but over black in a JPEG. Layers go one under another.
     pub fn write(&self, file_type: FileType, out: &mut (impl Write + Seek)) -> Result<()> {
+        self.write_at_quality(file_type, None, out)
+    }
+
+    /// As [`Picture::write`], with a JPEG's quality from 1 to 100.
+    pub fn write_at_quality(
+        &self,
+        file_type: FileType,
+        quality: Option<u8>,
+        out: &mut (impl Write + Seek),
+    ) -> Result<()> {
         let format = file_type.holds(self.layout.format);
         let loses_alpha = file_type == FileType::Jpeg && self.layout.alpha == Alpha::Straight;
         if format != self.layout.format || loses_alpha {
@@ -34,7 +44,7 @@ impl Picture {
                 copy.layout.alpha = Alpha::Premultiplied;
             }
             copy.profile.clone_from(&self.profile);
-            return copy.write(file_type, out);
+            return copy.write_at_quality(file_type, quality, out);
         }
         let (width, height) = (self.layout.width, self.layout.height * self.layout.layers);
         let (bytes, profile) = (self.words.bytes(), self.profile.as_deref());
@@ -52,7 +62,7 @@ impl Picture {
                 writer.write_image_data(&png_rows(self)?)?;
                 writer.finish()?;
             }
-            FileType::Jpeg => jpeg::write(bytes, [width, height], profile, out)?,
+            FileType::Jpeg => jpeg::write(bytes, [width, height], profile, quality, out)?,
             FileType::Npy => npy::write_picture(self, ScalarKind::Float, out)?,
             FileType::WebP => {
                 with_profile(WebPEncoder::new_lossless(out), profile)

@@ -4,14 +4,14 @@ mod comparison;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fmt, fs};
 
 use rustc_hash::FxHashSet;
 use shadelane_runtime::{Format, Layout};
 
-use crate::drawing::Pattern;
 use crate::error::refuse;
-use crate::output::{make_folder_of, resolved};
+use crate::numbering::Pattern;
+use crate::output::resolved;
 use crate::{Destination, FileType, Identity, Picture, Result, Scene};
 pub use comparison::Comparison;
 
@@ -31,14 +31,41 @@ pub struct Snapshot {
 }
 
 /// How a snapshot test came out.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     /// The picture matches.
     Passed,
     /// The golden picture was written.
     Updated,
     /// It does not match, in this way.
-    Failed(String),
+    Failed(Failure),
+}
+
+/// Why a picture does not match. It displays as a sentence.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    message: String,
+    /// `None` if the golden picture is missing, or of another size or depth.
+    pub difference: Option<Difference>,
+}
+
+/// The figures of a [`Comparison`], and where its picture is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    /// How many pixels differ by more than the tolerance.
+    pub pixels: u64,
+    /// The largest difference, in levels.
+    pub largest: f32,
+    /// The first pixel that has it.
+    pub worst: [u32; 2],
+    /// The expected picture, the actual one and their difference, side by side.
+    pub picture: PathBuf,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
 }
 
 /// A frame's path, from a name with a place for its number.
@@ -90,6 +117,9 @@ impl Snapshot {
         is_animated: bool,
         output: Option<&Destination>,
     ) -> Result<()> {
+        if frames.end == u32::MAX {
+            refuse!("a snapshot of standard input needs its frames or its duration");
+        }
         let golden = |frame| self.of_frame(frame, is_animated).map(|own| own.golden);
         let mut existing = FxHashSet::default();
         for path in frames.clone().map(golden) {
@@ -162,7 +192,6 @@ impl Snapshot {
         let verdict = match self.fault(actual, golden, self.diff.as_ref().unwrap_or(&usual_diff))? {
             None => Verdict::Passed,
             Some(_) if self.update => {
-                make_folder_of(&self.golden)?;
                 actual.save(&self.golden)?;
                 Verdict::Updated
             }
@@ -179,9 +208,15 @@ impl Snapshot {
         actual: &Picture,
         golden: Option<&Picture>,
         diff: &Path,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Failure>> {
+        let unlike = |message| {
+            Ok(Some(Failure {
+                message,
+                difference: None,
+            }))
+        };
         let Some(golden) = golden else {
-            return Ok(Some("there is no such golden picture".to_owned()));
+            return unlike("there is no such golden picture".to_owned());
         };
         let shapes = [actual, golden].map(|own| {
             let Layout {
@@ -202,7 +237,7 @@ impl Snapshot {
                 };
                 format!("{width}x{height} at {} bits{floats}", format.words() * 8)
             });
-            return Ok(Some(format!("it is {theirs}, but the render is {ours}")));
+            return unlike(format!("it is {theirs}, but the render is {ours}"));
         }
         let comparison =
             Comparison::new(&actual.words, &golden.words, actual.layout, self.tolerance)?;
@@ -210,11 +245,56 @@ impl Snapshot {
             return Ok(None);
         }
         if !self.update {
-            let mut picture = Picture::blank(Layout::new(Format::Rgba8, shapes[0].0, shapes[0].1))?;
-            (picture.words.iter_mut().zip(comparison.picture())).for_each(|(to, from)| *to = from);
-            make_folder_of(diff)?;
-            picture.save(diff)?;
+            side_by_side([golden, actual], &comparison)?.save(diff)?;
         }
-        Ok(Some(format!("{comparison}; see {}", diff.display())))
+        let Comparison {
+            different,
+            largest,
+            worst,
+            ..
+        } = comparison;
+        Ok(Some(Failure {
+            message: format!("{comparison}; see {}", diff.display()),
+            difference: Some(Difference {
+                pixels: different,
+                largest,
+                worst,
+                picture: diff.to_owned(),
+            }),
+        }))
     }
+}
+
+/// Two pictures and their difference, or that alone if three would be too large.
+fn side_by_side(pictures: [&Picture; 2], comparison: &Comparison) -> Result<Picture> {
+    let Layout {
+        format,
+        width,
+        height,
+        layers,
+        ..
+    } = pictures[0].layout;
+    let blank =
+        |panels: u32| Picture::blank(Layout::new(Format::Rgba8, panels * width, height * layers));
+    let mut sheet = blank(3).or_else(|_| blank(1))?;
+    let (width, row) = (width as usize, sheet.layout.width as usize);
+    let mut paste = |left: usize, pixels: &mut dyn Iterator<Item = u32>| {
+        let places = sheet
+            .words
+            .chunks_mut(row)
+            .flat_map(|row| &mut row[left..][..width]);
+        places.zip(pixels).for_each(|(to, from)| *to = from);
+    };
+    for (left, picture) in (0..row - width).step_by(width).zip(pictures) {
+        let colors = picture
+            .words
+            .chunks_exact(format.words())
+            .map(|own| format.decode(|word| own[word as usize]));
+        paste(
+            left,
+            &mut colors.map(|color| Format::Rgba8.encode(color)[0]),
+        );
+    }
+    paste(row - width, &mut comparison.picture());
+    Ok(sheet)
 }

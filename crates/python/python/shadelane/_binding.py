@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._pictures import Picture, Texture, as_array, as_texels
+from ._pictures import Picture, Texture, as_array, as_texels, footage_in, is_hex, opened
 from ._values import Block, ReadBack, leaves, numbers
 from .errors import InputError
 
@@ -84,7 +84,7 @@ class Bound(NamedTuple):
 class Binding:
     """The inputs of one run. A picture that may overlap `target` is read from a copy."""
 
-    __slots__ = ("_bound", "_interface", "_target", "native", "profile", "size")
+    __slots__ = ("_bound", "_has_footage", "_interface", "_target", "native", "profile", "size")
 
     def __init__(
         self, interface: Interface, inputs: Mapping[str, Any], target: NDArray[Any] | None = None
@@ -94,6 +94,7 @@ class Binding:
         self.profile: bytes | None = None
         self._interface, self._target = interface, target
         self._bound: list[Bound] = []
+        self._has_footage = False
         for name, value in inputs.items():
             self._bind(name, value)
 
@@ -105,7 +106,9 @@ class Binding:
 
     def _bind(self, name: str, value: Any) -> None:
         interface = self._interface
-        if field := interface.uniforms.get(name):
+        if name in interface.uniforms and is_hex(value):
+            self.native.tint(name, value)
+        elif field := interface.uniforms.get(name):
             self.native.uniform(name, numbers(name, value, field))
         elif block := interface.blocks.get(name):
             self._bind_block(block, value)
@@ -150,13 +153,23 @@ class Binding:
             self.native.effect(name, child.native)
         elif is_color(value):
             self.native.color(name, [*value, 1.0][:4])
-        elif isinstance(value, Texture):
-            texels, is_premultiplied = self._texels(name, value.pixels, declared)
-            is_premultiplied |= value.premultiplied
-            self.native.picture(name, texels, value.sampler(), is_premultiplied, value.upright)
-        else:
+        elif isinstance(value, np.ndarray):
             texels, is_premultiplied = self._texels(name, value, declared)
-            self.native.picture(name, texels, (), is_premultiplied, True)
+            self.native.picture(name, texels, ((), None), is_premultiplied, True)
+        else:
+            texture = value if isinstance(value, Texture) else Texture(value)
+            self._bind_texture(name, texture, declared)
+
+    def _bind_texture(self, name: str, given: Texture, declared: _native.Resource | None) -> None:
+        texture = given if declared and declared.is_written else opened(given)
+        if footage := footage_in(texture):
+            if not self._has_footage and (size := footage.size()):
+                self.size, self._has_footage = size, True
+            self.native.footage(name, footage, texture.reading())
+        else:
+            texels, is_premultiplied = self._texels(name, texture.pixels, declared)
+            is_premultiplied |= texture.premultiplied
+            self.native.picture(name, texels, texture.reading(), is_premultiplied, texture.upright)
 
     def _texels(
         self, name: str, pixels: Any, declared: _native.Resource | None

@@ -17,6 +17,9 @@ class Fault(NamedTuple):
     example: tuple[int, ...]
     operands: list[str]
     result: str | None
+    # In a project, the pass and the frame in which it was first met.
+    pass_name: str | None = None
+    frame: int | None = None
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: `{self.expression}` {self.problem}"

@@ -4,13 +4,13 @@ import math
 import os
 import threading
 import warnings
+from typing import NamedTuple
 
 from . import _native
 from .errors import InputError, ShaderWarning
 
 TIME_LIMIT = 60.0
 STILL_FPS = 60.0
-ANIMATION_FPS = 30.0
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_native.after_fork)
@@ -23,6 +23,34 @@ def engine(
         raise InputError("threads must be 1 or more")
     is_main_thread = threading.current_thread() is threading.main_thread()
     return backend, threads or 0, math.inf if time_limit is None else time_limit, is_main_thread
+
+
+Blur = tuple[int | None, float]
+
+
+class Schedule(NamedTuple):
+    """An animation's frames and rate, and the frames over which `progress` runs."""
+
+    numbers: range
+    fps: float
+    transition: tuple[int, int]
+
+
+def schedule(
+    frames: int | range | None,
+    fps: float | None,
+    time: float,
+    lengths: tuple[float | None, float | None],
+    footage: list[_native.Footage],
+) -> Schedule:
+    """`lengths` is the duration and the overlap. What is None follows from the footage."""
+    numbers = frame_numbers(0 if frames is None else frames, fps)
+    span = (min(numbers[0], numbers[-1]), max(numbers[0], numbers[-1]) + 1) if numbers else (0, 0)
+    distinct = list(dict.fromkeys(footage))
+    ends, rate, transition = _native.plan(
+        distinct, None if frames is None else span, lengths, fps, time
+    )
+    return Schedule(range(*ends) if frames is None else numbers, rate, transition)
 
 
 def frame_numbers(frames: int | range, fps: float | None) -> range:

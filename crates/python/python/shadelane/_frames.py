@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterator
 from typing import Literal, NamedTuple
 
+from ._engine import Blur
 from ._pictures import Picture
 from .errors import InputError, ShaderWarning
 
@@ -16,6 +17,8 @@ class Film(NamedTuple):
     frames: tuple[int, int]
     is_deep: bool
     background: str | None
+    quality: int | None
+    blur: Blur
 
 
 class Frames(Iterator[Picture]):
@@ -26,7 +29,9 @@ class Frames(Iterator[Picture]):
         numbers: range,
         pictures: Generator[Picture, None, None],
         write: Callable[[Film], list[str]],
+        blur: Blur,
     ) -> None:
+        self._blur = blur
         self._numbers, self._pictures, self._write = numbers, pictures, write
 
     def __next__(self) -> Picture:
@@ -42,14 +47,19 @@ class Frames(Iterator[Picture]):
         *,
         depth: Literal[8, 16] = 8,
         background: str | None = None,
+        quality: int | None = None,
     ) -> None:
         """Writes all the frames, as `shadelane render --frames` does.
 
-        The path is a .gif, .apng, .mp4, .mov, .mkv or .webm, or has a place for the number, as in
-        "frame-%04d.png". `background` is "black", "white" or "#RRGGBB".
+        The path is a .gif, .apng, .mp4, .mov, .mkv, .webm or .y4m, a .wav for a project's sound, a
+        folder, or a name such as "frame-%04d.png". `background` is "black", "white" or "#RRGGBB".
+        `quality` is that of a JPEG or a video, from 1 to 100.
         """
         if self._numbers.step != 1 or not self._numbers:
             raise InputError(f"a file takes one frame or more in a row, not {self._numbers}")
         ends = self._numbers.start, self._numbers.stop
-        for warning in self._write(Film(os.fspath(path), ends, depth == 16, background)):
+        if quality is not None and not 1 <= quality <= 100:
+            raise InputError(f"quality is from 1 to 100, not {quality}")
+        film = Film(os.fspath(path), ends, depth == 16, background, quality, self._blur)
+        for warning in self._write(film):
             warnings.warn(warning, ShaderWarning, stacklevel=2)

@@ -1,13 +1,14 @@
 """Pictures as arrays of rows, columns and channels."""
 
 import os
-from dataclasses import KW_ONLY, dataclass
+import re
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._native import is_borrowable, read_picture, write_picture
+from ._native import Footage, is_borrowable, read_picture, write_picture
 from .errors import InputError
 
 if TYPE_CHECKING:
@@ -67,7 +68,9 @@ class Texture:
 
     By default it is filtered linearly and clamped, or in a Shadertoy mipmapped and repeated. The
     first row of an `upright` array is the top, which in GLSL is the largest y. Otherwise
-    `array[y, x]` is the texel at (x, y).
+    `array[y, x]` is the texel at (x, y). With `fit`, it is first scaled to the size of the frame.
+
+    `pixels` may also be the path of a video, a sound, a folder or numbered pictures.
     """
 
     pixels: Any
@@ -76,9 +79,28 @@ class Texture:
     _: KW_ONLY
     premultiplied: bool = False
     upright: bool = True
+    fit: Literal["fit", "contain", "cover", "stretch"] | None = None
 
-    def sampler(self) -> list[str]:
-        return [word for word in (self.filter, self.wrap) if word is not None]
+    def reading(self) -> tuple[list[str], str | None]:
+        return [word for word in (self.filter, self.wrap) if word is not None], self.fit
+
+
+def opened(value: Any) -> Any:
+    """Reads a picture file, or opens footage, once for all the frames."""
+    if isinstance(value, Texture):
+        return replace(value, pixels=opened(value.pixels))
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and not is_hex(value)):
+        return Footage.open(value) or Picture.read(value)
+    return value
+
+
+def is_hex(value: Any) -> bool:
+    return isinstance(value, str) and re.fullmatch("#[0-9a-fA-F]+", value) is not None
+
+
+def footage_in(value: Any) -> Footage | None:
+    pixels = value.pixels if isinstance(value, Texture) else value
+    return pixels if isinstance(pixels, Footage) else None
 
 
 def from_pillow(image: "Image.Image") -> NDArray[Any]:

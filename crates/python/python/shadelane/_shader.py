@@ -5,7 +5,6 @@ import os
 import struct
 import warnings
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 import numpy as np
@@ -14,10 +13,10 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._binding import Binding, Effect, Interface
 from ._debugging import Fault, Trace
-from ._engine import ANIMATION_FPS, STILL_FPS, TIME_LIMIT, engine, frame_numbers, warn_of_gaps
+from ._engine import STILL_FPS, TIME_LIMIT, Blur, engine, schedule, warn_of_gaps
 from ._frames import Film, Frames
 from ._function import Function
-from ._pictures import DEFAULT_SIZE, Picture, Texture, as_array, as_texels, blank
+from ._pictures import DEFAULT_SIZE, Picture, as_array, as_texels, blank, footage_in, opened
 from ._source import Recipe, Source
 from .errors import Diagnostic, InputError, ShaderWarning
 
@@ -45,6 +44,8 @@ class Options(TypedDict, total=False):
     half: bool
     # Whether it is functions alone, with no `main`.
     library: bool
+    # The pass to take from a project's file. By default it is the image.
+    pass_name: str
 
 
 class Shader(Effect):
@@ -95,6 +96,7 @@ class Shader(Effect):
             folders=tuple(os.fspath(folder) for folder in folders),
             half=options.get("half", False),
             is_library=options.get("library", False),
+            pass_name=options.get("pass_name"),
         )
         self._source, self._inputs = Source(recipe), {}
         warn_of(self.warnings, stacklevel=3)
@@ -166,21 +168,22 @@ class Shader(Effect):
         The size may also be given as `width=` and `height=`, or `size=`, where the shader has no
         input of that name. It defaults to that of `out`, or of the first input picture, or else to
         1280x720. `region` is the x, y, width and height of the only part to draw, which gets the
-        bits that it has in the whole picture.
+        bits that it has in the whole picture. `samples=` and `shutter=` are as for `frames`.
         """
         size = self._size(width, height, inputs)
         when, running = (time, fps, None), engine(backend, threads, time_limit)
-        return self._draw(size, inputs, when, dtype, out, region, premultiplied, running)
+        form = premultiplied, self._blur(inputs)
+        return self._draw(size, inputs, when, dtype, out, region, form, running)
 
     def frames(
         self,
-        frames: int | range,
+        frames: int | range | None = None,
         width: int | None = None,
         height: int | None = None,
         /,
         *,
         time: float = 0.0,
-        fps: float = ANIMATION_FPS,
+        fps: float | None = None,
         dtype: DTypeLike = np.uint8,
         premultiplied: bool = False,
         backend: str = "auto",
@@ -188,21 +191,27 @@ class Shader(Effect):
         time_limit: float | None = TIME_LIMIT,
         **inputs: Any,
     ) -> Frames:
-        """Draws frames one by one. Frame 0 is at `time`, and `progress` runs from 0 to 1."""
-        size, numbers = self._size(width, height, inputs), frame_numbers(frames, fps)
-        inputs = {name: decoded(value) for name, value in {**self._inputs, **inputs}.items()}
+        """Draws frames one by one. Frame 0 is at `time`, and `progress` runs from 0 to 1.
+
+        The size, the rate and the length default to those of the first video. Where the shader has
+        no input of its name, each of these is an option, as on the command line: `duration=` and
+        `overlap=` in seconds, `samples=` to antialias, and `shutter=` to blur motion.
+        """
+        size, form = self._size(width, height, inputs), (premultiplied, self._blur(inputs))
+        lengths = self._option("duration", inputs), self._option("overlap", inputs)
+        shader, footage = self._opened(inputs)
+        numbers, rate, transition = schedule(frames, fps, time, lengths, footage)
 
         def pictures() -> Generator[Picture, None, None]:
             for frame in numbers:
-                first, last = sorted((numbers[0], numbers[-1]))
-                when = (time, fps, (frame, first, last + 1))
+                when = (time, rate, (frame, *transition))
                 running = engine(backend, threads, time_limit)
-                yield self._draw(size, inputs, when, dtype, None, None, premultiplied, running)
+                yield shader._draw(size, {}, when, dtype, None, None, form, running)
 
         def write(film: Film) -> list[str]:
-            binding = Binding(self._source.main, inputs)
-            picture = size or binding.size or DEFAULT_SIZE, binding.profile, premultiplied
-            when = time, fps, (numbers.start, *film.frames)
+            binding = Binding(self._source.main, shader._inputs)
+            picture = size or binding.size or DEFAULT_SIZE, binding.profile, premultiplied, not size
+            when = time, rate, (numbers.start, *transition)
             running = engine(backend, threads, time_limit)
             gaps, said = binding.native.save_frames(film, picture, when, running)
             binding.write_back()
@@ -210,7 +219,7 @@ class Shader(Effect):
                 warn_of_gaps(gaps, stacklevel=3)
             return said
 
-        return Frames(numbers, pictures(), write)
+        return Frames(numbers, pictures(), write, form[1])
 
     def run(
         self,
@@ -302,6 +311,28 @@ class Shader(Effect):
         """What it costs on a GPU, as `shadelane compile --json` prints it."""
         return dict(json.loads(self._source.text.cost(gpu)))
 
+    def _option(self, name: str, inputs: dict[str, Any]) -> Any:
+        """Takes a keyword out of the inputs, unless the shader has an input of that name."""
+        if name not in inputs or self._source.main.declares(name):
+            return None
+        return inputs.pop(name)
+
+    def _blur(self, inputs: dict[str, Any]) -> Blur:
+        return self._option("samples", inputs), self._option("shutter", inputs) or 0.0
+
+    def _opened(self, inputs: Mapping[str, Any]) -> tuple[Self, list[_native.Footage]]:
+        """This shader with these inputs, and the files among them and its children's opened."""
+        interface, own, footage = self._source.main, {**self._inputs, **inputs}, []
+        for name, value in own.items():
+            declared = interface.pictures.get(name)
+            if isinstance(value, Shader):
+                own[name], inner = value._opened({})
+                footage += inner
+            elif name in interface.operands or (declared and declared.role != "separate sampler"):
+                own[name] = opened(value)
+                footage += filter(None, [footage_in(own[name])])
+        return self.bind(**own), footage
+
     def _subject(
         self, width: int | None, height: int | None, inputs: dict[str, Any]
     ) -> tuple[Binding, tuple[tuple[int, int], Sequence[int]]]:
@@ -345,7 +376,7 @@ class Shader(Effect):
         dtype: DTypeLike,
         out: NDArray[Any] | None,
         region: tuple[int, int, int, int] | None,
-        premultiplied: bool,
+        form: tuple[bool, Blur],
         running: tuple[str, int, float, bool],
     ) -> Picture:
         interface, inputs = self._source.main, {**self._inputs, **inputs}
@@ -364,7 +395,7 @@ class Shader(Effect):
         else:
             pixels = as_texels(given, is_image=True)
 
-        gaps = binding.native.render(pixels, ((x, y), size), when, premultiplied, running)
+        gaps = binding.native.render(pixels, ((x, y), size), when, form, running)
         binding.write_back()
         if interface.operands:
             gaps += [name for name in interface.operands if name not in inputs]
@@ -404,13 +435,6 @@ def bits(value: float) -> int:
     if isinstance(value, float | np.floating):
         return int.from_bytes(struct.pack("<f", value), "little")
     return int(value) & 0xFFFFFFFF
-
-
-def decoded(value: Any) -> Any:
-    """Reads a picture file once, for all the frames."""
-    if isinstance(value, Texture):
-        return replace(value, pixels=decoded(value.pixels))
-    return Picture.read(value) if isinstance(value, str | os.PathLike) else value
 
 
 def sksl(source: str, **options: Unpack[Options]) -> Shader:

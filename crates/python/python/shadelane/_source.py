@@ -25,6 +25,7 @@ class Recipe(NamedTuple):
     folders: tuple[str, ...]
     half: bool
     is_library: bool
+    pass_name: str | None
     included: tuple[tuple[tuple[str, str], tuple[str, str]], ...] = ()
 
 

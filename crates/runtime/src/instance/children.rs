@@ -100,6 +100,29 @@ impl<'a> Instance<'a> {
         }
     }
 
+    /// Follows the child effects that `path` starts with, and gives the last and the rest of the path.
+    pub fn owner_of<'p>(&mut self, path: &'p str) -> (&mut Instance<'a>, &'p str) {
+        match path.split_once('.') {
+            Some((child, rest)) if self.child_mut(child).is_ok() => self
+                .child_mut(child)
+                .expect("it was just found")
+                .owner_of(rest),
+            _ => (self, path),
+        }
+    }
+
+    /// As [`Instance::set_paint`], by a path such as `image.photo`. Unless the shader declares them,
+    /// `src` and `dst` are a colour filter's or blender's own inputs.
+    pub fn set_input(&mut self, path: &str, paint: impl Into<Paint<'a>>) -> Result<(), Error> {
+        let (owner, name) = self.owner_of(path);
+        let is_operand = !owner.operands.is_empty() && owner.child_index(name).is_err();
+        match name {
+            "src" if is_operand => owner.set_source(paint),
+            "dst" if is_operand => owner.set_destination(paint),
+            _ => owner.set_paint(name, paint),
+        }
+    }
+
     /// Sets what a rendered colour filter filters, or a rendered blender's source.
     pub fn set_source(&mut self, paint: impl Into<Paint<'a>>) -> Result<(), Error> {
         self.set_operand(0, "source", paint.into())

@@ -80,8 +80,8 @@ impl Instance<'_> {
         Some(smallvec::smallvec![value])
     }
 
-    /// The size of the picture that is bound to a sampler or child.
-    fn picture_size(&self, name: &str) -> Option<[f64; 4]> {
+    /// The size of the picture that is bound to a sampler or child: its three sides, and 0.
+    pub fn picture_size(&self, name: &str) -> Option<[f64; 4]> {
         let interface = self.interface();
         let mut textures = interface.textures.iter().zip(self.textures.iter());
         let mut children = interface.children.iter().zip(&self.children);

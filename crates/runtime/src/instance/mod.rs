@@ -24,7 +24,7 @@ use crate::error::require;
 use crate::kernel::{Launch, Shape};
 use crate::program::Access;
 use crate::texture::BoundTexture;
-use crate::{Buffer, Error, Program, SamplerState, Texture};
+use crate::{Alpha, Buffer, Error, Program, SamplerState, Texture};
 
 /// A shader with its uniforms, textures, buffers and children, ready to run any number of times.
 ///
@@ -102,6 +102,11 @@ impl<'a> Instance<'a> {
         Ok(instance)
     }
 
+    /// This variant of a shader, with the inputs of another instance.
+    pub fn with_inputs_of<'b>(&self, other: &Instance<'b>) -> Result<Instance<'b>, Error> {
+        other.for_variant(Arc::clone(&self.program))
+    }
+
     /// The uniforms, blocks, textures, children and varyings that the shader declares.
     pub fn interface(&self) -> &Interface {
         self.program.interface()
@@ -110,6 +115,25 @@ impl<'a> Instance<'a> {
     /// The kind of shader.
     pub fn stage(&self) -> Stage {
         self.program.stage()
+    }
+
+    /// Whether the shader has a `discard`.
+    pub fn may_discard(&self) -> bool {
+        let mut insts = self
+            .program
+            .module()
+            .functions
+            .iter()
+            .flat_map(|function| function.insts.iter());
+        insts.any(|inst| inst.op == shadelane_ir::Op::Discard)
+    }
+
+    /// What the colours are that the shader gives.
+    pub fn alpha(&self) -> Alpha {
+        match self.stage() == Stage::Fragment && !self.interface().is_premultiplied {
+            true => Alpha::Straight,
+            false => Alpha::Premultiplied,
+        }
     }
 
     /// The loose uniforms, each at the offset of its field.

@@ -269,7 +269,7 @@ impl<'a> Instance<'a> {
             texture,
             declared,
             access != Access::Unused,
-            self.interface().is_y_down,
+            self.interface(),
         )?;
         require!(
             bound.texels.is_writable() || access != Access::Written,

@@ -58,6 +58,12 @@ impl Instance<'_> {
         with_default_float_mode(|| self.write_uniform(name, values, convert))
     }
 
+    /// Sets a uniform of three or four floats to a colour, which is not premultiplied.
+    pub fn set_color(&mut self, name: &str, color: crate::Color) -> Result<(), Error> {
+        let rows = self.uniform(name).map_or(4, |field| field.rows.max(3));
+        self.set_uniform(name, &color.0[..rows as usize])
+    }
+
     /// Like [`Instance::set_uniform`], but each word is stored as it is.
     pub fn set_uniform_bits(&mut self, name: &str, words: &[u32]) -> Result<(), Error> {
         self.write_uniform(name, words, |_, word| Ok(word.into()))

@@ -24,7 +24,7 @@ use shadelane_ir::{Input, MemoryId, Module, Space, Stage, Value};
 use smallvec::SmallVec;
 
 use crate::texture::{BoundTexture, TextureShape};
-use crate::{Format, Program, SamplerState, TexelFormat};
+use crate::{Program, SamplerState, TexelFormat};
 use alias::Overlaps;
 use code::Code;
 use link::Linker;
@@ -33,7 +33,7 @@ use link::Linker;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     /// Each pixel of a picture. The flag says whether to divide colours by their alpha.
-    Picture(Format, bool),
+    Picture(picture::Form),
     /// A list of a draw's vertices. So many attributes and exports follow.
     Vertex {
         attributes: u32,
@@ -107,9 +107,7 @@ pub fn build(launch: &Launch) -> Module {
         shader,
     };
     match entry.linker.next_shape() {
-        Shape::Picture(format, unpremultiplies) => {
-            picture::build(&mut entry, format, unpremultiplies);
-        }
+        Shape::Picture(form) => picture::build(&mut entry, form),
         Shape::Vertex {
             attributes,
             exports,

@@ -14,29 +14,44 @@ pub const ORIGIN: u32 = 0;
 pub const ROW_STRIDE: u32 = 1;
 /// The whole picture's width and height, as floats.
 pub const SIZE: u32 = 2;
-pub const PARAMETERS: u32 = 4;
+/// Where in each pixel the shader runs, as floats.
+pub const POINT: u32 = 4;
+pub const PARAMETERS: u32 = 6;
+
+/// What decides the code around the shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Form {
+    pub format: Format,
+    pub unpremultiplies: bool,
+    /// Otherwise it runs at [`POINT`]. A constant lets neighbouring texels be loaded together.
+    pub is_centred: bool,
+}
 
 /// The pixel that an invocation draws.
 struct Pixel {
     pub position: [Value; 2],
     pub parameters: MemoryId,
     target: MemoryId,
-    format: Format,
+    form: Form,
 }
 
 impl Pixel {
     /// Takes a launch's first words: `len` parameters, which start with those above, and the target.
-    pub fn new(entry: &mut Entry, len: u32, format: Format) -> Self {
+    pub fn new(entry: &mut Entry, len: u32, form: Form) -> Self {
         Self {
             position: entry.position(),
             parameters: entry.parameters(len),
             target: entry.buffer("target", true),
-            format,
+            form,
         }
     }
 
     pub fn centre(&self, c: &Code, axis: u32) -> Value {
-        c.fadd(c.float_of(self.position[axis as usize]), 0.5)
+        let within = match self.form.is_centred {
+            true => c.constant(0.5),
+            false => c.load(self.parameters, POINT + axis),
+        };
+        c.fadd(c.float_of(self.position[axis as usize]), within)
     }
 
     /// The x or y of `gl_FragCoord`.
@@ -64,8 +79,8 @@ impl Pixel {
         let [x, y] = self.position;
         let [origin, stride] = [ORIGIN, ROW_STRIDE].map(|word| c.load(self.parameters, word));
         let row = c.iadd(origin, c.imul(y, stride));
-        let index = c.iadd(row, c.scaled(x, self.format.words() as u32));
-        let codec = Codec::new(c, self.format.texels(color_kind(shader)));
+        let index = c.iadd(row, c.scaled(x, self.form.format.words() as u32));
+        let codec = Codec::new(c, self.form.format.texels(color_kind(shader)));
         codec.store(self.target, index, color);
     }
 }
@@ -84,8 +99,8 @@ pub fn locate(variables: &[Varying], word: u32) -> Option<(usize, u32)> {
     })
 }
 
-pub(super) fn build(entry: &mut Entry, format: Format, unpremultiplies: bool) {
-    let pixel = Pixel::new(entry, PARAMETERS, format);
+pub(super) fn build(entry: &mut Entry, form: Form) {
+    let pixel = Pixel::new(entry, PARAMETERS, form);
     let (shader, main) = (entry.shader, entry.linker.shader());
     let operand_names: &[_] = match shader.stage {
         Stage::ColorFilter => &["source"],
@@ -109,8 +124,8 @@ pub(super) fn build(entry: &mut Entry, format: Format, unpremultiplies: bool) {
     let args: Vec<_> = shader.inputs.iter().map(input).collect();
     let results = c.call(main, &args, shader.outputs.len());
     let mut color = Pixel::color(c, shader, &results);
-    if unpremultiplies {
-        unpremultiply(c, &mut color, format);
+    if form.unpremultiplies {
+        unpremultiply(c, &mut color, form.format);
     }
     pixel.store(c, shader, &color);
 }

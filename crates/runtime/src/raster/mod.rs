@@ -16,7 +16,6 @@ mod prepare;
 mod setup;
 mod state;
 mod tile;
-mod widest;
 
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};

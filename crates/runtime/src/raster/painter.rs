@@ -13,9 +13,9 @@ use super::coverage::for_each_quad;
 use super::prepare::Prepared;
 use super::setup::Triangle;
 use super::tile::Plane;
-use super::widest::with_widest_isa;
 use crate::Error;
 use crate::kernel::fragment::QUADS;
+use crate::with_widest_isa;
 
 /// The queue is shaded once it has this many spans.
 const QUEUE: usize = 8 * QUADS;

@@ -6,7 +6,7 @@ use shadelane_ir::{Module, Stage};
 use crate::error::require;
 use crate::instance::stage_name;
 use crate::kernel::{self, Launch, Shape, picture};
-use crate::{Alpha, Error, Format, Instance, Layout, RowOrder, RunOptions, Target};
+use crate::{Alpha, Error, Instance, Layout, RowOrder, RunOptions, Target};
 
 /// A picture of this many pixels or fewer is drawn by the calling thread alone.
 const SMALL_PICTURE: usize = 64 * 64;
@@ -37,6 +37,8 @@ impl Canvas {
         parameters[picture::ROW_STRIDE as usize] = row_stride;
         parameters[picture::SIZE as usize] = (width as f32).to_bits();
         parameters[picture::SIZE as usize + 1] = (height as f32).to_bits();
+        let point = target.point.unwrap_or_default().map(f32::to_bits);
+        parameters[picture::POINT as usize..].copy_from_slice(&point);
         let x = left + clip.x..left + clip.x + clip.width;
         Self {
             job: Job { x, y, z: 0..1 },
@@ -55,7 +57,7 @@ impl Instance<'_> {
     fn render_once(&self, target: &Target, options: &RunOptions) -> Result<(), Error> {
         let Canvas { job, parameters } = Canvas::new(target, self.program().module());
         let words = [Words::ReadOnly(&parameters), Words::Writable(target.words)];
-        let mut launch = self.picture_launch(target.layout.format, target.layout.alpha, words)?;
+        let mut launch = self.picture_launch(&target.layout, target.point.is_none(), words)?;
         let mut budget = options.budget();
         let kernel = self
             .program()
@@ -88,14 +90,14 @@ impl Instance<'_> {
         match self.stage() {
             Stage::Compute { .. } => Ok(self.dispatch_launch(&[0; 3])),
             Stage::Vertex => Ok(self.full_batch_launch()),
-            _ => self.picture_launch(layout.format, layout.alpha, Default::default()),
+            _ => self.picture_launch(layout, true, Default::default()),
         }
     }
 
     fn picture_launch<'s>(
         &'s self,
-        format: Format,
-        alpha: Alpha,
+        layout: &Layout,
+        is_centred: bool,
         words: [Words<'s>; 2],
     ) -> Result<Launch<'s>, Error> {
         let stage = self.stage();
@@ -104,8 +106,13 @@ impl Instance<'_> {
             "{} cannot be rendered",
             stage_name(stage)
         );
-        let unpremultiplies = stage != Stage::Fragment && alpha == Alpha::Straight;
-        let mut launch = Launch::new(Shape::Picture(format, unpremultiplies), &words);
+        let form = picture::Form {
+            format: layout.format,
+            unpremultiplies: self.alpha() == Alpha::Premultiplied
+                && layout.alpha == Alpha::Straight,
+            is_centred,
+        };
+        let mut launch = Launch::new(Shape::Picture(form), &words);
         self.describe(&mut launch);
         self.describe_operands(&mut launch);
         Ok(launch)

@@ -164,8 +164,17 @@ impl<'a> BoundTexture<'a> {
         mut texture: Texture<'a>,
         declared: &interface::Texture,
         is_used: bool,
-        is_y_down: bool,
+        owner: &interface::Interface,
     ) -> Result<Self, Error> {
+        if owner.is_premultiplied
+            && texture.layout.alpha == Alpha::Straight
+            && texture.layout.layers == 1
+        {
+            texture = premultiplied(Texture {
+                levels: 1,
+                ..texture
+            })?;
+        }
         check_layers(&texture.layout, declared)?;
         let is_integer = declared.kind != ScalarKind::Float;
         require!(
@@ -184,7 +193,7 @@ impl<'a> BoundTexture<'a> {
         // A cube's faces are upside down in GLSL, so their top rows come first either way.
         let flips = texture.layout.rows == RowOrder::Picture
             && declared.dimension != Dimension::Cube
-            && !is_y_down;
+            && !owner.is_y_down;
         let mut format = texture.layout.format.texels(declared.kind);
         let qualifier = declared
             .format

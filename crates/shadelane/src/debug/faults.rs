@@ -15,6 +15,8 @@ pub struct Fault {
     /// The path of the child effect that it is in. Then `count` is of that effect's evaluations,
     /// and `example` is a point that it was evaluated at, or zero for a filter or blender.
     pub child: Option<String>,
+    /// When it was first met, if several frames or passes were searched.
+    pub occasion: Option<Occasion>,
     /// The name of the source.
     pub file: String,
     /// From 1.
@@ -35,12 +37,47 @@ pub struct Fault {
     pub result: Option<String>,
 }
 
+/// One draw among many.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Occasion {
+    /// The pass of a project.
+    pub pass: Option<String>,
+    /// What `iFrame` was.
+    pub frame: u64,
+    /// What `iTime` was.
+    pub seconds: f64,
+}
+
 /// All the faults of one run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Report {
     /// In source order: the shader's own, and then each child effect's.
     pub faults: Vec<Fault>,
+}
+
+impl Report {
+    /// Adds those faults of a later draw that are new.
+    pub fn add_later(&mut self, later: Report, occasion: &Occasion) {
+        fn key(own: &Fault) -> impl PartialEq {
+            (
+                &own.child,
+                &own.file,
+                own.line,
+                own.column,
+                &own.expression,
+                own.problem,
+            )
+        }
+        for fault in later.faults {
+            if self.faults.iter().all(|known| key(known) != key(&fault)) {
+                self.faults.push(Fault {
+                    occasion: Some(occasion.clone()),
+                    ..fault
+                });
+            }
+        }
+    }
 }
 
 /// Gathers the faults of any number of runs or draws of one shader.
@@ -159,6 +196,7 @@ impl Debugger {
             let words: Vec<_> = sources.text(hit.span).split_whitespace().collect();
             Fault {
                 child: None,
+                occasion: None,
                 file: place.map_or_else(String::new, |place| sources.file(place.file).name.clone()),
                 line: place.map_or(0, |place| place.line),
                 column: place.map_or(0, |place| place.column),

@@ -31,7 +31,7 @@ use shadelane_debug::instrument::{self, FaultFinder, Place, Recorder};
 use shadelane_ir::Module;
 use shadelane_runtime::Program;
 
-pub use faults::{Fault, FaultLog, Report};
+pub use faults::{Fault, FaultLog, Occasion, Report};
 pub use shadelane_debug::instrument::Problem;
 pub use shadelane_debug::{
     Event, Frame, MAX_EVENTS, MAX_JSON_BYTES, Player, Trace, TraceError, Variable,

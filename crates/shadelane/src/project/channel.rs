@@ -3,71 +3,123 @@
 use std::path::PathBuf;
 
 use crate::interface::{Convention, Dimension};
-use crate::{Buffer, Error, Format, Layout, RowOrder, Sampling, Texture};
+use crate::media::Picture;
+use crate::{Buffer, Error, Format, Layout, RowOrder, Sampler, Sampling, Texture};
 
 #[derive(Clone, Debug)]
 pub(super) struct Channel {
-    pub feed: Feed,
-    pub sampler_type: &'static str,
+    pub input: Input,
+    pub kind: Medium,
     pub sampling: Sampling,
     /// The site's `vflip`. `None` is upright.
     pub flips: Option<bool>,
     pub is_srgb: bool,
     /// Whether only the picture's red is kept.
     pub is_red: bool,
-    /// Whether it is a sound or a video, whose `iChannelTime` runs.
-    pub plays: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Feed {
-    Buffer(usize),
+pub(super) enum Input {
+    /// What the pass of this name drew.
+    Pass(String),
     /// One file, or a cube's six.
     Files(Vec<PathBuf>),
-    /// A keyboard, a video or the like, by the site's name for it.
+    /// A device or a stream, by the site's name for it.
     Live(String),
+    /// The caller has given a picture or footage.
+    Given,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Medium {
+    Texture,
+    Cube,
+    Volume,
+    Video,
+    Sound,
+    Keyboard,
+}
+
+impl Medium {
+    pub fn unusual_sampler(self) -> Option<&'static str> {
+        match self {
+            Self::Cube => Some("samplerCube"),
+            Self::Volume => Some("sampler3D"),
+            _ => None,
+        }
+    }
 }
 
 impl Channel {
-    pub fn new(feed: Feed) -> Self {
-        let is_cube = matches!(&feed, Feed::Files(faces) if faces.len() == 6);
-        let plays =
-            matches!(&feed, Feed::Live(kind) if kind == "video" || kind.starts_with("music"));
+    pub fn new(input: Input) -> Self {
+        let kind = match &input {
+            Input::Files(faces) if faces.len() == 6 => Medium::Cube,
+            Input::Pass(name) if name == super::sources::CUBE => Medium::Cube,
+            _ => Medium::Texture,
+        };
         Self {
-            feed,
-            sampler_type: if is_cube { "samplerCube" } else { "sampler2D" },
+            input,
+            kind,
             sampling: Sampling::default(),
             flips: None,
             is_srgb: false,
             is_red: false,
-            plays,
         }
     }
 
-    /// The site's defaults: a picture has mipmaps and repeats, and a buffer does neither.
-    pub fn convention(&self) -> Convention {
-        match self.feed {
-            Feed::Buffer(_) => Convention::Plain,
-            Feed::Files(_) | Feed::Live(_) => Convention::Shadertoy,
+    /// The pass that it reads, if it reads one.
+    pub fn pass(&self) -> Option<&str> {
+        match &self.input {
+            Input::Pass(name) => Some(name),
+            _ => None,
         }
+    }
+
+    /// Whether its `iChannelTime` runs.
+    pub fn plays(&self) -> bool {
+        matches!(self.kind, Medium::Video | Medium::Sound)
+    }
+
+    /// The site's defaults: a picture has mipmaps and repeats, and a buffer or a video does neither.
+    pub fn sampler(&self) -> Sampler {
+        let is_picture = self.pass().is_none() && !self.plays() && self.kind != Medium::Keyboard;
+        self.sampling.sampler(if is_picture {
+            Convention::Shadertoy
+        } else {
+            Convention::Plain
+        })
     }
 
     /// What the site has while no key is down, or no sound is heard.
-    pub fn at_rest(&self) -> Option<Result<Texture<'static>, Error>> {
-        let Feed::Live(kind) = &self.feed else {
-            return None;
-        };
+    pub fn at_rest(&self) -> Option<(Vec<u32>, Layout)> {
         // A sound's rows are its spectrum and its wave.
-        let (width, rows) = match kind.as_str() {
-            "keyboard" => (256, &[0, 0, 0][..]),
-            "music" | "musicstream" | "mic" => (512, &[0, 128][..]),
+        let (width, rows) = match self.kind {
+            Medium::Keyboard => (256, &[0, 0, 0][..]),
+            Medium::Sound => (512, &[0, 128][..]),
             _ => return None,
         };
         let row = |&red| std::iter::repeat_n(u32::from_le_bytes([red, 0, 0, 255]), width as usize);
-        let texels = Buffer::owned(rows.iter().flat_map(row).collect());
         let layout = Layout::new(Format::Rgba8, width, rows.len() as u32);
-        let texture = Texture::from_buffer(texels, layout.with_rows(RowOrder::Coordinate));
-        Some(texture.map(|texture| texture.with_sampler(self.sampling.sampler(Convention::Plain))))
+        Some((
+            rows.iter().flat_map(row).collect(),
+            layout.with_rows(RowOrder::Coordinate),
+        ))
+    }
+
+    /// A frame of footage as this channel reads it. It is copied only if it must be converted.
+    pub fn frame<'a>(&self, picture: &'a Picture) -> Result<Texture<'a>, Error> {
+        if self.is_srgb {
+            return self.texture(picture.words.to_vec(), picture.layout, Dimension::D2);
+        }
+        let rows = if self.flips == Some(false) {
+            RowOrder::Coordinate
+        } else {
+            picture.layout.rows
+        };
+        Ok(
+            Texture::new(&picture.words, picture.layout.with_rows(rows))?
+                .with_sampler(self.sampler()),
+        )
     }
 
     /// A picture as this channel reads it. A cube or volume is a column of squares.
@@ -105,7 +157,7 @@ impl Channel {
             _ => {}
         }
         let texture = Texture::from_buffer(Buffer::owned(words), layout)?;
-        Ok(texture.with_sampler(self.sampling.sampler(self.convention())))
+        Ok(texture.with_sampler(self.sampler()))
     }
 }
 

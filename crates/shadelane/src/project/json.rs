@@ -5,15 +5,18 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Channel, Code, Draft, Feed, IMAGE, pass_index};
+use super::CHANNELS;
+use super::channel::{self, Channel, Medium};
+use super::sources::{BUFFERS, CUBE, Code, IMAGE, PassSource, Role, SOUND, Sources, site_pass};
 use crate::files::folder_of;
 
-/// What the site calls Buffers A to D, in its API and in its export.
-const BUFFER_IDS: [[&str; 2]; IMAGE] = [
+/// What the site calls Buffers A to D and Cube A, in its API and in its export.
+const BUFFER_IDS: [[&str; 2]; 5] = [
     ["257", "4dXGR8"],
     ["258", "XsXGR8"],
     ["259", "4sXGR8"],
     ["260", "XdfGR8"],
+    ["41", "4dX3Rr"],
 ];
 
 /// The same for the four grey textures, which its player loads with one channel.
@@ -57,59 +60,65 @@ struct Output {
     id: Value,
 }
 
-pub(super) fn read(text: &str, path: &Path) -> Result<Draft, String> {
+pub(super) fn read(text: &str, path: &Path) -> Result<Sources, String> {
     let root: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
     let root = with_lower_case_keys(root);
     let passes = Vec::<RenderPass>::deserialize(render_passes(&root)?);
     let passes = passes.map_err(|error| format!("in `renderpass`: {error}"))?;
 
-    let mut draft = Draft::default();
-    let code = |pass: &RenderPass, name: &str| Code {
-        name: format!("{} ({name})", path.display()),
-        text: pass.code.clone(),
-    };
-    let mut placed: Vec<(usize, &RenderPass)> = Vec::new();
+    let mut sources = Sources::default();
+    let mut placed: Vec<(&str, &RenderPass)> = Vec::new();
     for pass in &passes {
-        let is_free = |index: &usize| placed.iter().all(|(taken, _)| taken != index);
-        let index = match pass.kind.as_str() {
+        let is_free = |name: &&str| placed.iter().all(|(taken, _)| taken != name);
+        let name = match pass.kind.as_str() {
             "common" => {
-                draft.common = Some(code(pass, "common"));
+                sources.common = Some(Code::within(path, "common", pass.code.clone()));
                 continue;
             }
-            "sound" => {
-                draft.notes.push("the sound pass is not run".to_owned());
-                continue;
-            }
+            "sound" => Some(SOUND),
+            "cubemap" => Some(CUBE),
             "image" => Some(IMAGE),
-            "" => pass_index(&pass.name).or(Some(IMAGE)),
+            "" => site_pass(&pass.name).or(Some(IMAGE)),
             "buffer" => (pass.outputs.first())
                 .and_then(|output| known_buffer(&output.id))
-                .or_else(|| pass_index(&pass.name))
-                .or_else(|| (0..IMAGE).find(is_free)),
+                .or_else(|| site_pass(&pass.name))
+                .filter(|name| BUFFERS.contains(name))
+                .or_else(|| BUFFERS.into_iter().find(is_free)),
             other => return Err(format!("a `{other}` pass is not supported")),
         };
-        let index = index.filter(is_free);
-        let index = index.ok_or_else(|| format!("the pass `{}` is one too many", pass.name))?;
-        placed.push((index, pass));
+        let name = name.filter(is_free);
+        placed.push((
+            name.ok_or_else(|| format!("the pass `{}` is one too many", pass.name))?,
+            pass,
+        ));
     }
-
     let buffer_of = |id: &Value| {
         let draws = |pass: &RenderPass| pass.outputs.iter().any(|output| output.id == *id);
-        let drawer = (placed.iter()).find(|(index, pass)| *index != IMAGE && draws(pass));
-        drawer.map(|(index, _)| *index).or_else(|| known_buffer(id))
+        let drawer = placed
+            .iter()
+            .find(|(name, pass)| ![IMAGE, SOUND].contains(name) && draws(pass));
+        drawer.map(|(name, _)| *name).or_else(|| known_buffer(id))
     };
-    for &(index, pass) in &placed {
-        let name = super::PASSES[index];
-        let mut channels = [const { None }; 4];
+    for &(name, pass) in &placed {
+        let mut source = PassSource::new(name, Code::within(path, name, pass.code.clone()));
         for input in &pass.inputs {
             let fault = |why| format!("channel {} of {name}: {why}", input.channel);
-            let slot = channels.get_mut(input.channel);
-            let slot = slot.ok_or_else(|| fault("the channels are 0 to 3".to_owned()))?;
-            *slot = Some(channel(input, buffer_of(&input.id), folder_of(path)).map_err(fault)?);
+            let slot = CHANNELS
+                .get(input.channel)
+                .ok_or_else(|| fault("the channels are 0 to 3".to_owned()))?;
+            source.set_channel(
+                slot,
+                channel(input, buffer_of(&input.id), folder_of(path)).map_err(fault)?,
+            );
         }
-        draft.passes.push((index, code(pass, name), channels));
+        sources.passes.push(source);
     }
-    Ok(draft)
+    sources.passes.sort_by_key(|pass| {
+        [Role::Cube, Role::Image, Role::Sound]
+            .iter()
+            .position(|&own| own == pass.role)
+    });
+    Ok(sources)
 }
 
 /// The site, and the tools that save from it, differ in the case of their keys.
@@ -142,31 +151,45 @@ fn spelled(value: &Value) -> String {
     (value.as_str()).map_or_else(|| value.to_string(), str::to_owned)
 }
 
-fn known_buffer(id: &Value) -> Option<usize> {
+fn known_buffer(id: &Value) -> Option<&'static str> {
     let id = spelled(id);
-    BUFFER_IDS.iter().position(|ids| ids.contains(&&*id))
+    let mut known = BUFFERS.into_iter().chain([CUBE]).zip(BUFFER_IDS);
+    known
+        .find(|(_, ids)| ids.contains(&&*id))
+        .map(|(name, _)| name)
 }
 
-fn channel(input: &Input, buffer: Option<usize>, folder: &Path) -> Result<Channel, String> {
+fn channel(input: &Input, buffer: Option<&str>, folder: &Path) -> Result<Channel, String> {
     let kind = input.kind.as_ref().or(input.ctype.as_ref());
     let kind = kind.map_or("texture", String::as_str);
     let address = input.filepath.as_ref().or(input.src.as_ref());
     let file = |face| media_file(address.map_or("", String::as_str), face, folder);
-    let mut channel = Channel::new(match kind {
-        "buffer" => Feed::Buffer(buffer.ok_or("no pass draws that buffer")?),
-        "texture" => Feed::Files(vec![file(0)?]),
-        "cubemap" => Feed::Files((0..6).map(file).collect::<Result<_, _>>()?),
-        other => Feed::Live(other.to_owned()),
+    let mut channel = Channel::new(match (kind, buffer) {
+        ("buffer", _) | ("cubemap", Some(CUBE)) => {
+            channel::Input::Pass(buffer.ok_or("no pass draws that buffer")?.to_owned())
+        }
+        ("cubemap", _) => channel::Input::Files((0..6).map(file).collect::<Result<_, _>>()?),
+        ("texture", _) => channel::Input::Files(vec![file(0)?]),
+        ("volume" | "video" | "music", _) if file(0).is_ok() => {
+            channel::Input::Files(vec![file(0)?])
+        }
+        (other, _) => channel::Input::Live(other.to_owned()),
     });
-    if kind == "volume" {
-        channel.sampler_type = "sampler3D";
-    }
+    channel.kind = match kind {
+        "volume" => Medium::Volume,
+        "video" | "webcam" => Medium::Video,
+        "music" | "musicstream" | "mic" => Medium::Sound,
+        "keyboard" => Medium::Keyboard,
+        _ => channel.kind,
+    };
     let setting = |name| input.sampler.get(name).map(spelled);
     for word in ["filter", "wrap"].into_iter().filter_map(setting) {
         let word = if word == "none" { "nearest" } else { &word };
         channel.sampling = (channel.sampling.with(word)).map_err(|error| error.to_string())?;
     }
-    channel.flips = setting("vflip").map(|vflip| vflip == "true");
+    channel.flips = setting("vflip")
+        .map(|vflip| vflip == "true")
+        .filter(|_| !matches!(channel.kind, Medium::Sound | Medium::Keyboard));
     channel.is_red = kind == "texture" && GREY_IDS.as_flattened().contains(&&*spelled(&input.id));
     channel.is_srgb = setting("srgb").is_some_and(|srgb| srgb == "true");
     Ok(channel)

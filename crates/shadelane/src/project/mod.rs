@@ -1,6 +1,7 @@
-//! Shadertoys of several passes: Common, Buffers A to D, and Image.
+//! Shadertoys of several passes: Common, Buffers A to D, Cube A, Image and Sound.
 //!
-//! A [`Project`] is read from the site's JSON or from a TOML file, and a [`Player`] runs it.
+//! A [`Project`] is read from the site's JSON, from a TOML file, or from a lone shader that its host
+//! would give buffers or inputs. A [`Player`] runs it.
 //!
 //! ```
 //! use shadelane::project::{Player, Project};
@@ -25,57 +26,46 @@
 //! ```
 
 mod channel;
+#[cfg(feature = "debug")]
+mod faults;
+mod files;
+mod hosted;
 mod json;
 mod player;
-#[cfg(feature = "media")]
+mod playing;
 mod scene;
+mod site_media;
+mod sources;
+mod stand_ins;
 mod toml;
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::files::{self, Includes};
 use shadelane_front::hosts::CHANNELS;
 
 use crate::files::has_extension;
-use crate::{CompileOptions, Diagnostics, Kind, Language, Shader, Source};
-use channel::{Channel, Feed};
+use crate::{CompileOptions, Diagnostics, Shader};
 pub use player::Player;
+pub use sources::Sources;
+use sources::{PassSource, Role};
 
-/// The passes, in their usual order. All but the last draw a buffer.
-const PASSES: [&str; 5] = ["buffer_a", "buffer_b", "buffer_c", "buffer_d", "image"];
-const IMAGE: usize = PASSES.len() - 1;
-
-/// A compiled multipass Shadertoy.
+/// A compiled shader of several passes.
 #[derive(Clone, Debug)]
 pub struct Project {
-    /// In the order that they run, so the image comes last.
+    sources: Arc<Sources>,
+    /// Those that draw, in the order that they run.
     passes: Vec<Pass>,
-    uniforms: Vec<(String, Vec<f64>)>,
+    /// A fault in it need not stop the picture.
+    sound: Option<Pass>,
     notes: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
 struct Pass {
-    /// Its place in [`PASSES`].
-    index: usize,
+    source: PassSource,
     shader: Shader,
-    channels: [Option<Channel>; 4],
-}
-
-/// A project as its file has it.
-#[derive(Default)]
-struct Draft {
-    common: Option<Code>,
-    /// Each with its place in [`PASSES`]. The buffers run in this order.
-    passes: Vec<(usize, Code, [Option<Channel>; 4])>,
-    uniforms: Vec<(String, Vec<f64>)>,
-    notes: Vec<String>,
-}
-
-struct Code {
-    name: String,
-    text: String,
 }
 
 /// Why a project could not be loaded.
@@ -104,102 +94,69 @@ pub fn is_project(path: &Path) -> bool {
 }
 
 impl Project {
-    /// Reads and compiles a `.json` or `.toml` file. Of `options`, the language and stage are
-    /// ignored, and by default `#include` may read the project's folder.
+    /// Reads and compiles a `.json` or `.toml` file, or a shader. Of `options`, the language and stage
+    /// are ignored, and by default `#include` may read the project's folder.
     pub fn load(path: &Path, options: &CompileOptions) -> Result<Self, LoadError> {
-        let text = files::read_text(path).map_err(|error| LoadError::File(error.to_string()))?;
-        let read = match has_extension(path, "json") {
-            true => json::read,
-            false => toml::read,
-        };
-        Self::compile(read, &text, path, options)
+        Self::compile(Sources::load(path)?, options)
     }
 
     /// Compiles the site's JSON. Its pictures are looked for beside `path`.
     pub fn from_json(text: &str, path: &Path) -> Result<Self, LoadError> {
-        Self::compile(json::read, text, path, &CompileOptions::default())
+        Self::compile(
+            Sources::read(json::read, text, path)?,
+            &CompileOptions::default(),
+        )
     }
 
     /// Compiles a project file. The files that it names are relative to `path`.
     pub fn from_toml(text: &str, path: &Path) -> Result<Self, LoadError> {
-        Self::compile(toml::read, text, path, &CompileOptions::default())
+        Self::compile(
+            Sources::read(toml::read, text, path)?,
+            &CompileOptions::default(),
+        )
     }
 
-    /// The name and shader of each pass, in the order that they run.
-    pub fn passes(&self) -> impl Iterator<Item = (&'static str, &Shader)> {
-        (self.passes.iter()).map(|pass| (PASSES[pass.index], &pass.shader))
+    /// Compiles each pass, with `options` as for [`Project::load`].
+    pub fn compile(sources: Sources, options: &CompileOptions) -> Result<Self, LoadError> {
+        let (mut passes, mut sound, mut notes) = (Vec::new(), None, Vec::new());
+        for source in &sources.passes {
+            let compiled = sources.with_source(source, options, Shader::compile);
+            let pass = compiled.map(|shader| Pass {
+                source: source.clone(),
+                shader,
+            });
+            match (source.role, pass) {
+                (Role::Sound, Ok(pass)) => sound = Some(pass),
+                (Role::Sound, Err(errors)) if sources.passes.len() > 1 => {
+                    notes.push(format!(
+                        "the sound pass is left out, since it does not compile:\n{errors}"
+                    ));
+                }
+                (_, pass) => passes.push(pass.map_err(LoadError::Compile)?),
+            }
+        }
+        Ok(Self {
+            sources: Arc::new(sources),
+            passes,
+            sound,
+            notes,
+        })
     }
 
-    /// What was left out, such as a sound pass.
+    /// The name and shader of each pass that draws, in the order that they run.
+    pub fn passes(&self) -> impl Iterator<Item = (&str, &Shader)> {
+        self.passes
+            .iter()
+            .map(|pass| (pass.source.name.as_str(), &pass.shader))
+    }
+
+    /// What it was compiled from.
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    /// What was left out.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
-
-    fn compile(
-        read: fn(&str, &Path) -> Result<Draft, String>,
-        text: &str,
-        path: &Path,
-        options: &CompileOptions,
-    ) -> Result<Self, LoadError> {
-        let fault = |why: String| LoadError::File(format!("{}: {why}", path.display()));
-        let mut draft = read(text.trim_start_matches('\u{feff}'), path).map_err(fault)?;
-        draft.passes.sort_by_key(|pass| pass.0 == IMAGE);
-        if draft.passes.last().is_none_or(|pass| pass.0 != IMAGE) {
-            return Err(fault("the project has no image pass".to_owned()));
-        }
-        let includes = Includes {
-            shader: Some(path),
-            folders: &[],
-        };
-        let include = |wanted: &str, includer: &str| includes.find(wanted, includer);
-        let mut passes = Vec::new();
-        for (index, code, channels) in draft.passes {
-            let samplers = unusual_samplers(&channels);
-            let mut preludes = vec![Source::new("<channels>", &samplers)];
-            preludes.extend(draft.common.as_ref().map(Code::source));
-            let options = CompileOptions {
-                language: Language::Glsl,
-                stage: Some(Kind::Fragment),
-                include: options.include.or(Some(&include)),
-                preludes: &preludes,
-                keeps_alpha: index != IMAGE,
-                ..*options
-            };
-            let shader = Shader::compile(&[code.source()], &options).map_err(LoadError::Compile)?;
-            passes.push(Pass {
-                index,
-                shader,
-                channels,
-            });
-        }
-        Ok(Self {
-            passes,
-            uniforms: draft.uniforms,
-            notes: draft.notes,
-        })
-    }
-}
-
-/// Declares the channels that are not the usual `sampler2D`.
-fn unusual_samplers(channels: &[Option<Channel>; 4]) -> String {
-    let declared = channels.iter().zip(CHANNELS).filter_map(|(channel, name)| {
-        let sampler_type = channel.as_ref()?.sampler_type;
-        (sampler_type != "sampler2D").then(|| format!("uniform highp {sampler_type} {name};\n"))
-    });
-    declared.collect()
-}
-
-impl Code {
-    fn source(&self) -> Source<'_> {
-        Source::new(&self.name, &self.text)
-    }
-}
-
-/// The place in [`PASSES`] of a name such as `buffer_a`, `BufferA` or `Buf A`.
-fn pass_index(name: &str) -> Option<usize> {
-    let plain = |name: &str| {
-        let letters = name.to_ascii_lowercase().replace([' ', '_'], "");
-        letters.replace("buffer", "buf")
-    };
-    PASSES.iter().position(|own| plain(own) == plain(name))
 }

@@ -1,14 +1,17 @@
 //! Runs a project's passes, frame after frame.
 
-use std::path::Path;
+use std::sync::Arc;
 
-use shadelane_ir::interface::Dimension;
+use shadelane_front::hosts::table::{FACE_UNIFORM, SOUND_SIDE};
 use shadelane_runtime::Allowance;
 
-use super::{CHANNELS, Channel, Feed, IMAGE, PASSES, Pass, Project, pass_index};
+use super::channel::{Channel, Input};
+use super::playing::{CUBE_SIDE, Playing};
+use super::sources::{Role, Setting, Sources, is_same_pass, site_pass};
+use super::{CHANNELS, Project};
+use crate::media::{Feed, Sample};
 use crate::{
-    Error, Format, Instance, Layout, Moment, RowOrder, RunOptions, Sampling, Target, Texture,
-    Timeline,
+    Color, Error, Format, Instance, Layout, Moment, RunOptions, Sampling, Target, Texture, Timeline,
 };
 
 /// The most pixels in a buffer, which takes 32 bytes for each.
@@ -20,23 +23,33 @@ const MAX_BUFFER_PIXELS: u64 = 1 << 26;
 /// drawn there: this frame's if that pass runs earlier, and otherwise the frame before's.
 #[derive(Clone, Debug)]
 pub struct Player {
-    passes: Vec<Playing>,
-    layout: Layout,
+    sources: Arc<Sources>,
+    pub(super) passes: Vec<Playing>,
+    size: [u32; 2],
     timeline: Timeline,
-    /// What each buffer last drew; empty until then.
-    buffers: [Vec<u32>; IMAGE],
     steps_per_frame: u32,
     /// How many steps the buffers have been drawn for.
     drawn: u64,
+    /// The delay and the point of the last of those.
+    last_sample: (f64, Option<[f32; 2]>),
+    /// The pass that [`Player::frame`] gives, and its face.
+    shown: (usize, u32),
+    variant: Option<Instance<'static>>,
 }
 
-#[derive(Clone, Debug)]
-struct Playing {
-    pass: Pass,
-    /// With all but the buffers bound, so that pictures get their mipmaps once.
-    instance: Instance<'static>,
-    /// Where its buffer is drawn next.
-    spare: Vec<u32>,
+/// One draw of a buffer, or of a cube's face.
+pub(super) struct Draw<'a> {
+    pub place: usize,
+    pub face: u32,
+    pub moment: Moment,
+    pub instance: &'a Instance<'a>,
+    pub target: &'a Target<'a>,
+}
+
+pub(super) type Painter<'p> = &'p mut dyn FnMut(&Draw, &RunOptions) -> Result<(), Error>;
+
+fn render(draw: &Draw, options: &RunOptions) -> Result<(), Error> {
+    draw.instance.render(draw.target, options)
 }
 
 impl Player {
@@ -48,33 +61,54 @@ impl Player {
                 "buffers of {width}x{height} are past the limit of {MAX_BUFFER_PIXELS} pixels"
             )));
         }
-        let playing = |pass: &Pass| Playing {
-            pass: pass.clone(),
-            instance: pass.shader.instance(),
-            spare: Vec::new(),
-        };
+        let passes = project
+            .passes
+            .iter()
+            .chain(&project.sound)
+            .map(Playing::new);
         let mut player = Self {
-            passes: project.passes.iter().map(playing).collect(),
-            layout: Layout::new(Format::Rgba32, width, height).with_rows(RowOrder::Coordinate),
+            sources: project.sources.clone(),
+            passes: passes.collect::<Result<_, _>>()?,
+            size,
             timeline,
-            buffers: Default::default(),
             steps_per_frame: 1,
             drawn: 0,
+            last_sample: (0.0, None),
+            shown: (0, 0),
+            variant: None,
         };
-        (player.passes.iter_mut()).try_for_each(Playing::bind_inputs_at_rest)?;
-        for (name, values) in &project.uniforms {
-            player.set_uniform(name, values)?;
+        player.show_pass(None)?;
+        for (name, setting) in &project.sources.uniforms {
+            player.set(name, setting)?;
         }
         Ok(player)
     }
 
     /// Sets a uniform in each pass that has it, or in one pass if named as in `buffer_a.speed`.
     pub fn set_uniform(&mut self, path: &str, values: &[f64]) -> Result<(), Error> {
+        self.set(path, &Setting::Numbers(values.to_vec()))
+    }
+
+    /// As [`Player::set_uniform`], with a colour.
+    pub fn set_color(&mut self, path: &str, color: Color) -> Result<(), Error> {
+        self.set(path, &Setting::Color(color))
+    }
+
+    fn set(&mut self, path: &str, setting: &Setting) -> Result<(), Error> {
         let (name, mut passes) = self.select(path)?;
-        if passes.iter().any(|p| p.instance.uniform(name).is_some()) {
-            passes.retain(|playing| playing.instance.uniform(name).is_some());
+        if passes
+            .iter()
+            .any(|own| own.instance.uniform(name).is_some())
+        {
+            passes.retain(|own| own.instance.uniform(name).is_some());
         }
-        (passes.into_iter()).try_for_each(|playing| playing.instance.set_uniform(name, values))
+        passes
+            .into_iter()
+            .try_for_each(|own| setting.apply(&mut own.instance, name))?;
+        if !self.has_feedback() {
+            self.drawn = 0;
+        }
+        Ok(())
     }
 
     /// Puts a picture in place of what a channel reads. `buffer_a.iChannel0` names one pass's, and
@@ -87,94 +121,132 @@ impl Player {
         layout: Layout,
         sampling: Sampling,
     ) -> Result<(), Error> {
+        let (name, channels) = self.replace_channels(path, sampling)?;
+        channels
+            .into_iter()
+            .try_for_each(|(playing, channel)| playing.give(name, channel, words.to_vec(), layout))
+    }
+
+    /// As [`Player::set_picture`], with a video, a sound or a run of pictures. The feed's name is the path.
+    pub fn set_feed(&mut self, feed: &Feed, sampling: Sampling) -> Result<(), Error> {
+        let (name, channels) = self.replace_channels(&feed.name, sampling)?;
+        for (playing, channel) in channels {
+            let mut own = feed.clone();
+            own.name = name.to_owned();
+            playing.play(channel, own);
+        }
+        Ok(())
+    }
+
+    fn replace_channels<'p>(
+        &mut self,
+        path: &'p str,
+        sampling: Sampling,
+    ) -> Result<(&'p str, Vec<(&mut Playing, Channel)>), Error> {
         let (name, mut passes) = self.select(path)?;
-        let slot = CHANNELS.iter().position(|&channel| channel == name);
-        let slot = slot.ok_or_else(|| {
-            Error::Input(format!("`{path}` is not one of iChannel0 to iChannel3"))
-        })?;
+        passes.retain(|own| own.declared(name).is_some());
+        if passes.is_empty() {
+            return Err(Error::Input(format!(
+                "`{path}` is not one of {} to {}, nor any other sampler",
+                CHANNELS[0], CHANNELS[3]
+            )));
+        }
         if name == path {
-            passes.retain(|playing| playing.buffer_at(slot).is_none());
+            passes.retain(|own| {
+                own.pass
+                    .source
+                    .channel(name)
+                    .and_then(Channel::pass)
+                    .is_none()
+            });
         }
         if passes.is_empty() {
             return Err(Error::Input(format!(
                 "each pass reads a buffer as `{name}`; name one, as in `image.{name}`"
             )));
         }
-        for playing in passes {
-            let own = playing.pass.channels[slot].take();
-            let mut channel = own.unwrap_or_else(|| Channel::new(Feed::Files(Vec::new())));
-            channel.feed = Feed::Files(Vec::new());
-            channel.is_red = false;
-            channel.sampling = sampling.or(channel.sampling);
-            playing.bind(slot, &channel, words.to_vec(), layout)?;
-            playing.pass.channels[slot] = Some(channel);
-        }
-        Ok(())
-    }
-
-    /// Binds the picture files that the passes use, but for those that [`Player::set_picture`] has
-    /// replaced. `read` decodes one, with no gaps between its rows.
-    pub fn load_pictures(
-        &mut self,
-        mut read: impl FnMut(&Path) -> Result<(Vec<u32>, Layout), String>,
-    ) -> Result<(), Error> {
-        for playing in &mut self.passes {
-            for (slot, channel) in playing.pass.channels.clone().into_iter().enumerate() {
-                let is_wanted = playing.instance.unbound().contains(&CHANNELS[slot]);
-                let Some(channel) = channel.filter(|_| is_wanted) else {
-                    continue;
-                };
-                let Feed::Files(paths) = &channel.feed else {
-                    continue;
-                };
-                let name = format!("{}.{}", PASSES[playing.pass.index], CHANNELS[slot]);
-                let fault = |why: String| Error::Input(format!("for `{name}`: {why}"));
-                let faces: Result<Vec<_>, _> = paths.iter().map(|path| read(path)).collect();
-                let (faces, layouts): (Vec<_>, Vec<_>) = faces.map_err(fault)?.into_iter().unzip();
-                let Some(&face) = layouts.first() else {
-                    continue;
-                };
-                if layouts.iter().any(|other| *other != face) {
-                    return Err(fault("the faces differ in size or depth".to_owned()));
-                }
-                let height = face.height * faces.len() as u32;
-                playing.bind(slot, &channel, faces.concat(), Layout { height, ..face })?;
-            }
-        }
-        Ok(())
+        let channels = passes.into_iter().map(|playing| {
+            let own = playing.channel_for(name);
+            let channel = Channel {
+                input: Input::Given,
+                is_red: false,
+                sampling: sampling.or(own.sampling),
+                ..own
+            };
+            (playing, channel)
+        });
+        Ok((name, channels.collect()))
     }
 
     /// A line for each uniform or channel that a pass uses, and that nothing has been given for.
     pub fn gaps(&self) -> Vec<String> {
-        let mut gaps = Vec::new();
-        for Playing { pass, instance, .. } in &self.passes {
-            let own = PASSES[pass.index];
-            for name in instance.unbound() {
-                let slot = CHANNELS.iter().position(|&channel| channel == name);
-                match slot.and_then(|slot| Some(&pass.channels[slot].as_ref()?.feed)) {
-                    Some(Feed::Buffer(_)) => {}
-                    Some(Feed::Live(kind)) => gaps.push(format!(
-                        "`{own}.{name}` is the site's {kind} input, so it reads as black"
-                    )),
-                    _ => gaps.push(format!("nothing is bound to `{own}.{name}`")),
-                }
-            }
-            for (channel, name) in pass.channels.iter().zip(CHANNELS) {
-                if let Some(Feed::Live(kind)) = channel.as_ref().map(|own| &own.feed)
-                    && channel.as_ref().and_then(Channel::at_rest).is_some()
-                    && pass.shader.instance().unbound().contains(&name)
-                {
-                    gaps.push(format!(
-                        "`{own}.{name}` is the site's {kind} input, which is at rest here"
-                    ));
-                }
-            }
-            let mut instance = instance.clone();
-            instance.set_moment(self.size(), self.timeline.moment(0));
+        let mut gaps = Vec::from_iter(self.absent_media());
+        for (playing, (own, instance)) in self.passes.iter().zip(self.instances()) {
+            let unbound = instance
+                .unbound()
+                .into_iter()
+                .filter(|name| playing.pass.source.channel(name).is_none());
+            gaps.extend(unbound.map(|name| format!("nothing is bound to `{own}.{name}`")));
             let unset = instance.unset_uniforms().into_iter();
             gaps.extend(unset.map(|name| format!("`{own}.{name}` is not set, so it is zero")));
         }
         gaps
+    }
+
+    /// Each pass's name, and its instance at the first frame with no buffers bound.
+    pub fn instances(&self) -> impl Iterator<Item = (&str, Instance<'static>)> {
+        self.passes.iter().map(|playing| {
+            let mut instance = playing.instance.clone();
+            instance.set_moment(self.size, self.timeline.moment(0));
+            (playing.pass.source.name.as_str(), instance)
+        })
+    }
+
+    /// Makes [`Player::frame`] give this pass, or the image. `cube_a:2` is a cube's third face.
+    pub fn show_pass(&mut self, name: Option<&str>) -> Result<(), Error> {
+        let source = self.sources.find(name)?;
+        let place = self
+            .passes
+            .iter()
+            .position(|own| own.pass.source.name == source.name);
+        let place =
+            place.ok_or_else(|| Error::Input("the sound pass does not compile".to_owned()))?;
+        let face = match name
+            .and_then(|name| name.split_once(':'))
+            .map(|own| own.1.parse())
+        {
+            None => 0,
+            Some(Ok(face @ ..6)) if source.role == Role::Cube => face,
+            Some(_) => {
+                return Err(Error::Input(
+                    "only a cube has faces, from `cube_a:0` to `cube_a:5`".to_owned(),
+                ));
+            }
+        };
+        (self.shown, self.variant) = ((place, face), None);
+        Ok(())
+    }
+
+    /// Makes [`Player::frame`] give a variant of its pass, such as one that shows a variable.
+    pub fn show_variant(&mut self, variant: Instance<'static>) {
+        self.variant = Some(variant);
+    }
+
+    /// The size of the pass that [`Player::frame`] gives.
+    pub fn shown_size(&self) -> [u32; 2] {
+        self.size_of(self.shown.0)
+    }
+
+    pub(super) fn shown(&self) -> (usize, u32) {
+        self.shown
+    }
+
+    pub(super) fn size_of(&self, place: usize) -> [u32; 2] {
+        match self.passes[place].pass.source.role {
+            Role::Cube => [CUBE_SIDE; 2],
+            Role::Sound => [SOUND_SIDE; 2],
+            Role::Buffer(_) | Role::Image => self.size,
+        }
     }
 
     /// Makes a project with feedback take the site's 60 steps a second, in place of the timeline's
@@ -195,8 +267,27 @@ impl Player {
     /// With feedback, the buffers start at time 0 even if frame 0 is later. The time limit is for all
     /// of that.
     pub fn frame(&mut self, frame: u32, options: &RunOptions) -> Result<Instance<'_>, Error> {
-        self.catch_up(frame, options, || {})?;
-        self.instance(self.passes.len() - 1, self.step_of(frame))
+        self.sample(
+            Sample {
+                frame,
+                ..Sample::default()
+            },
+            options,
+        )
+    }
+
+    pub(super) fn sample(
+        &mut self,
+        sample: Sample,
+        options: &RunOptions,
+    ) -> Result<Instance<'_>, Error> {
+        self.advance(sample, options, &mut render, &mut || {})?;
+        let (step, (place, face)) = (self.step_of(sample.frame), self.shown);
+        self.wind(place, step)?;
+        let instance = self.instance(place, face, sample.moment(self.moment(step)))?;
+        self.variant
+            .as_ref()
+            .map_or(Ok(instance.clone()), |own| own.with_inputs_of(&instance))
     }
 
     /// As [`Player::frame`], with a call of `stepped` after each step and no image pass.
@@ -206,15 +297,42 @@ impl Player {
         options: &RunOptions,
         mut stepped: impl FnMut(),
     ) -> Result<(), Error> {
-        let (step, allowance) = (self.step_of(frame), Allowance::starting_now(options));
-        if self.drawn > step + 1 {
-            self.restart();
-        }
-        if !self.has_feedback() && self.drawn <= step {
-            self.drawn = step;
+        self.advance(
+            Sample {
+                frame,
+                ..Sample::default()
+            },
+            options,
+            &mut render,
+            &mut stepped,
+        )
+    }
+
+    /// The last frame whose buffers are drawn.
+    pub fn reached(&self) -> Option<u32> {
+        let (lead, steps) = self.pace();
+        Some((self.drawn.checked_sub(1 + lead)? / steps) as u32)
+    }
+
+    pub(super) fn advance(
+        &mut self,
+        mut sample: Sample,
+        options: &RunOptions,
+        paint: Painter,
+        stepped: &mut dyn FnMut(),
+    ) -> Result<(), Error> {
+        let (step, allowance) = (self.step_of(sample.frame), Allowance::starting_now(options));
+        if self.has_feedback() {
+            // Each step builds on the last, so it is drawn once.
+            (sample.delay, sample.point) = (0.0, None);
+            if self.drawn > step + 1 {
+                self.restart();
+            }
+        } else if self.drawn != step + 1 || self.last_sample != (sample.delay, sample.point) {
+            (self.drawn, self.last_sample) = (step, (sample.delay, sample.point));
         }
         while self.drawn <= step {
-            self.draw_buffers(&allowance)
+            self.draw_buffers(sample, &allowance, paint)
                 .inspect_err(|_| self.restart())?;
             stepped();
         }
@@ -237,7 +355,7 @@ impl Player {
         (lead.into(), self.steps_per_frame.into())
     }
 
-    fn moment(&self, step: u64) -> Moment {
+    pub(super) fn moment(&self, step: u64) -> Moment {
         let (lead, steps) = self.pace();
         let frame = step.saturating_sub(lead) / steps;
         let rate = self.timeline.frames_per_second * steps as f64;
@@ -253,8 +371,12 @@ impl Player {
     /// Whether a frame depends on the one before, so that none can be skipped.
     pub fn has_feedback(&self) -> bool {
         self.passes.iter().enumerate().any(|(place, playing)| {
-            let mut read = (0..CHANNELS.len()).filter_map(|slot| playing.buffer_at(slot));
-            read.any(|buffer| self.passes[place..].iter().any(|p| p.pass.index == buffer))
+            let is_later = |name| {
+                self.passes[place..]
+                    .iter()
+                    .any(|own| own.pass.source.name == name)
+            };
+            playing.pass.source.buffers().any(is_later)
         })
     }
 
@@ -265,103 +387,158 @@ impl Player {
 
     /// The width and height of the picture, and of each buffer.
     pub fn size(&self) -> [u32; 2] {
-        [self.layout.width, self.layout.height]
+        self.size
     }
 
-    fn restart(&mut self) {
-        (self.buffers, self.drawn) = Default::default();
-        (self.passes.iter_mut()).for_each(|playing| playing.spare = Vec::new());
+    /// Empties the buffers.
+    pub fn restart(&mut self) {
+        self.drawn = 0;
+        self.passes
+            .iter_mut()
+            .for_each(|playing| playing.drawn = Default::default());
     }
 
-    fn draw_buffers(&mut self, allowance: &Allowance) -> Result<(), Error> {
-        let words = self.layout.words()?;
-        for buffer in self.passes.iter().map(|playing| playing.pass.index) {
-            if buffer != IMAGE && self.buffers[buffer].is_empty() {
-                self.buffers[buffer] = vec![0; words];
+    /// Brings a pass's footage to a step.
+    pub(super) fn wind(&mut self, place: usize, step: u64) -> Result<(), Error> {
+        let (moment, rate) = (self.moment(step), self.timeline.frames_per_second);
+        let mut feeds = self.passes[place].feeds.iter_mut();
+        Ok(feeds.try_for_each(|feed| feed.go_to(moment.seconds, rate, self.size))?)
+    }
+
+    /// Draws each buffer over its older contents, so the last step's stay whole for later passes.
+    fn draw_buffers(
+        &mut self,
+        sample: Sample,
+        allowance: &Allowance,
+        paint: Painter,
+    ) -> Result<(), Error> {
+        let moment = sample.moment(self.moment(self.drawn));
+        for playing in &mut self.passes {
+            if let Some(layout) = playing.layout(self.size) {
+                playing.drawn.swap(0, 1);
+                let words = layout.words()?;
+                playing
+                    .drawn
+                    .iter_mut()
+                    .filter(|own| own.is_empty())
+                    .for_each(|own| *own = vec![0; words]);
             }
         }
-        for place in 0..self.passes.len() - 1 {
-            let mut pixels = std::mem::take(&mut self.passes[place].spare);
-            pixels.resize(words, 0);
-            let instance = self.instance(place, self.drawn)?;
-            let target = Target::new(&mut pixels, self.layout)?;
-            allowance.spend(|options| instance.render(&target, options))?;
-            let playing = &mut self.passes[place];
-            playing.spare = std::mem::replace(&mut self.buffers[playing.pass.index], pixels);
+        for place in 0..self.passes.len() {
+            let Some(layout) = self.passes[place].layout(self.size) else {
+                continue;
+            };
+            self.wind(place, self.drawn)?;
+            let (mut pixels, face_layout) = (
+                std::mem::take(&mut self.passes[place].drawn[0]),
+                layout.with_layers(1),
+            );
+            for (face, words) in (0..).zip(pixels.chunks_mut(face_layout.words()?)) {
+                let instance = &self.instance(place, face, moment)?;
+                let target =
+                    &Target::new(words, face_layout)?.sampled_at(self.point_for(place, sample));
+                allowance.spend(|options| {
+                    paint(
+                        &Draw {
+                            place,
+                            face,
+                            moment,
+                            instance,
+                            target,
+                        },
+                        options,
+                    )
+                })?;
+            }
+            self.passes[place].drawn[0] = pixels;
         }
         self.drawn += 1;
         Ok(())
     }
 
-    fn instance(&self, place: usize, step: u64) -> Result<Instance<'_>, Error> {
-        let playing = &self.passes[place];
+    /// A pass that reads a buffer which was drawn off centre would blur it by being so too.
+    pub(super) fn point_for(&self, place: usize, sample: Sample) -> Option<[f32; 2]> {
+        let source = &self.passes[place].pass.source;
+        let is_first =
+            source.buffers().all(|name| name == super::sources::CUBE) || self.has_feedback();
+        sample
+            .point
+            .filter(|_| is_first && source.role != Role::Cube)
+    }
+
+    /// A pass with the inputs that it has in the step that is being drawn, or was drawn last.
+    pub(super) fn instance(
+        &self,
+        place: usize,
+        face: u32,
+        moment: Moment,
+    ) -> Result<Instance<'_>, Error> {
+        let (playing, source) = (&self.passes[place], &self.passes[place].pass.source);
         let mut instance = playing.instance.clone();
-        for (slot, channel) in playing.pass.channels.iter().enumerate() {
-            let (Some(channel), Some(buffer)) = (channel, playing.buffer_at(slot)) else {
+        for (name, channel) in source
+            .channels
+            .iter()
+            .filter(|own| playing.declared(&own.0).is_some())
+        {
+            let Some(drawer) = channel.pass() else {
                 continue;
             };
-            let texture = match &self.buffers[buffer][..] {
-                [] => Texture::new(&[0u32; 4], Layout::new(Format::Rgba32, 1, 1)),
-                pixels => Texture::new(pixels, self.layout),
+            let drawer = self
+                .passes
+                .iter()
+                .enumerate()
+                .find(|own| own.1.pass.source.name == drawer);
+            let drawn = drawer.and_then(|(at, own)| {
+                Some((&own.drawn[usize::from(at >= place)], own.layout(self.size)?))
+            });
+            let texture = match drawn.filter(|own| !own.0.is_empty()) {
+                Some((pixels, layout)) => Texture::new(pixels, layout),
+                None => {
+                    let faces = if channel.kind.unusual_sampler().is_some() {
+                        6
+                    } else {
+                        1
+                    };
+                    Texture::new(
+                        &[0u32; 24],
+                        Layout::new(Format::Rgba32, 1, 1).with_layers(faces),
+                    )
+                }
             };
-            let sampler = channel.sampling.sampler(channel.convention());
-            instance.set_texture(CHANNELS[slot], texture?.with_sampler(sampler))?;
+            instance.set_texture(name, texture?.with_sampler(channel.sampler()))?;
         }
-        let plays = |_: &_, sampler: &str| {
-            let mut channels = playing.pass.channels.iter().zip(CHANNELS);
-            channels.any(|(own, name)| name == sampler && own.as_ref().is_some_and(|own| own.plays))
-        };
-        instance.set_moment_playing(self.size(), self.moment(step), &plays);
+        for feed in &playing.feeds {
+            if let Some((picture, channel)) = feed.picture().zip(source.channel(&feed.name)) {
+                instance.set_texture(&feed.name, channel.frame(picture)?)?;
+            }
+        }
+        if source.role == Role::Cube {
+            instance.set_uniform(FACE_UNIFORM, &[face])?;
+        }
+        let plays = |_: &_, sampler: &str| source.channel(sampler).is_some_and(Channel::plays);
+        instance.set_moment_playing(self.size_of(place), moment, &plays);
         Ok(instance)
     }
 
     /// The passes that a path such as `buffer_a.speed` or `speed` picks, and its last part.
     fn select<'p>(&mut self, path: &'p str) -> Result<(&'p str, Vec<&mut Playing>), Error> {
-        let split = path.split_once('.');
-        let Some((index, name)) = split.and_then(|(pass, name)| Some((pass_index(pass)?, name)))
-        else {
+        let is_pass =
+            |name: &str| site_pass(name).is_some() || self.sources.find(Some(name)).is_ok();
+        let Some((pass, name)) = path.split_once('.').filter(|own| is_pass(own.0)) else {
             return Ok((path, self.passes.iter_mut().collect()));
         };
-        let found = self.passes.iter_mut().find(|p| p.pass.index == index);
-        let missing = || Error::Input(format!("the project has no {}", PASSES[index]));
-        Ok((name, vec![found.ok_or_else(missing)?]))
-    }
-}
-
-impl Playing {
-    fn buffer_at(&self, slot: usize) -> Option<usize> {
-        match self.pass.channels[slot].as_ref()?.feed {
-            Feed::Buffer(buffer) => Some(buffer),
-            Feed::Files(_) | Feed::Live(_) => None,
-        }
-    }
-
-    fn bind(
-        &mut self,
-        slot: usize,
-        channel: &Channel,
-        words: Vec<u32>,
-        layout: Layout,
-    ) -> Result<(), Error> {
-        let name = CHANNELS[slot];
-        let mut textures = self.instance.interface().textures.iter();
-        let declared = textures.find(|own| own.name == name);
-        let dimension = declared.map_or(Dimension::D2, |own| own.dimension);
-        (self.instance).set_texture(name, channel.texture(words, layout, dimension)?)
-    }
-
-    /// Binds a keyboard with no key down, and a silence for each sound.
-    fn bind_inputs_at_rest(&mut self) -> Result<(), Error> {
-        for (channel, name) in self.pass.channels.iter().zip(CHANNELS) {
-            let is_wanted = self.instance.unbound().contains(&name);
-            if let Some(texture) = channel
-                .as_ref()
-                .filter(|_| is_wanted)
-                .and_then(Channel::at_rest)
-            {
-                self.instance.set_texture(name, texture?)?;
-            }
-        }
-        Ok(())
+        let found = self
+            .passes
+            .iter_mut()
+            .find(|own| is_same_pass(&own.pass.source.name, pass));
+        Ok((
+            name,
+            vec![found.ok_or_else(|| {
+                Error::Input(format!(
+                    "the project has no {}",
+                    site_pass(pass).unwrap_or(pass)
+                ))
+            })?],
+        ))
     }
 }

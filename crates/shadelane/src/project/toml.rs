@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Value;
 
-use super::{CHANNELS, Channel, Code, Draft, Feed, IMAGE, PASSES, pass_index};
-use crate::files::{self, folder_of};
+use super::CHANNELS;
+use super::channel::{Channel, Input};
+use super::sources::{BUFFERS, CUBE, Code, IMAGE, PassSource, SOUND, Setting, Sources, site_pass};
+use crate::files::folder_of;
 
 /// A file with no `version` is of the first.
 const VERSION: u32 = 1;
@@ -27,7 +29,9 @@ struct ProjectFile {
     buffer_b: Option<PassTable>,
     buffer_c: Option<PassTable>,
     buffer_d: Option<PassTable>,
+    cube_a: Option<PassTable>,
     image: Option<PassTable>,
+    sound: Option<PassTable>,
     #[serde(default)]
     uniforms: BTreeMap<String, Value>,
 }
@@ -55,7 +59,7 @@ struct ChannelTable {
     srgb: bool,
 }
 
-pub(super) fn read(text: &str, path: &Path) -> Result<Draft, String> {
+pub(super) fn read(text: &str, path: &Path) -> Result<Sources, String> {
     let fault = |error: toml::de::Error| error.to_string().trim_end().to_owned();
     let version = toml::from_str::<Header>(text).map_err(fault)?.version;
     if let Some(other) = version.filter(|&version| version != VERSION) {
@@ -65,58 +69,61 @@ pub(super) fn read(text: &str, path: &Path) -> Result<Draft, String> {
     }
     let file: ProjectFile = toml::from_str(text).map_err(fault)?;
     let folder = folder_of(path);
-    let mut draft = Draft::default();
+    let mut sources = Sources::default();
     if let Some(common) = file.common {
-        draft.common = Some(read_code(&folder.join(common))?);
+        sources.common = Some(Code::read(&folder.join(common))?);
     }
     for (name, value) in file.uniforms {
-        let numbers = numbers(&value);
-        let numbers = numbers.ok_or_else(|| format!("the uniform `{name}` takes numbers"))?;
-        draft.uniforms.push((name, numbers));
+        let color = value
+            .as_str()
+            .and_then(|text| text.parse().ok())
+            .map(Setting::Color);
+        let setting = color.or_else(|| numbers(&value).map(Setting::Numbers));
+        let setting = setting.ok_or_else(|| {
+            format!("the uniform `{name}` takes numbers, or a colour such as \"#ff8800\"")
+        })?;
+        sources.uniforms.push((name, setting));
     }
-
     let tables = [
         file.buffer_a,
         file.buffer_b,
         file.buffer_c,
         file.buffer_d,
+        file.cube_a,
         file.image,
+        file.sound,
     ];
-    let exists = tables.each_ref().map(Option::is_some);
-    for (index, table) in tables.into_iter().enumerate() {
-        let (name, Some(table)) = (PASSES[index], table) else {
-            continue;
-        };
+    let named = BUFFERS.into_iter().chain([CUBE, IMAGE, SOUND]).zip(tables);
+    let (present, tables): (Vec<_>, Vec<_>) = named
+        .filter_map(|(name, table)| Some((name, table?)))
+        .unzip();
+    for (name, table) in present.iter().zip(tables) {
         let code = match (table.source, table.code) {
-            (Some(source), None) => read_code(&folder.join(source))?,
-            (None, Some(text)) => Code {
-                name: format!("{} ({name})", path.display()),
-                text,
-            },
+            (Some(source), None) => Code::read(&folder.join(source))?,
+            (None, Some(text)) => Code::within(path, name, text),
             _ => return Err(format!("[{name}] needs either `source` or `code`")),
         };
+        let mut pass = PassSource::new(name, code);
         let values = [
             table.i_channel0,
             table.i_channel1,
             table.i_channel2,
             table.i_channel3,
         ];
-        let mut channels = [const { None }; 4];
-        for (slot, value) in values.into_iter().enumerate() {
-            let read = value.map(|value| channel(value, folder, &exists));
-            channels[slot] = (read.transpose())
-                .map_err(|why| format!("{} of [{name}]: {why}", CHANNELS[slot]))?;
+        for (slot, value) in CHANNELS
+            .into_iter()
+            .zip(values)
+            .filter_map(|(slot, value)| Some((slot, value?)))
+        {
+            pass.set_channel(
+                slot,
+                channel(value, folder, &present)
+                    .map_err(|why| format!("{slot} of [{name}]: {why}"))?,
+            );
         }
-        draft.passes.push((index, code, channels));
+        sources.passes.push(pass);
     }
-    Ok(draft)
-}
-
-fn read_code(path: &Path) -> Result<Code, String> {
-    Ok(Code {
-        name: path.to_string_lossy().into_owned(),
-        text: files::read_text(path).map_err(|error| error.to_string())?,
-    })
+    Ok(sources)
 }
 
 fn numbers(value: &Value) -> Option<Vec<f64>> {
@@ -132,7 +139,7 @@ fn numbers(value: &Value) -> Option<Vec<f64>> {
     }
 }
 
-fn channel(value: Value, folder: &Path, exists: &[bool]) -> Result<Channel, String> {
+fn channel(value: Value, folder: &Path, present: &[&str]) -> Result<Channel, String> {
     let table = match value {
         Value::String(input) => ChannelTable {
             input: Some(input),
@@ -141,13 +148,13 @@ fn channel(value: Value, folder: &Path, exists: &[bool]) -> Result<Channel, Stri
         table => (table.try_into::<ChannelTable>()).map_err(|error| error.message().to_owned())?,
     };
     let mut channel = Channel::new(match (table.input, table.faces) {
-        (Some(input), None) => match pass_index(&input) {
-            Some(IMAGE) => return Err("the image pass cannot be read".to_owned()),
-            Some(buffer) if exists[buffer] => Feed::Buffer(buffer),
-            Some(buffer) => return Err(format!("the project has no [{}]", PASSES[buffer])),
-            None => Feed::Files(vec![folder.join(input)]),
+        (Some(input), None) => match site_pass(&input) {
+            Some(pass @ (IMAGE | SOUND)) => return Err(format!("the {pass} pass cannot be read")),
+            Some(pass) if present.contains(&pass) => Input::Pass(pass.to_owned()),
+            Some(pass) => return Err(format!("the project has no [{pass}]")),
+            None => Input::Files(vec![folder.join(input)]),
         },
-        (None, Some(faces)) => Feed::Files(faces.map(|face| folder.join(face)).into()),
+        (None, Some(faces)) => Input::Files(faces.map(|face| folder.join(face)).into()),
         _ => return Err("it needs either `input` or `faces`".to_owned()),
     });
     for word in [table.filter, table.wrap].into_iter().flatten() {

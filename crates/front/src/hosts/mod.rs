@@ -1,6 +1,12 @@
 //! The sites whose conventions a shader may follow, and the uniforms that they set.
 
+pub(crate) mod foreign;
+pub mod table;
+mod wiring;
+
 use shadelane_ir::interface::{Field, Interface, Supplied};
+
+pub use wiring::{ChannelDirectives, Wiring};
 
 /// The usual names for the size of the picture, the most usual first.
 pub const SIZE_UNIFORMS: [&str; 4] = ["iResolution", "u_resolution", "uResolution", "resolution"];
@@ -11,8 +17,6 @@ pub const CHANNELS: [&str; 4] = ["iChannel0", "iChannel1", "iChannel2", "iChanne
 /// What the wrapping calls its output, in the versions that have no `gl_FragColor`.
 pub(crate) const COLOR_OUTPUT: &str = "shadelane_color";
 
-const SAMPLE_RATE: f64 = 44_100.0;
-
 /// The site or collection whose declarations and `main` a fragment shader was given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Convention {
@@ -21,12 +25,14 @@ pub enum Convention {
     Shadertoy,
     /// gl-transitions.
     Transition,
+    /// A fragment program of Flutter's, in which y points down and colours are premultiplied.
+    Flutter,
 }
 
 impl Convention {
     /// The one that a compiled shader follows.
     pub fn of(interface: &Interface) -> Self {
-        let mut all = [Self::Shadertoy, Self::Transition].into_iter();
+        let mut all = [Self::Shadertoy, Self::Transition, Self::Flutter].into_iter();
         let host = interface.host.as_deref();
         all.find(|own| own.host() == host).unwrap_or_default()
     }
@@ -37,6 +43,7 @@ impl Convention {
             Self::Plain => None,
             Self::Shadertoy => Some("shadertoy"),
             Self::Transition => Some("transition"),
+            Self::Flutter => Some("flutter"),
         }
     }
 
@@ -64,7 +71,10 @@ impl Convention {
             ("iFrame" | "u_frame", 1, None) => Supplied::Frame,
             ("iTimeDelta" | "u_delta", 1, None) => Supplied::SecondsPerFrame,
             ("iFrameRate", 1, None) => Supplied::FramesPerSecond,
-            ("iSampleRate", 1, None) => Supplied::Constant(SAMPLE_RATE),
+            ("iSampleRate", 1, None) => Supplied::Constant(table::SAMPLE_RATE.into()),
+            (name, 2, None) if self == Self::Flutter && table::FLUTTER_SIZES.contains(&name) => {
+                Supplied::Size
+            }
             ("progress", 1, None) => Supplied::Progress,
             ("ratio", 1, None) if self == Self::Transition => Supplied::AspectRatio,
             ("iChannelTime", 1, Some(_)) => Supplied::PictureTimes(channels()),
