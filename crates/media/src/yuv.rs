@@ -3,6 +3,7 @@
 //! It is all in integers, so every CPU gives the same bits. Each pixel takes the nearest chroma, and
 //! chroma is the mean of its pixels, so colours that a shader leaves alone come back as they were.
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use shadelane_runtime::with_widest_isa;
 
 const FRACTION_BITS: u32 = 14;
@@ -99,7 +100,7 @@ impl Weights {
         pixels: &mut [u32],
     ) {
         let chroma_width = width.div_ceil(1 << shifts[0]);
-        let mut wide = [vec![128; width + 1], vec![128; width + 1]];
+        let mut wide = [(); 2].map(|()| vec![0x8080u16; width.div_ceil(2)]);
         with_widest_isa(
             #[inline(always)]
             || {
@@ -113,16 +114,16 @@ impl Weights {
                     {
                         let row = &plane[(y >> shifts[1]) * chroma_width..][..chroma_width];
                         match shifts[0] {
-                            0 => wide[..width].copy_from_slice(row),
+                            0 => cast_slice_mut(wide)[..width].copy_from_slice(row),
                             _ => wide
-                                .as_chunks_mut()
-                                .0
                                 .iter_mut()
                                 .zip(row)
-                                .for_each(|(pair, &own)| *pair = [own; 2]),
+                                .for_each(|(pair, &own)| *pair = u16::from(own) * 0x0101),
                         }
                     }
-                    let chroma = wide[0].iter().zip(&wide[1]);
+                    let chroma = cast_slice::<_, u8>(&wide[0])
+                        .iter()
+                        .zip(cast_slice::<_, u8>(&wide[1]));
                     for ((pixel, &y), (&u, &v)) in pixels.iter_mut().zip(luma).zip(chroma) {
                         *pixel = self.pixel(y, u, v);
                     }

@@ -46,8 +46,9 @@ fn value<'a>(messages: &'a [String], key: &str) -> Option<&'a str> {
 
 /// Decodes the first frame, and lists the times of all, which is quick.
 pub fn video(path: &Path) -> Result<Facts> {
-    let arguments = Arguments::new("info").input(path).words(
-        "-map 0:V:0 -c copy -f framecrc pipe:1 -map 0:V:0 -frames:v 1 -vf showinfo -f null -",
+    // With one input for both, an older ffmpeg decodes every frame.
+    let arguments = Arguments::new("info").input(path).input(path).words(
+        "-map 0:V:0 -c copy -f framecrc pipe:1 -map 1:V:0 -frames:v 1 -vf trim=end_frame=1,showinfo=checksum=0 -f null -",
     );
     let (mut ffmpeg, _, packets) = arguments.start()?;
     let seconds = length(BufReader::new(packets));
@@ -102,9 +103,11 @@ pub fn sound(path: &Path) -> Result<Facts> {
 }
 
 fn sound_codecs(messages: &[String]) -> Vec<String> {
-    let input = messages
-        .iter()
-        .take_while(|line| !line.contains("Output #") && !line.contains("Stream mapping"));
+    let input = messages.iter().take_while(|line| {
+        !["Input #1", "Output #", "Stream mapping"]
+            .iter()
+            .any(|end| line.contains(end))
+    });
     let codecs = input.filter_map(|line| {
         line.split_once("Stream #0:")?
             .1
