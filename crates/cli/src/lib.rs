@@ -8,6 +8,7 @@ mod engine;
 mod faults;
 mod inputs;
 mod interrupt;
+mod lsp;
 mod numbers;
 mod output;
 mod show;
@@ -57,6 +58,7 @@ enum Command {
     View(commands::view::Arguments),
     Vulkan(commands::vulkan::Arguments),
     Port(port::Arguments),
+    Lsp(lsp::Arguments),
     Peak(peak::Arguments),
     Completions(completions::Arguments),
 }
@@ -77,6 +79,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Debug(arguments) => debug::run(&arguments),
         Command::View(arguments) => commands::view::run(&arguments),
         Command::Vulkan(arguments) => commands::vulkan::run(&arguments),
+        Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Port(arguments) => port::run(&arguments),
         Command::Peak(arguments) => peak::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),

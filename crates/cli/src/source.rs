@@ -1,10 +1,14 @@
 //! Shader files: their language, their text and their includes.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, bail, ensure};
 use shadelane::debug::Debugger;
-use shadelane::files::{Includes, read_binary, read_text};
+use shadelane::embedded::{self, Effect};
+use shadelane::files::{Includes, folder_of, read_binary, read_text};
+use shadelane::media::is_standard_stream;
 use shadelane::project::{self, LoadError, Project, Sources};
 use shadelane::{Checked, CompileOptions, Diagnostics, Dialect, Kind, Language, Shader, Source};
 
@@ -81,6 +85,10 @@ pub struct SourceFile<'a> {
     /// Its passes, if it is a project's file or one was asked for.
     project: Option<Sources>,
     pass: Option<String>,
+    /// For an effect in a host's string, the other strings that it has.
+    preludes: Vec<String>,
+    /// Each file that an `#include` has asked for, and its text if it was found.
+    included: Arc<Mutex<BTreeMap<String, Option<String>>>>,
 }
 
 impl SourceArguments {
@@ -105,7 +113,23 @@ impl SourceArguments {
 
     /// The file at `path`, if this were its text.
     pub fn with_text<'a>(&'a self, path: &'a Path, text: String) -> Result<SourceFile<'a>> {
-        let dialect = self.dialect(path)?;
+        let dialect = match self.dialect(path) {
+            Err(_) if self.lang.is_none() && is_standard_stream(path) => {
+                let language = if embedded::has_sksl_main(&text) {
+                    "sksl"
+                } else {
+                    "glsl"
+                };
+                Self {
+                    lang: Some(language.to_owned()),
+                    kind: self.kind.clone(),
+                    std: self.std.clone(),
+                    ..Self::default()
+                }
+                .dialect(path)?
+            }
+            dialect => dialect?,
+        };
         ensure!(
             self.pass.is_none() || dialect.language() == Language::Glsl,
             Usage("--pass is for a project, or GLSL with buffers".to_owned())
@@ -115,15 +139,46 @@ impl SourceArguments {
             .then(|| Sources::from_text(&text, path))
             .transpose()?;
         let file = SourceFile {
-            dialect,
-            text,
-            binary: Vec::new(),
-            path,
-            arguments: self,
             project,
-            pass: None,
+            ..self.with_dialect(path, text, dialect)
         };
         file.of_pass(self.pass.as_deref())
+    }
+
+    /// Whether a file is read for the effects in its strings.
+    pub fn is_host(&self, path: &Path) -> bool {
+        self.lang.is_none() && embedded::is_host(path)
+    }
+
+    pub fn with_effect<'a>(&'a self, path: &'a Path, effect: Effect) -> Result<SourceFile<'a>> {
+        let dialect = Dialect::from(Language::Sksl);
+        let dialect = self
+            .std
+            .as_ref()
+            .map_or(Ok(dialect), |version| dialect.with_version(version))?;
+        Ok(SourceFile {
+            preludes: effect.preludes,
+            ..self.with_dialect(path, effect.text, dialect)
+        })
+    }
+
+    pub fn with_dialect<'a>(
+        &'a self,
+        path: &'a Path,
+        text: String,
+        dialect: Dialect,
+    ) -> SourceFile<'a> {
+        SourceFile {
+            path,
+            text,
+            binary: Vec::new(),
+            arguments: self,
+            dialect,
+            project: None,
+            pass: None,
+            preludes: Vec::new(),
+            included: Arc::default(),
+        }
     }
 
     fn dialect(&self, path: &Path) -> Result<Dialect> {
@@ -197,6 +252,11 @@ impl SourceFile<'_> {
         }
     }
 
+    /// Each file that compiling it has asked for so far, and its text if it was found.
+    pub fn included(&self) -> BTreeMap<String, Option<String>> {
+        self.included.lock().expect("no holder panics").clone()
+    }
+
     pub fn pass(&self) -> Option<&str> {
         self.pass.as_deref()
     }
@@ -228,6 +288,16 @@ impl SourceFile<'_> {
             bail!("this needs the shader's source, and not a listing");
         }
         Ok(self.with_options(false, Debugger::compile)?)
+    }
+
+    /// The name and a debugger of each pass, but for a sound among others.
+    pub fn debuggers(passes: &[Self]) -> Result<Vec<(&str, Debugger)>> {
+        let drawn = passes
+            .iter()
+            .filter(|own| own.pass() != Some("sound") || passes.len() == 1);
+        drawn
+            .map(|own| Ok((own.pass().unwrap_or("image"), own.debugger()?)))
+            .collect()
     }
 
     /// A `library` needs no `main`.
@@ -270,6 +340,19 @@ impl SourceFile<'_> {
         };
         let include = |wanted: &str, includer: &str| {
             let found = includes.find(wanted, includer);
+            let beside = || {
+                folder_of(includer.as_ref())
+                    .join(wanted)
+                    .to_string_lossy()
+                    .into_owned()
+            };
+            let (name, text) = found
+                .clone()
+                .map_or_else(|_| (beside(), None), |own| (own.name, Some(own.text)));
+            self.included
+                .lock()
+                .expect("no holder panics")
+                .insert(name, text);
             found.map_err(|why| format!("{why}; -I adds a folder"))
         };
         let defines: Vec<_> = (self.arguments.defines.iter())
@@ -282,8 +365,11 @@ impl SourceFile<'_> {
                 Constant::Named(name, value) => named.push((name.as_str(), *value)),
             }
         }
+        let name = self.path.to_string_lossy();
+        let preludes = Vec::from_iter(self.preludes.iter().map(|text| Source::new(&name, text)));
         let options = CompileOptions {
             library,
+            preludes: &preludes,
             half: self.arguments.half,
             include: Some(&include),
             defines: &defines,
@@ -292,7 +378,6 @@ impl SourceFile<'_> {
             entry_point: self.arguments.entry.as_deref(),
             ..self.dialect.options()
         };
-        let name = self.path.to_string_lossy();
         work(
             &[Source {
                 name: &name,

@@ -25,9 +25,11 @@ struct File {
     slots: Vec<Slot>,
     functions: Vec<Function>,
     trace: Vec<Numbers>,
-    /// Our one addition, which Skia's reader passes over.
+    /// Our additions, which Skia's reader passes over.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     discard: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    files: Vec<(String, u32)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,6 +83,7 @@ impl Trace {
         let file = File {
             version: VERSION.to_owned(),
             source: self.source.clone(),
+            files: self.files.clone(),
             slots: slots.collect(),
             functions: functions.map(|name| Function { name }).collect(),
             trace: events.map(|[kind, a, b]| Numbers(kind, a, b)).collect(),
@@ -131,6 +134,7 @@ impl File {
         });
         let trace = Trace {
             source: self.source,
+            files: self.files,
             slots: slots.collect::<Result<_, String>>()?,
             functions: self.functions.into_iter().map(|f| f.name).collect(),
             events: events.collect::<Result<_, _>>()?,

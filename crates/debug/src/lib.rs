@@ -14,6 +14,7 @@ mod trace;
 mod variable;
 
 pub use json::MAX_JSON_BYTES;
-pub use player::{Frame, Player};
-pub use trace::{Event, MAX_EVENTS, Trace, TraceError};
-pub use variable::Variable;
+pub use log::Focus;
+pub use player::{Frame, Move, Player};
+pub use trace::{Event, MAX_EVENTS, Trace, TraceError, is_named};
+pub use variable::{Variable, value_text};

@@ -15,6 +15,21 @@ pub struct Player {
     breakpoints: BTreeSet<u32>,
 }
 
+/// How far a command goes, unless it meets a breakpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    /// As [`Player::step`].
+    Into,
+    /// As [`Player::step_over`].
+    Over,
+    /// As [`Player::step_out`].
+    Out,
+    /// As [`Player::run`].
+    Run,
+    /// As [`Player::run_back`].
+    RunBack,
+}
+
 /// A call in progress.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -140,25 +155,22 @@ impl Player {
 
     /// Goes to the next line, which may be in a function that this one calls.
     pub fn step(&mut self) {
-        self.play(|_, _| true);
+        self.go(Move::Into, |_| false);
     }
 
     /// Goes to the next line of this function, or to a breakpoint on the way.
     pub fn step_over(&mut self) {
-        // From the start there is no function to stay in.
-        let depth = self.state.calls.len().max(2);
-        self.play(|before, _| before <= depth);
+        self.go(Move::Over, |_| false);
     }
 
     /// Goes to the end of this function, or to a breakpoint on the way.
     pub fn step_out(&mut self) {
-        let depth = self.state.calls.len();
-        self.play(|_, after| after < depth);
+        self.go(Move::Out, |_| false);
     }
 
     /// Goes to the next breakpoint, or to the end.
     pub fn run(&mut self) {
-        self.play(|_, _| false);
+        self.go(Move::Run, |_| false);
     }
 
     /// Undoes a [`Player::step`].
@@ -168,7 +180,7 @@ impl Player {
 
     /// Goes back to the latest breakpoint, or to the start.
     pub fn run_back(&mut self) {
-        self.seek(self.stop_before(self.state.position, |event| self.breaks_at(event)));
+        self.go(Move::RunBack, |_| false);
     }
 
     /// Goes to the start, and keeps the breakpoints.
@@ -242,32 +254,60 @@ impl Player {
     /// What is in scope in a frame of [`Player::stack`], with the latest written first. The result
     /// of a call shows in its caller until the next command.
     pub fn variables(&self, frame: usize) -> Vec<Variable> {
-        self.shown_by(self.state.calls.get(frame.saturating_add(1)))
+        self.shown_by(self.state.calls.get(frame.saturating_add(1)), "")
     }
 
     /// The variables of the innermost call.
     pub fn locals(&self) -> Vec<Variable> {
-        self.shown_by(self.state.calls[1..].last())
+        self.shown_by(self.state.calls[1..].last(), "")
     }
 
     /// The uniforms, inputs, outputs and other globals.
     pub fn globals(&self) -> Vec<Variable> {
-        self.shown_by(self.state.calls.first())
+        self.shown_by(self.state.calls.first(), "")
     }
 
     /// The local or else the global with this path, such as `lights[1].color`.
     pub fn variable(&self, path: &str) -> Option<Variable> {
-        let mut all = self.locals().into_iter().chain(self.globals());
+        self.variable_in(self.state.calls.len().saturating_sub(2), path)
+    }
+
+    /// The same, in a frame of [`Player::stack`].
+    pub fn variable_in(&self, frame: usize, path: &str) -> Option<Variable> {
+        let calls = [
+            self.state.calls.get(frame.saturating_add(1)),
+            self.state.calls.first(),
+        ];
+        let mut all = calls.into_iter().flat_map(|call| self.shown_by(call, path));
         all.find_map(|variable| variable.find(path).cloned())
     }
 
-    fn shown_by(&self, call: Option<&Call>) -> Vec<Variable> {
+    /// The function whose first line is about to run, by its place in [`Trace::functions`].
+    pub fn just_entered(&self) -> Option<u32> {
+        let (last, earlier) = self.trace.events[..self.state.position].split_last()?;
+        match (
+            last,
+            earlier
+                .iter()
+                .rfind(|event| event.is_stop() || matches!(event, Event::Enter(_)))?,
+        ) {
+            (Event::Line(_), &Event::Enter(function)) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// With a path, only the variables that it may be of.
+    fn shown_by(&self, call: Option<&Call>, path: &str) -> Vec<Variable> {
         let (slots, state) = (&self.trace.slots, &self.state);
         let written = |first: usize| state.slots[first].variable_written;
         let is_stale =
             |first: usize| slots[first].is_return_value && written(first) <= state.previous;
         let shown = call.into_iter().flat_map(|call| &call.shown).copied();
-        let mut shown: Vec<_> = shown.filter(|&first| !is_stale(first)).collect();
+        let mut shown: Vec<_> = shown
+            .filter(|&first| {
+                !is_stale(first) && (path.is_empty() || path.starts_with(root_name(&slots[first])))
+            })
+            .collect();
         shown.sort_by_key(|&first| std::cmp::Reverse(written(first)));
         let slot_state = |slot: usize| {
             let SlotState { bits, written, .. } = state.slots[slot];
@@ -291,16 +331,39 @@ impl Player {
         found.map_or(0, |index| index + 1)
     }
 
-    /// `halts` is asked at each stopping point, with the depths of the stack before and after it.
-    fn play(&mut self, halts: impl Fn(usize, usize) -> bool) {
+    /// Moves, and also halts wherever `breaks` says so. That is asked at each stopping point in order,
+    /// and for a move backwards from the start on.
+    pub fn go(&mut self, how: Move, mut breaks: impl FnMut(&Self) -> bool) {
+        let (start, depth) = (self.state.position, self.state.calls.len());
+        if how == Move::RunBack {
+            let mut latest = 0;
+            self.restart();
+            while let Some(event) = self
+                .state
+                .advance(&self.trace)
+                .filter(|_| self.state.position < start)
+            {
+                if event.is_stop() && (breaks(self) || self.breaks_at(event)) {
+                    latest = self.state.position;
+                }
+            }
+            return self.seek(latest);
+        }
         if self.is_finished() {
             return;
         }
-        self.state.previous = self.state.position;
-        let mut before = self.state.calls.len();
+        self.state.previous = start;
+        let mut before = depth;
         while let Some(event) = self.state.advance(&self.trace) {
             let after = self.state.calls.len();
-            if event.is_stop() && (halts(before, after) || self.breaks_at(event)) {
+            let has_arrived = match how {
+                Move::Into => true,
+                // From the start there is no function to stay in.
+                Move::Over => before <= depth.max(2),
+                Move::Out => after < depth,
+                Move::Run | Move::RunBack => false,
+            };
+            if event.is_stop() && (breaks(self) || has_arrived || self.breaks_at(event)) {
                 break;
             }
             before = after;

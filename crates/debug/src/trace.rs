@@ -1,6 +1,7 @@
 //! One invocation's run, as plain data.
 
 use std::fmt;
+use std::path::Path;
 
 use shadelane_ir::TraceSlot;
 
@@ -58,6 +59,8 @@ impl Event {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trace {
     pub(crate) source: Vec<String>,
+    /// The name of each file, and how many lines come before it. A trace of Skia's has none.
+    pub(crate) files: Vec<(String, u32)>,
     pub(crate) slots: Vec<TraceSlot>,
     pub(crate) functions: Vec<String>,
     pub(crate) events: Vec<Event>,
@@ -98,6 +101,48 @@ impl Trace {
     pub fn line(&self, line: u32) -> Option<&str> {
         let index = (line as usize).checked_sub(1)?;
         self.source.get(index).map(String::as_str)
+    }
+
+    /// Says which lines are of which file: each name, and how many lines come before it.
+    pub fn with_files(self, files: Vec<(String, u32)>) -> Self {
+        Self { files, ..self }
+    }
+
+    /// The file that a line is of, which is empty if that is not known, and its number there.
+    pub fn locate(&self, line: u32) -> (&str, u32) {
+        let file = self.files.iter().rfind(|own| own.1 < line);
+        file.map_or(("", line), |(name, before)| (name, line - before))
+    }
+
+    /// The line that is this one of a file, which may be named by its ending.
+    pub fn line_of(&self, file: &str, line: u32) -> Option<u32> {
+        let exact = self.files.iter().find(|own| own.0 == file);
+
+        let (name, before) =
+            exact.or_else(|| self.files.iter().find(|own| is_named(&own.0, file)))?;
+        before
+            .checked_add(line)
+            .filter(|&joined| self.locate(joined).0 == name && self.line(joined).is_some())
+    }
+
+    /// As in `line 12`, or outside the first file `noise.glsl:3`.
+    pub fn place(&self, line: u32) -> String {
+        match self.locate(line) {
+            (_, own) if own == line => format!("line {line}"),
+            (file, own) => format!(
+                "{}:{own}",
+                Path::new(file).file_name().unwrap_or_default().display()
+            ),
+        }
+    }
+
+    /// The name of the function at this place in [`Trace::functions`].
+    pub fn function_name(&self, function: u32) -> &str {
+        let header = self.functions[function as usize]
+            .split('(')
+            .next()
+            .unwrap_or_default();
+        header.rsplit(' ').next().unwrap_or(header)
     }
 
     /// One for each scalar of each variable.
@@ -154,6 +199,11 @@ impl Trace {
         }
         Ok(())
     }
+}
+
+/// Whether a source's name ends in this file's, or is that of this pass of a project.
+pub fn is_named(name: &str, file: &str) -> bool {
+    Path::new(name).ends_with(file) || name.ends_with(&format!("({file})"))
 }
 
 fn check_slot(slot: &TraceSlot, previous: Option<&TraceSlot>) -> Result<(), &'static str> {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use shadelane_ir::TraceSlot;
 use shadelane_ir::interface::ScalarKind;
+use shadelane_ir::{SiteType, TraceSlot};
 
 /// How many members the text of an array or struct shows.
 const SHOWN_MEMBERS: usize = 32;
@@ -18,6 +18,8 @@ pub struct Variable {
     pub value: String,
     /// The scalars of a scalar, vector or matrix. An array or struct has members in their place.
     pub bits: Vec<u32>,
+    /// The type of those scalars. A vector has one row.
+    pub ty: Option<SiteType>,
     /// The elements of an array, or the members of a struct.
     pub members: Vec<Variable>,
     /// Whether the last command wrote any of it.
@@ -69,10 +71,16 @@ pub(crate) fn assemble(
         name: name.to_owned(),
         value: String::new(),
         bits: Vec::new(),
+        ty: None,
         members: Vec::new(),
         is_changed: range.clone().any(|slot| state(slot).1),
     };
     if first.name == name {
+        variable.ty = Some(SiteType {
+            kind: first.kind,
+            columns: first.columns,
+            rows: first.rows,
+        });
         variable.bits = range.map(|slot| state(slot).0).collect();
         variable.value = value_text(first.kind, first.rows, &variable.bits);
         return variable;
@@ -106,7 +114,7 @@ fn members_text(owner: &str, members: &[Variable]) -> String {
 
 /// A scalar, a vector, or a matrix whose columns have this many rows. A float has just enough
 /// digits to give its bits back.
-pub(crate) fn value_text(kind: ScalarKind, rows: u8, bits: &[u32]) -> String {
+pub fn value_text(kind: ScalarKind, rows: u8, bits: &[u32]) -> String {
     let parts: Vec<_> = match (bits, rows) {
         (&[bits], _) => {
             return match kind {

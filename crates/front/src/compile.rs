@@ -73,6 +73,20 @@ pub fn typed(unit: Source, options: &Options) -> Outcome<Typed> {
     })
 }
 
+/// As [`check`] for a library, but short of lowering. It keeps all that it can of a faulty source.
+pub(crate) fn survey(unit: Source, options: &Options) -> Outcome<(Tree, Vec<Span>)> {
+    Front::run(options, |front| {
+        front.macro_names = Some(Vec::new());
+        let is_sound = front.checked(&[unit], options.stage, true).is_some();
+        match (options.language, is_sound, front.sources.files().next()) {
+            (Language::Sksl, true, _) => front.warn_of_older_skia(&unit),
+            (Language::Glsl, false, Some(file)) => _ = front.blame_foreign_host(file),
+            _ => {}
+        }
+        Some((std::mem::take(&mut front.tree), front.macro_names.take()?))
+    })
+}
+
 /// Links a vertex stage with a fragment stage, and lowers both.
 ///
 /// Each input of the second module has the name of the output that feeds it.

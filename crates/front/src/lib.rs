@@ -3,6 +3,7 @@
 //! Text in a [`SourceMap`] becomes tokens, then a syntax tree, then the typed [`tree`], which
 //! keeps the program as it was written, and at last IR.
 
+pub mod analysis;
 mod ast;
 pub mod builtin;
 mod check;

@@ -2,7 +2,7 @@
 
 use crate::hosts::Convention;
 use crate::macro_uses::MacroUses;
-use crate::source::Origin;
+use crate::source::{Origin, Span};
 use crate::token::Token;
 use crate::tree::Tree;
 use crate::{Diagnostic, Diagnostics, Options, SourceMap, Version, lexer};
@@ -16,6 +16,8 @@ pub(crate) struct Front<'a> {
     pub macro_uses: MacroUses,
     /// Takes the place of whatever version the source or the options name.
     pub trial_version: Option<Version>,
+    /// The name of each macro that was defined, if an editor wants to know. Errors then stop nothing.
+    pub macro_names: Option<Vec<Span>>,
     /// That of a host whose header the source has included.
     pub included_convention: Option<Convention>,
 }
@@ -29,6 +31,7 @@ impl<'a> Front<'a> {
             tree: Tree::default(),
             macro_uses: MacroUses::default(),
             trial_version: None,
+            macro_names: None,
             included_convention: None,
         }
     }

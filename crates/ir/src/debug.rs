@@ -89,10 +89,19 @@ pub enum SiteKind {
     Conversion,
     /// The operands are an index, and the length of what it indexes.
     Index,
-    /// The output with this first slot begins its life, and nothing has written it.
+    /// The output or variable with this first slot begins its life, and nothing has written it.
     OutputBegins(u32),
     /// The output with this first slot is handed over.
     OutputEnds(u32),
+    /// The variable with this first slot is read. `scalars` has a bit for each that is. Of a struct or
+    /// an array, code often sets only what it needs, so there it is a fault only if none was set.
+    Read {
+        first: u32,
+        scalars: u32,
+        is_aggregate: bool,
+    },
+    /// An operation whose result is rounded to 16 bits.
+    Rounded(&'static str),
 }
 
 /// A scalar, vector or matrix. A vector has one row, as in a [`TraceSlot`].

@@ -87,6 +87,7 @@ pub mod bifrost;
 pub mod debug;
 mod diagnostics;
 mod dialect;
+pub mod embedded;
 pub mod files;
 mod function;
 #[cfg(feature = "gpu")]
@@ -106,8 +107,15 @@ mod shader;
 #[cfg(feature = "shader-test")]
 pub mod shader_test;
 
+/// What an editor asks about a source: its symbols, their uses and their types.
+pub mod analysis {
+    pub use shadelane_front::analysis::*;
+    pub use shadelane_front::source::{FileId, Origin, SourceMap, Span};
+}
+
 /// What a shader asks of its caller, by the names in its source.
 pub mod interface {
+    pub use shadelane_front::hosts::table::{DATES, POINTERS, Pointer};
     pub use shadelane_front::hosts::{Convention, SIZE_UNIFORMS};
     pub use shadelane_ir::interface::*;
 }

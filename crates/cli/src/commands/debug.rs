@@ -1,8 +1,10 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use shadelane::debug::{Event, MAX_JSON_BYTES, Player, Trace, Variable};
+use anyhow::{Context, Error, Result, bail};
+use shadelane::debug::{
+    Breakpoint, Event, MAX_JSON_BYTES, Move, Player, Spot, Stepper, Trace, Variable,
+};
 use shadelane::files::read_text_within;
 
 use super::trace::SubjectArguments;
@@ -17,12 +19,14 @@ Commands, one on each line of standard input:
   continue, c        go to the next breakpoint, or to the end
   reverse, rc        go back to the latest breakpoint, or to the start
   restart            go to the start
-  break, b [LINE]    set a breakpoint, or list them
-  delete, d [LINE]   remove a breakpoint, or all of them
+  break, b [PLACE [if CONDITION]]
+                     stop at a LINE, FILE:LINE or FUNCTION; or list the breakpoints
+  delete, d [PLACE]  remove a breakpoint or a watch, or all of them
+  watch, w EXPR      print an expression at each stop, and stop when it changes
   stack, bt          list the calls in progress
   vars, v [FRAME]    list a call's variables; * marks those just written
   globals, g         list the uniforms and other globals
-  print, p NAME      print a variable or a member, such as lights[1].color
+  print, p EXPR      print an expression, such as p.xy or length(lights[i].at)
   list, l            print the source around this line
   help, quit";
 
@@ -52,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Some(saved) if saved.is_ok() || !arguments.subject.has_pixel() => saved?,
         _ => arguments.subject.trace(path)?.0,
     };
-    let mut player = Player::new(trace);
+    let mut stepper = Stepper::new(Player::new(trace));
     let is_typed = io::stdin().is_terminal();
     let prompt = || is_typed.then(|| eprint!("(shadelane) "));
     if is_typed {
@@ -65,7 +69,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         match *Vec::from_iter(line.split_whitespace()) {
             [] => {}
             ["quit" | "q" | "exit"] => break,
-            [command, ref operands @ ..] => match obey(&mut player, command, operands) {
+            [command, ref operands @ ..] => match obey(&mut stepper, command, operands) {
                 Ok(lines) => lines.iter().try_for_each(console::print)?,
                 Err(error) => {
                     console::say(format_args!("error: {error}"));
@@ -88,44 +92,62 @@ fn read_trace(path: &Path) -> Result<Trace> {
 }
 
 /// Does one command, and gives the lines to print.
-fn obey(player: &mut Player, command: &str, operands: &[&str]) -> Result<Vec<String>> {
+fn obey(stepper: &mut Stepper, command: &str, operands: &[&str]) -> Result<Vec<String>> {
+    let (text, player) = (operands.join(" "), &stepper.player);
     let number = || match operands {
         [] => Ok(None),
-        _ => match operands.join(" ").parse::<u32>() {
+        _ => match text.parse::<u32>() {
             Ok(number) => Ok(Some(number)),
             Err(_) => bail!("`{command}` takes one whole number"),
         },
     };
-    let movement: fn(&mut Player) = match command {
-        "step" | "s" | "in" => Player::step,
-        "next" | "n" | "over" => Player::step_over,
-        "out" | "finish" => Player::step_out,
-        "back" => Player::step_back,
-        "continue" | "c" | "run" => Player::run,
-        "reverse" | "rc" => Player::run_back,
-        "restart" => Player::restart,
-        "break" | "b" => return set_breakpoint(player, number()?),
-        "delete" | "d" => {
-            let line = number()?;
-            (player.breakpoints_mut()).retain(|&own| line.is_some_and(|line| line != own));
-            return set_breakpoint(player, None);
+    let movement = match command {
+        "step" | "s" | "in" => Some(Move::Into),
+        "next" | "n" | "over" => Some(Move::Over),
+        "out" | "finish" => Some(Move::Out),
+        "continue" | "c" | "run" => Some(Move::Run),
+        "reverse" | "rc" => Some(Move::RunBack),
+        "back" | "restart" => None,
+        "break" | "b" => return set_breakpoint(stepper, &text),
+        "delete" | "d" => return delete(stepper, &text),
+        "watch" | "w" if text.is_empty() => return Ok(watched(stepper)),
+        "watch" | "w" => {
+            stepper.check(&text).map_err(Error::msg)?;
+            stepper.watch(&text);
+            return Ok(watched(stepper));
         }
         "stack" | "bt" | "backtrace" | "where" => return Ok(stack(player)),
         "vars" | "v" | "locals" => return variables_of(player, number()?),
         "globals" | "g" => return Ok(listed(&player.globals())),
-        "print" | "p" => return operands.iter().map(|path| value(player, path)).collect(),
-        "list" | "l" => return Ok(source(player)),
+        "print" | "p" => return values(stepper, operands),
+        "list" | "l" => return Ok(source(stepper)),
         "help" | "h" => return Ok(vec![COMMANDS.to_owned()]),
         _ => bail!("`{command}` is not a command; `help` lists them"),
     };
     for _ in 0..number()?.unwrap_or(1) {
-        let before = player.position();
-        movement(player);
-        if player.position() == before {
+        let before = stepper.player.position();
+        match movement {
+            Some(how) => stepper.go(how).map_err(Error::msg)?,
+            None if command == "back" => stepper.player.step_back(),
+            None => stepper.player.restart(),
+        }
+        if stepper.player.position() == before {
             break;
         }
     }
-    Ok(position(player))
+    Ok([position(&stepper.player), watched(stepper)].concat())
+}
+
+fn watched(stepper: &Stepper) -> Vec<String> {
+    let line = |expression: &String| match stepper.evaluate(expression) {
+        Ok(value) => format!("{expression} = {value}"),
+        Err(why) => format!("{expression}: {why}"),
+    };
+    stepper
+        .watches
+        .iter()
+        .map(|watch| line(&watch.expression))
+        .collect()
 }
 
 fn position(player: &Player) -> Vec<String> {
@@ -144,35 +166,95 @@ fn position(player: &Player) -> Vec<String> {
                 ""
             };
             let text = trace.line(line).unwrap_or_default().trim();
-            format!("{lead}line {line}: {text}")
+            format!("{lead}{}: {text}", trace.place(line))
         }
         None => "between functions".to_owned(),
     });
     lines
 }
 
-fn set_breakpoint(player: &mut Player, line: Option<u32>) -> Result<Vec<String>> {
-    if let Some(line) = line {
-        if player.trace().line(line).is_none() {
-            bail!("there are only {} lines", player.trace().source().len());
+fn spot(trace: &Trace, text: &str) -> Result<Spot> {
+    let (file, line) = text.rsplit_once(':').unzip();
+    let Ok(line) = line.unwrap_or(text).parse() else {
+        let mut functions = 0..trace.functions().len() as u32;
+        let is_known = functions.any(|own| trace.function_name(own) == text);
+        return is_known
+            .then(|| Spot::Function(text.to_owned()))
+            .with_context(|| format!("the shader calls no function `{text}`"));
+    };
+    Ok(Spot::Line(match file {
+        Some(file) => trace
+            .line_of(file, line)
+            .with_context(|| format!("no line {line} of `{file}` is run"))?,
+        None => trace
+            .line(line)
+            .map(|_| line)
+            .with_context(|| format!("there are only {} lines", trace.source().len()))?,
+    }))
+}
+
+fn set_breakpoint(stepper: &mut Stepper, text: &str) -> Result<Vec<String>> {
+    let trace = stepper.player.trace();
+    if !text.is_empty() {
+        let (place, condition) = text.split_once(" if ").unzip();
+        let spot = spot(trace, place.unwrap_or(text))?;
+        condition
+            .map_or(Ok(()), |own| stepper.check(own))
+            .map_err(Error::msg)?;
+        if let Spot::Line(line) = spot
+            && !trace.events().contains(&Event::Line(line))
+        {
+            console::warn(format_args!(
+                "this run never stops on {}",
+                trace.place(line)
+            ));
         }
-        if !player.trace().events().contains(&Event::Line(line)) {
-            console::warn(format_args!("this run never stops on line {line}"));
-        }
-        player.breakpoints_mut().insert(line);
+        stepper.breakpoints.retain(|own| own.spot != spot);
+        stepper.breakpoints.push(Breakpoint {
+            spot,
+            condition: condition.map(str::to_owned),
+        });
     }
-    let lines = Vec::from_iter(player.breakpoints().iter().map(u32::to_string));
-    Ok(vec![match lines.is_empty() {
-        true => "no breakpoints".to_owned(),
-        false => format!("breakpoints: {}", lines.join(", ")),
-    }])
+    let spelled = |own: &Breakpoint| {
+        let place = match &own.spot {
+            Spot::Line(line) => trace.place(*line).trim_start_matches("line ").to_owned(),
+            Spot::Function(name) => name.clone(),
+        };
+        own.condition
+            .as_ref()
+            .map_or(place.clone(), |condition| format!("{place} if {condition}"))
+    };
+    Ok(vec![
+        match Vec::from_iter(stepper.breakpoints.iter().map(spelled)) {
+            all if all.is_empty() => "no breakpoints".to_owned(),
+            all => format!("breakpoints: {}", all.join(", ")),
+        },
+    ])
+}
+
+fn delete(stepper: &mut Stepper, text: &str) -> Result<Vec<String>> {
+    let watches = stepper.watches.len();
+    stepper
+        .watches
+        .retain(|own| !text.is_empty() && own.expression != text);
+    if text.is_empty() {
+        stepper.breakpoints.clear();
+    } else if stepper.watches.len() == watches {
+        let spot = spot(stepper.player.trace(), text)?;
+        stepper.breakpoints.retain(|own| own.spot != spot);
+    }
+    set_breakpoint(stepper, "")
 }
 
 /// The innermost call is frame 0.
 fn stack(player: &Player) -> Vec<String> {
     let frames = player.stack().into_iter().rev().enumerate();
     let frames = frames.map(|(number, frame)| match frame.line {
-        Some(line) => format!("#{number} {}, line {line}", frame.function),
+        Some(line) => format!(
+            "#{number} {}, {}",
+            frame.function,
+            player.trace().place(line)
+        ),
         None => format!("#{number} {}", frame.function),
     });
     frames.collect()
@@ -199,22 +281,50 @@ fn listed(variables: &[Variable]) -> Vec<String> {
     variables.iter().map(line).collect()
 }
 
-fn value(player: &Player, path: &str) -> Result<String> {
-    let variable = player.variable(path);
-    let variable = variable.with_context(|| format!("there is no `{path}` here"))?;
-    Ok(assignment(&variable))
+/// The words are one expression, or else each is one.
+fn values(stepper: &Stepper, words: &[&str]) -> Result<Vec<String>> {
+    let value = |text: &str| {
+        stepper
+            .evaluate(text)
+            .map(|value| format!("{text} = {value}"))
+    };
+    let each = |why| {
+        words
+            .iter()
+            .map(|word| value(word))
+            .collect::<Result<_, _>>()
+            .map_err(|_| why)
+    };
+    value(&words.join(" "))
+        .map(|line| vec![line])
+        .or_else(each)
+        .map_err(Error::msg)
 }
 
-fn source(player: &Player) -> Vec<String> {
+fn source(stepper: &Stepper) -> Vec<String> {
+    let (player, trace) = (&stepper.player, stepper.player.trace());
     let centre = player.line().unwrap_or(1);
     let numbered = |line| {
         let mark = match line {
             _ if player.line() == Some(line) => '>',
-            _ if player.breakpoints().contains(&line) => '*',
+            _ if stepper
+                .breakpoints
+                .iter()
+                .any(|own| own.spot == Spot::Line(line)) =>
+            {
+                '*'
+            }
             _ => ' ',
         };
-        Some(format!("{mark}{line:5}  {}", player.trace().line(line)?))
+        let (file, number) = trace.locate(line);
+        Some(format!(
+            "{mark}{number:5}  {}",
+            trace
+                .line(line)
+                .filter(|_| file == trace.locate(centre).0)?
+        ))
     };
-    let lines = centre.saturating_sub(CONTEXT)..=centre + CONTEXT;
-    lines.filter_map(numbered).collect()
+    (centre.saturating_sub(CONTEXT)..=centre + CONTEXT)
+        .filter_map(numbered)
+        .collect()
 }

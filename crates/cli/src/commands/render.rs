@@ -168,7 +168,7 @@ fn render_shader(
         Feed::bind_all(&mut feeds, &mut bound, size, first, first)?;
         instance = arguments
             .show
-            .variant(file, &bound, size, &options)?
+            .variant(file, &bound, size, arguments.has_floats(), &options)?
             .with_inputs_of(&instance)?;
     }
     let playback = match plan.is_animated {
@@ -211,11 +211,7 @@ fn render_project(
     let (frames, size) = (frames.unwrap_or(plan.frames.clone()), player.shown_size());
     if arguments.faults.find_nan {
         let passes = file.each_pass()?;
-        let passes = passes
-            .iter()
-            .filter(|own| own.pass() != Some("sound") || file.pass().is_some());
-        let debuggers = passes.map(|own| Ok((own.pass().unwrap_or("image"), own.debugger()?)));
-        let debuggers: Vec<_> = debuggers.collect::<Result<_>>()?;
+        let debuggers = SourceFile::debuggers(&passes)?;
         let debuggers = Vec::from_iter(debuggers.iter().map(|(name, debugger)| (*name, debugger)));
         return arguments.find_faults(size, Alpha::Straight, |target| {
             Ok(player.render_finding_faults(frames.start, &debuggers, target, &options)?)
@@ -227,10 +223,13 @@ fn render_project(
         player.catch_up(frames.start, &options, || bar.inc(1))?;
     }
     if arguments.show.is_asked() {
-        let variant =
-            arguments
-                .show
-                .variant(file, &player.frame(frames.start, &options)?, size, &options)?;
+        let variant = arguments.show.variant(
+            file,
+            &player.frame(frames.start, &options)?,
+            size,
+            arguments.has_floats(),
+            &options,
+        )?;
         player.show_variant(variant);
     }
     arguments.finish(player.into_scene(frames), plan, options)
@@ -244,6 +243,15 @@ impl Arguments {
             background: self.background,
             quality: self.quality,
         }
+    }
+
+    fn has_floats(&self) -> bool {
+        let path = self
+            .output
+            .clone()
+            .or(self.snapshot.snapshot().map(|own| own.golden));
+        let file_type = path.and_then(|path| FileType::of(&path).ok());
+        self.depth.is_none() && matches!(file_type, Some(FileType::Exr | FileType::Npy))
     }
 
     fn schedule(&self) -> Schedule {

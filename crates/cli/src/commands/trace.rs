@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
-use shadelane::debug::Trace;
+use anyhow::{Result, bail, ensure};
+use shadelane::debug::{Focus, Trace};
 use shadelane::media::Feed;
 use shadelane::{Moment, Stage, Timeline};
 
@@ -25,6 +25,14 @@ pub struct Arguments {
     /// Write Skia's trace JSON, which `shadelane debug` opens, in place of the log
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+
+    /// Log only this function's own lines
+    #[arg(long = "function", value_name = "NAME", conflicts_with = "output")]
+    functions: Vec<String>,
+
+    /// Log only the writes to this variable
+    #[arg(long = "variable", value_name = "NAME", conflicts_with = "output")]
+    variables: Vec<String>,
 
     #[command(flatten)]
     subject: SubjectArguments,
@@ -123,7 +131,34 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if let Some(path) = &arguments.output {
         return output::write(path, (trace.to_json() + "\n").as_bytes());
     }
-    console::print(trace.log().to_string().trim_end())?;
+    let names =
+        Vec::from_iter((0..trace.functions().len() as u32).map(|own| trace.function_name(own)));
+    if let Some(unknown) = arguments
+        .functions
+        .iter()
+        .find(|name| !names.contains(&name.as_str()))
+    {
+        bail!(
+            "the shader calls no function `{unknown}`; it has {}",
+            names.join(", ")
+        );
+    }
+    for variables in arguments.variables.chunks(1) {
+        let focus = Focus {
+            variables,
+            ..Focus::default()
+        };
+        ensure!(
+            trace.slots().iter().any(|slot| focus.has_slot(&slot.name)),
+            "the shader has no variable `{}`",
+            variables[0]
+        );
+    }
+    let focus = Focus {
+        functions: &arguments.functions,
+        variables: &arguments.variables,
+    };
+    console::print(trace.log_of(focus).to_string().trim_end())?;
     match color {
         Some([r, g, b, a]) => console::print(format_args!("color = {:?}", (r, g, b, a))),
         None => Ok(()),

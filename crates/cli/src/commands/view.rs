@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::engine::EngineArguments;
 use crate::inputs::InputArguments;
 use crate::source::SourceArguments;
-use crate::view::{Server, Session, Subject, Watcher};
+use crate::view::{Server, Session, Subject};
 use crate::{console, numbers};
 
 /// Play a shader in the browser, reload it on each save, and step through any pixel
@@ -43,10 +43,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         inputs: &arguments.inputs,
         source: &arguments.source,
     };
-    let watcher = Watcher::start();
-    let mut session = Session::new(subject, &watcher, arguments.engine.start()?)?;
+    let session = Session::new(subject, arguments.engine.start()?)?;
     let server = Server::listen(arguments.port.unwrap_or(0))?;
     console::print(server.url())?;
     console::say("Open that address in a browser. Ctrl-C stops the view.");
-    server.serve(&mut session)
+    server.serve(&session)
 }

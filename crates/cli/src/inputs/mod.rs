@@ -131,7 +131,7 @@ impl InputArguments {
         lists == [0; 4] && self.src.is_none() && self.dst.is_none()
     }
 
-    /// Whether `-u` gives a uniform.
+    /// Whether `-u` gives a uniform, by its path.
     pub fn sets(&self, name: &str) -> bool {
         self.uniforms.iter().any(|uniform| uniform.name == name)
     }
@@ -146,18 +146,22 @@ impl InputArguments {
         })
     }
 
+    /// The path of each child effect, and its file.
+    pub fn children(&self) -> impl Iterator<Item = (&str, &Path)> {
+        let paints = self.paints.iter().enumerate();
+        let last = paints.filter(|(index, own)| {
+            self.paints[index + 1..]
+                .iter()
+                .all(|later| later.name != own.name)
+        });
+        last.filter_map(|(_, own)| Some((own.name.as_str(), own.value.effect_file()?)))
+    }
+
     /// The path of each child effect, and a debugger for it.
     pub fn child_debuggers(&self, source: &SourceArguments) -> Result<Vec<(&str, Debugger)>> {
-        let mut debuggers = Vec::new();
-        for (index, Named { name, value }) in self.paints.iter().enumerate() {
-            let is_replaced = self.paints[index + 1..]
-                .iter()
-                .any(|later| later.name == *name);
-            if let Some(path) = value.effect_file().filter(|_| !is_replaced) {
-                debuggers.push((name.as_str(), source.for_child().read(path)?.debugger()?));
-            }
-        }
-        Ok(debuggers)
+        self.children()
+            .map(|(name, path)| Ok((name, source.for_child().read(path)?.debugger()?)))
+            .collect()
     }
 
     /// Compiles the shader at `path`, while other threads decode its pictures.

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use shadelane::{Alpha, Format, Instance, Layout, RunOptions, Stage, Target};
+use shadelane::{Alpha, Format, Instance, Layout, RunOptions, Target};
 
 /// A browser's canvas goes no further.
 const MOST_SIDE: u32 = 16_384;
@@ -46,7 +46,8 @@ impl Canvas {
         options: &RunOptions,
     ) -> Result<Frame> {
         instance.render(&self.target(size)?, options)?;
-        let (width, is_premultiplied) = (size[0] as usize, instance.stage() != Stage::Fragment);
+        let (width, is_premultiplied) =
+            (size[0] as usize, instance.alpha() == Alpha::Premultiplied);
         let mut rgba = vec![0; 4 * self.0.len()];
         let rows = rgba.as_chunks_mut().0.par_chunks_mut(width);
         let rows = rows.zip(self.0.par_chunks(width)).enumerate();

@@ -1,21 +1,22 @@
-//! What the view draws, as it was at the last save that compiled.
+//! What the view draws, as it was at one save.
 
-use std::fs;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
-use serde_json::{Value, json};
-use shadelane::debug::Debugger;
-use shadelane::files::folder_of;
-use shadelane::interface::{Convention, ScalarKind, Uniform};
-use shadelane::project::{self, Player};
-use shadelane::{CompileOptions, Dialect, Instance, Moment, RunOptions, Shader, Stage, Timeline};
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+use serde_json::Value;
+use shadelane::debug::{Debugger, Report};
+use shadelane::files::read_text;
+use shadelane::interface::Convention;
+use shadelane::media::Feed;
+use shadelane::project::Player;
+use shadelane::{Diagnostics, Instance, Moment, RunOptions, Shader, Stage, Target, Timeline};
 
-use super::watcher::Watcher;
+use super::controls::Survey;
+use super::settings::{History, Hosted, Mouse, Settings};
 use crate::inputs::{InputArguments, Inputs};
-use crate::source::SourceArguments;
-
-const MOUSE_UNIFORMS: [&str; 3] = ["iMouse", "u_mouse", "uMouse"];
+use crate::source::{SourceArguments, SourceFile};
 
 /// How long a transition takes. It then runs backwards.
 const TRANSITION_SECONDS: f64 = 2.0;
@@ -29,197 +30,331 @@ pub struct Subject<'a> {
     pub source: &'a SourceArguments,
 }
 
+/// Is told of each file that a scene is made of, with its text if it is a source.
+pub type Witness<'w> = &'w mut dyn FnMut(&str, Option<&str>);
+
 pub struct Scene<'a> {
     pub size: [u32; 2],
-    /// What the page needs to know: the uniforms, and how time passes.
     pub facts: Value,
+    pub warnings: Vec<Diagnostics>,
+    subject: Subject<'a>,
+    file: SourceFile<'a>,
+    hosted: Vec<Hosted>,
     content: Content<'a>,
 }
 
 enum Content<'a> {
     Shader {
         shader: Shader,
-        inputs: Inputs<'a>,
-        debugger: Box<Result<Debugger>>,
+        inputs: Box<Inputs<'a>>,
+        feeds: Vec<Feed>,
     },
     Project(Box<Player>),
 }
 
-/// The time and the uniforms that the page has set.
-pub struct Settings {
-    seconds: f64,
-    uniforms: Vec<(String, Vec<f64>)>,
-}
-
-impl Settings {
-    pub fn read(request: &Value) -> Result<Self> {
-        let uniforms = request["uniforms"].as_object().into_iter().flatten();
-        let uniforms = uniforms.map(|(name, values)| {
-            let numbers = serde_json::from_value(values.clone());
-            Ok((
-                name.clone(),
-                numbers.with_context(|| format!("`{name}` takes numbers"))?,
-            ))
-        });
-        Ok(Self {
-            seconds: request["time"].as_f64().unwrap_or(0.0),
-            uniforms: uniforms.collect::<Result<_>>()?,
-        })
-    }
+/// The shader that is stepped through, if it is not the one that is seen.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Part {
+    pub pass: Option<String>,
+    pub child: Option<String>,
 }
 
 impl<'a> Scene<'a> {
-    /// Reads and compiles everything, and has `watcher` watch each file on the way.
-    pub fn load(subject: Subject<'a>, watcher: &Watcher) -> Result<Self> {
-        subject.inputs.files().for_each(|path| watcher.watch(path));
-        match project::is_project(subject.path) {
-            true => Self::load_project(subject, watcher),
-            false => Self::load_shader(subject, watcher),
+    /// Reads and compiles everything. The witness hears of the files even if that fails.
+    pub fn load(subject: Subject<'a>, witness: Witness) -> Result<Self> {
+        let name = subject.path.to_string_lossy();
+        witness(&name, None);
+        let text = read_text(subject.path).ok();
+        let file = subject.source.read(subject.path);
+        let sources = file
+            .as_ref()
+            .ok()
+            .and_then(|file| file.passes(|_| false).ok()?);
+        let mut texts = Vec::from_iter(
+            sources
+                .iter()
+                .flat_map(|own| own.texts())
+                .map(|(name, text)| (name.to_owned(), text.to_owned())),
+        );
+        texts.sort_by_key(|own| own.0 != name && !own.0.ends_with("(image)"));
+        if texts.is_empty() {
+            texts.extend(text.map(|text| (name.to_string(), text)));
         }
+        let children = subject.inputs.children().filter_map(|(_, path)| {
+            Some((path.to_string_lossy().into_owned(), read_text(path).ok()?))
+        });
+        texts.extend(children);
+        let others = sources
+            .iter()
+            .flat_map(|own| own.files())
+            .chain(subject.inputs.files());
+        others.for_each(|path| witness(&path.to_string_lossy(), None));
+        texts
+            .iter()
+            .for_each(|(name, text)| witness(name, Some(text)));
+        let file = file?;
+        let uses = |word: &str| {
+            let included = file.included().into_values().flatten();
+            texts.iter().any(|own| own.1.contains(word))
+                || included.into_iter().any(|own| own.contains(word))
+        };
+        let scene = Self::compile(subject, file.clone(), &uses);
+        file.included()
+            .iter()
+            .for_each(|(name, text)| witness(name, text.as_deref()));
+        scene
     }
 
-    fn load_shader(subject: Subject<'a>, watcher: &Watcher) -> Result<Self> {
-        let file = subject.source.read(subject.path)?;
-        let debugger = file.with_options(false, |units, options| {
-            let include = |wanted: &str, includer: &str| {
-                watcher.watch(&folder_of(Path::new(includer)).join(wanted));
-                let found = options.include.ok_or("there are no includes")?(wanted, includer)?;
-                watcher.watch(Path::new(&found.name));
-                Ok(found)
-            };
-            let options = CompileOptions {
-                include: Some(&include),
-                ..*options
-            };
-            Debugger::compile(units, &options)
-        });
-        let (shader, mut inputs) = subject.inputs.load(subject.path, subject.source)?;
+    fn compile(
+        subject: Subject<'a>,
+        file: SourceFile<'a>,
+        uses: &dyn Fn(&str) -> bool,
+    ) -> Result<Self> {
+        let mut survey = Survey::default();
+        if let Some(mut production) = subject.inputs.load_project(&file, subject.source)? {
+            let player = production.play(subject.size, Timeline::new(Moment::USUAL_RATE))?;
+            player
+                .instances()
+                .for_each(|(_, instance)| survey.add(&instance, "", subject.inputs, uses));
+            survey.warnings.extend(
+                player
+                    .gaps()
+                    .into_iter()
+                    .filter(|gap| !gap.contains("is not set")),
+            );
+            survey.is_animated = true;
+            let mut facts = survey.facts();
+            facts["passes"] = Value::from_iter(production.project.passes().map(|own| own.0));
+            // No frame may be skipped, so time goes by frames and not by the clock.
+            facts["secondsAFrame"] = player
+                .has_feedback()
+                .then_some(1.0 / Moment::USUAL_RATE)
+                .into();
+            let warnings = production
+                .project
+                .passes()
+                .map(|own| own.1.warnings().clone())
+                .collect();
+            let (size, content) = (player.shown_size(), Content::Project(Box::new(player)));
+            return Ok(Self {
+                size,
+                facts,
+                warnings,
+                subject,
+                file,
+                hosted: survey.hosted,
+                content,
+            });
+        }
+        let (shader, mut inputs) = subject.inputs.load_for(&file, subject.source)?;
         if let Stage::Compute { .. } | Stage::Vertex = shader.stage() {
             bail!("only a shader that draws a picture can be viewed");
         }
-        let size = subject.size.unwrap_or_else(|| inputs.default_size());
-        let instance = inputs.bind(&shader, size)?;
+        let (size, feeds) = (
+            subject.size.unwrap_or_else(|| inputs.default_size()),
+            inputs.feeds(),
+        );
+        let mut instance = inputs.bind(&shader, size)?;
+        let children = subject
+            .inputs
+            .children()
+            .map(|(path, _)| format!("{path}."));
+        for prefix in [String::new()].into_iter().chain(children) {
+            let (owner, _) = instance.owner_of(&prefix);
+            survey.add(owner, &prefix, subject.inputs, uses);
+            survey.add_unbound(owner, &prefix);
+        }
+        survey.is_animated |= !feeds.is_empty();
+        let warnings = vec![shader.warnings().clone()];
+        let content = Content::Shader {
+            shader,
+            inputs: Box::new(inputs),
+            feeds,
+        };
         Ok(Self {
             size,
-            facts: describe(&instance, subject.inputs),
-            content: Content::Shader {
-                debugger: Box::new(debugger.map_err(Into::into)),
-                shader,
-                inputs,
-            },
+            facts: survey.facts(),
+            warnings,
+            subject,
+            file,
+            hosted: survey.hosted,
+            content,
         })
     }
 
-    fn load_project(subject: Subject<'a>, watcher: &Watcher) -> Result<Self> {
-        let neighbours = fs::read_dir(folder_of(subject.path))?.flatten();
-        let shaders = neighbours
-            .map(|entry| entry.path())
-            .filter(|p| Dialect::of_file(p).is_some());
-        shaders.for_each(|path| watcher.watch(&path));
-
-        let file = subject.source.read(subject.path)?;
-        let player = subject
-            .inputs
-            .load_project(&file, subject.source)?
-            .context("no project")?
-            .play(subject.size, Timeline::new(Moment::USUAL_RATE))?;
-        Ok(Self {
-            size: player.size(),
-            facts: json!({
-                "uniforms": [],
-                "mouse": {"name": MOUSE_UNIFORMS[0], "count": 4, "isFlipped": true},
-                "isAnimated": true,
-                // No frame may be skipped, so time goes by frames and not by the clock.
-                "secondsAFrame": player.has_feedback().then_some(1.0 / Moment::USUAL_RATE),
-            }),
-            content: Content::Project(Box::new(player)),
-        })
-    }
-
-    pub fn shader(&self) -> Option<&Shader> {
-        match &self.content {
-            Content::Shader { shader, .. } => Some(shader),
-            Content::Project(_) => None,
+    /// Plays a project with feedback towards the settings' time, for about so long at most. Gives the
+    /// time that it has reached.
+    pub fn advance(
+        &mut self,
+        settings: &Settings,
+        history: &mut History,
+        most: Duration,
+        options: &RunOptions,
+    ) -> Result<f64> {
+        let (start, frame) = (Instant::now(), settings.moment().frame as u32);
+        let Content::Project(player) = &mut self.content else {
+            return Ok(settings.time);
+        };
+        if !player.has_feedback() {
+            return Ok(settings.time);
         }
+        if player.reached() > Some(frame) {
+            player.restart();
+        }
+        let first = player
+            .reached()
+            .map_or(0, |reached| reached.saturating_add(1));
+        if first == frame {
+            history.record(frame, settings.mouse);
+        }
+        for next in first..=frame {
+            set_inputs(player, &self.hosted, settings, history.at(next), next)?;
+            player.catch_up(next, options, || {})?;
+            if next < frame && start.elapsed() > most {
+                return Ok(f64::from(next) / Moment::USUAL_RATE);
+            }
+        }
+        Ok(settings.time)
     }
 
-    /// An instance that is ready to draw, and the debugger for it.
+    /// An instance that is ready to draw, and its size. A project must have been advanced.
     pub fn prepare(
         &mut self,
         settings: &Settings,
+        history: &History,
+        part: &Part,
         options: &RunOptions,
-    ) -> Result<(Instance<'_>, Result<&Debugger>)> {
-        let mut moment = Moment::at(settings.seconds, Moment::USUAL_RATE);
+    ) -> Result<(Instance<'_>, [u32; 2])> {
+        let (mut moment, size) = (settings.moment(), self.size);
         match &mut self.content {
             Content::Shader {
                 shader,
                 inputs,
-                debugger,
+                feeds,
             } => {
-                let mut instance = inputs.bind(shader, self.size)?;
+                let mut instance = inputs.bind(shader, size)?;
                 if Convention::of(shader.interface()) == Convention::Transition {
-                    let phase = (settings.seconds / TRANSITION_SECONDS).rem_euclid(2.0);
+                    let phase = (settings.time / TRANSITION_SECONDS).rem_euclid(2.0);
                     moment.progress = Some(1.0 - (1.0 - phase).abs());
                 }
-                instance.set_moment(self.size, moment);
-                for (name, values) in &settings.uniforms {
-                    instance.set_uniform(name, values)?;
+                Feed::bind_all(feeds, &mut instance, size, moment, moment)?;
+                let hosted = self.hosted.iter().map(|own| {
+                    (
+                        &own.path,
+                        own.values(settings.mouse, settings.date, settings.time, size),
+                    )
+                });
+                for (path, values) in hosted.chain(
+                    settings
+                        .uniforms
+                        .iter()
+                        .map(|(path, values)| (path, values.clone())),
+                ) {
+                    let (owner, name) = instance.owner_of(path);
+                    owner.set_uniform(name, &values)?;
                 }
-                let debugger = (**debugger).as_ref().map_err(|error| anyhow!("{error}"));
-                Ok((instance, debugger))
+                if let Some(child) = &part.child {
+                    instance = instance.owner_of(&format!("{child}.")).0.clone();
+                }
+                Ok((instance, size))
             }
             Content::Project(player) => {
-                for (name, values) in &settings.uniforms {
-                    player.set_uniform(name, values)?;
-                }
-                let refusal = anyhow!("to step through a pass, view its own file");
-                Ok((player.frame(moment.frame as u32, options)?, Err(refusal)))
+                let frame = moment.frame as u32;
+                let mouse = if player.has_feedback() {
+                    history.at(frame)
+                } else {
+                    settings.mouse
+                };
+                set_inputs(player, &self.hosted, settings, mouse, frame)?;
+                player.show_pass(part.pass.as_deref().or(self.file.pass()))?;
+                let size = player.shown_size();
+                Ok((player.frame(frame, options)?, size))
             }
         }
     }
-}
 
-fn describe(instance: &Instance, given: &InputArguments) -> Value {
-    let (interface, unset) = (instance.interface(), instance.unset_uniforms());
-    let (mut controls, mut mouse, mut is_animated) = (Vec::new(), Value::Null, false);
-    for uniform in &interface.uniforms {
-        let (name, count) = (uniform.field.name.as_str(), uniform.field.scalar_count());
-        let values = given.sets(name).then_some(&[][..]);
-        if MOUSE_UNIFORMS.contains(&name) && values.is_none() && (2..=4).contains(&count) {
-            let is_flipped = instance.stage() == Stage::Fragment;
-            mouse = json!({"name": name, "count": count, "isFlipped": is_flipped});
-        } else if values.is_some() || uniform.initial.is_some() || unset.contains(&name) {
-            controls.push(control(uniform, values));
-        } else {
-            is_animated |= !name.ends_with("esolution");
+    pub fn debugger(&self, part: &Part) -> Result<Debugger> {
+        if let Some(child) = &part.child {
+            let (_, path) = self
+                .subject
+                .inputs
+                .children()
+                .find(|own| own.0 == child)
+                .context("there is no such child")?;
+            return self.subject.source.for_child().read(path)?.debugger();
         }
+        self.file
+            .clone()
+            .of_pass(part.pass.as_deref().or(self.file.pass()))?
+            .debugger()
     }
-    json!({
-        "uniforms": controls,
-        "mouse": mouse,
-        "isAnimated": is_animated,
-        "unbound": instance.unbound().iter().filter(|name| {
-            !interface.textures.iter().any(|t| t.name == **name && t.is_built_in)
-        }).collect::<Vec<_>>(),
-    })
+
+    /// A project with feedback is played again from its start, in a copy.
+    pub fn find_faults(
+        &mut self,
+        settings: &Settings,
+        history: &History,
+        target: &Target,
+        options: &RunOptions,
+    ) -> Result<Report> {
+        let Content::Project(player) = &self.content else {
+            let children = self.subject.inputs.child_debuggers(self.subject.source)?;
+            let debugger = self.file.debugger()?;
+            let (instance, _) = self.prepare(settings, history, &Part::default(), options)?;
+            return Ok(debugger
+                .render_finding_faults_in_children(&instance, &children, target, options)?);
+        };
+        let passes = self.file.each_pass()?;
+        let debuggers = SourceFile::debuggers(&passes)?;
+        let debuggers = Vec::from_iter(debuggers.iter().map(|(name, debugger)| (*name, debugger)));
+        let (mut player, mut report, last) = (
+            Player::clone(player),
+            Report::default(),
+            settings.moment().frame as u32,
+        );
+        player.show_pass(self.file.pass())?;
+        player.restart();
+        let has_feedback = player.has_feedback();
+        for frame in if has_feedback { 0 } else { last }..=last {
+            set_inputs(
+                &mut player,
+                &self.hosted,
+                settings,
+                if has_feedback {
+                    history.at(frame)
+                } else {
+                    settings.mouse
+                },
+                frame,
+            )?;
+            report.add_later(
+                player.render_finding_faults(frame, &debuggers, target, options)?,
+                None,
+            );
+        }
+        Ok(report)
+    }
 }
 
-fn control(uniform: &Uniform, given: Option<&[f64]>) -> Value {
-    let field = &uniform.field;
-    let number = |&word: &u32| match field.kind {
-        ScalarKind::Float => f64::from(f32::from_bits(word)),
-        ScalarKind::Int => f64::from(word as i32),
-        ScalarKind::Uint => f64::from(word),
-        ScalarKind::Bool => f64::from(word != 0),
-    };
-    let initial = (uniform.initial.as_ref()).map(|words| words.iter().map(number).collect());
-    let mut values: Vec<f64> = given.map(Vec::from).or(initial).unwrap_or_default();
-    values.resize(field.scalar_count() as usize, 0.0);
-    json!({
-        "name": field.name,
-        "type": field.type_name,
-        "kind": format!("{:?}", field.kind).to_lowercase(),
-        "isColor": uniform.is_color,
-        "values": values,
-    })
+fn set_inputs(
+    player: &mut Player,
+    hosted: &[Hosted],
+    settings: &Settings,
+    mouse: Mouse,
+    frame: u32,
+) -> Result<()> {
+    for own in hosted {
+        let values = own.values(
+            mouse,
+            settings.date,
+            f64::from(frame) / Moment::USUAL_RATE,
+            player.size(),
+        );
+        player.set_uniform(&own.path, &values)?;
+    }
+    Ok(settings
+        .uniforms
+        .iter()
+        .try_for_each(|(name, values)| player.set_uniform(name, values))?)
 }

@@ -2,9 +2,11 @@
 
 use std::io::{Cursor, Read};
 use std::net::{Ipv4Addr, TcpListener};
+use std::thread;
 
 use anyhow::{Context, Result, anyhow};
 use serde_json::{Value, json};
+use shadelane::Error;
 use tiny_http::{Header, Method, Request};
 
 use super::session::{Answer, Session};
@@ -28,6 +30,9 @@ const FILES: &[(&str, &str, &str)] = &[
     ("/controls.js", SCRIPT, include_str!("page/controls.js")),
     ("/main.js", SCRIPT, include_str!("page/main.js")),
     ("/picture.js", SCRIPT, include_str!("page/picture.js")),
+    ("/lines.js", SCRIPT, include_str!("page/lines.js")),
+    ("/pointer.js", SCRIPT, include_str!("page/pointer.js")),
+    ("/problems.js", SCRIPT, include_str!("page/problems.js")),
     ("/source.js", SCRIPT, include_str!("page/source.js")),
     ("/stepper.js", SCRIPT, include_str!("page/stepper.js")),
 ];
@@ -65,14 +70,21 @@ impl Server {
         format!("http://{}:{}/", Ipv4Addr::LOCALHOST, self.port)
     }
 
-    /// Answers one request at a time, until the process is stopped.
-    pub fn serve(&self, session: &mut Session) -> Result<()> {
-        loop {
-            let mut request = self.http.recv()?;
-            let response = self.answer(&mut request, session);
-            // A page that was closed takes no answer.
-            _ = request.respond(response);
-        }
+    /// Answers each request on a thread of its own, until the process is stopped.
+    pub fn serve(&self, session: &Session) -> Result<()> {
+        thread::scope(|scope| {
+            loop {
+                let mut request = self.http.recv()?;
+                // A page that was closed takes no answer, and one that cannot have a thread is dropped.
+                let work = move || {
+                    let response = self.answer(&mut request, session);
+                    _ = request.respond(response);
+                };
+                _ = thread::Builder::new()
+                    .stack_size(super::STACK_BYTES)
+                    .spawn_scoped(scope, work);
+            }
+        })
     }
 
     /// The host rules out a name that another site points here, and the rest that site's own page.
@@ -90,7 +102,7 @@ impl Server {
                 || request.url() == "/" && value("Sec-Fetch-Dest") == Some("document"))
     }
 
-    fn answer(&self, request: &mut Request, session: &mut Session) -> Response {
+    fn answer(&self, request: &mut Request, session: &Session) -> Response {
         if !self.is_own(request) {
             return respond(403, TEXT, format!("this page is at {}", self.url()));
         }
@@ -105,12 +117,15 @@ impl Server {
         };
         match answer {
             Ok(Answer::Json(value)) => respond(200, "application/json", value.to_string()),
-            Ok(Answer::Frame(frame)) => {
-                let facts = json!({"size": frame.size, "nanCount": frame.nan_count});
+            Ok(Answer::Frame(frame, time)) => {
+                let facts = json!({"size": frame.size, "nanCount": frame.nan_count, "time": time});
                 respond(200, "application/octet-stream", frame.rgba)
                     .with_header(header("Frame", &facts.to_string()))
             }
             Ok(Answer::Unknown) => respond(404, TEXT, "there is nothing here"),
+            Err(error) if matches!(error.downcast_ref(), Some(Error::Cancelled)) => {
+                respond(409, TEXT, "it was stopped")
+            }
             Err(error) => respond(422, TEXT, format!("{error:#}")),
         }
     }

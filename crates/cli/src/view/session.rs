@@ -1,152 +1,224 @@
-//! What the page can ask for, and the state behind the answers.
+//! The state of the files, which all pages share, and the way to each page's own.
+//!
+//! Asking for the state never waits for a frame, so a page can always be loaded and a save always seen.
 
-use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::{Value, json};
 use shadelane::RunOptions;
-use shadelane::debug::Player;
-use shadelane::files::read_text;
-use shadelane::project::is_project;
+use shadelane::files::read_binary;
 
-use super::frame::{Canvas, Frame};
-use super::scene::{Scene, Settings, Subject};
-use super::stepper;
+use super::frame::Frame;
+use super::scene::{Scene, Subject};
+use super::tab::Tab;
 use super::watcher::Watcher;
-use crate::{console, diagnostics, faults};
+use crate::{console, diagnostics};
+
+const MOST_TABS: usize = 8;
+
+/// A page asks for the state many times a second, so after this it has gone or is hidden.
+const SILENCE: Duration = Duration::from_secs(5);
+
+/// A fault with no place may be a missing file that nothing has named, so it is tried again this often.
+const RETRY: Duration = Duration::from_secs(1);
 
 pub enum Answer {
     Json(Value),
-    Frame(Frame),
+    /// With the time that it is of.
+    Frame(Frame, f64),
     Unknown,
 }
 
 pub struct Session<'a> {
     subject: Subject<'a>,
-    watcher: &'a Watcher,
-    options: RunOptions<'a>,
-    /// How often the files have been loaded.
+    options: RunOptions<'static>,
+    files: Mutex<Files<'a>>,
+    pages: Mutex<BTreeMap<String, Arc<Page<'a>>>>,
+}
+
+#[derive(Default)]
+struct Files<'a> {
+    watcher: Watcher,
+    /// How often they have changed.
     version: u64,
-    /// The text and the problems of the last save.
+    /// Their texts and their problems.
     state: Value,
+    retry: Option<Instant>,
+    /// For the first page that wants it. The others load their own.
     scene: Option<Scene<'a>>,
-    canvas: Canvas,
-    player: Option<Player>,
+}
+
+struct Page<'a> {
+    tab: Mutex<Tab<'a>>,
+    /// An endless frame holds every thread of its pool.
+    pool: ThreadPool,
+    cancelled: AtomicBool,
+    last_heard: Mutex<Instant>,
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Page<'_> {
+    fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
 }
 
 impl<'a> Session<'a> {
     /// Fails only if the file cannot be read. Faults within it are for the page to show.
-    pub fn new(
-        subject: Subject<'a>,
-        watcher: &'a Watcher,
-        options: RunOptions<'a>,
-    ) -> Result<Self> {
-        if is_project(subject.path) {
-            read_text(subject.path)?;
-        } else {
-            subject.source.read(subject.path)?;
+    pub fn new(subject: Subject<'a>, options: RunOptions<'static>) -> Result<Self> {
+        read_binary(subject.path)?;
+        if let Err(error) = subject.source.read(subject.path)
+            && error.is::<console::Usage>()
+        {
+            return Err(error);
         }
-        let mut session = Self {
+        let session = Self {
             subject,
-            watcher,
-            options: RunOptions {
-                cancelled: Some(&watcher.has_changed),
-                ..options
-            },
-            version: 0,
-            state: Value::Null,
-            scene: None,
-            canvas: Canvas::default(),
-            player: None,
+            options,
+            files: Mutex::default(),
+            pages: Mutex::default(),
         };
-        session.load();
+        lock(&session.files).load(subject);
         Ok(session)
     }
 
-    pub fn answer(&mut self, path: &str, request: &Value) -> Result<Answer> {
-        Ok(Answer::Json(match path {
-            "/state" => self.state(request),
-            "/frame" => return self.frame(request).map(Answer::Frame),
-            "/faults" => self.faults(request)?,
-            "/trace" => self.trace(request)?,
-            "/step" => {
-                let player = self.player.as_mut().context("click a pixel first")?;
-                stepper::step(player, request)?
+    pub fn answer(&self, path: &str, request: &Value) -> Result<Answer> {
+        let name = request["tab"].as_str().unwrap_or_default();
+        match path {
+            "/state" => return Ok(Answer::Json(self.state(name, request))),
+            "/cancel" => lock(&self.pages)
+                .get(name)
+                .into_iter()
+                .for_each(|page| page.cancel()),
+            "/close" => lock(&self.pages)
+                .remove(name)
+                .into_iter()
+                .for_each(|page| page.cancel()),
+            "/frame" | "/faults" | "/trace" | "/step" => {
+                return self.work(&*self.page(name)?, path, request);
             }
             _ => return Ok(Answer::Unknown),
-        }))
+        }
+        Ok(Answer::Json(Value::Null))
     }
 
-    fn load(&mut self) {
-        let path = self.subject.path;
-        self.watcher.watch(path);
-        let text = read_text(path).unwrap_or_default();
-        let loaded = Scene::load(self.subject, self.watcher);
-        let problems = match &loaded {
-            Ok(scene) => {
-                (scene.shader()).map_or(Vec::new(), |s| diagnostics::to_json(s.warnings()))
-            }
-            Err(error) => match error.downcast_ref() {
-                Some(errors) => diagnostics::to_json(errors),
-                None => diagnostics::placeless(error),
-            },
-        };
-        self.version += 1;
-        self.state = json!({
-            "version": format!("{}-{}", std::process::id(), self.version),
-            "file": path.to_string_lossy(),
-            "text": text.trim_start_matches('\u{feff}'),
-            "startTime": self.subject.inputs.time,
-            "problems": problems,
-            "scene": loaded.as_ref().ok().map(|scene| &scene.facts),
-        });
-        self.player = None;
-        match loaded {
-            Ok(scene) => self.scene = Some(scene),
-            Err(error) => _ = console::report(error),
+    fn page(&self, name: &str) -> Result<Arc<Page<'a>>> {
+        let mut pages = lock(&self.pages);
+        if !pages.contains_key(name) {
+            let oldest = pages
+                .iter()
+                .min_by_key(|own| *lock(&own.1.last_heard))
+                .map(|own| own.0.clone());
+            let oldest = oldest.filter(|_| pages.len() == MOST_TABS);
+            oldest
+                .and_then(|name| pages.remove(&name))
+                .inspect(|page| page.cancel());
+            let pool = ThreadPoolBuilder::new()
+                .num_threads(self.options.threads)
+                .stack_size(super::STACK_BYTES)
+                .build()?;
+            let page = Page {
+                tab: Mutex::default(),
+                pool,
+                cancelled: false.into(),
+                last_heard: Instant::now().into(),
+            };
+            pages.insert(name.to_owned(), Arc::new(page));
         }
+        Ok(Arc::clone(&pages[name]))
+    }
+
+    fn work(&self, page: &Page<'a>, path: &str, request: &Value) -> Result<Answer> {
+        let tab = &mut *lock(&page.tab);
+        page.cancelled.store(false, Ordering::Relaxed);
+        *lock(&page.last_heard) = Instant::now();
+        let mut files = lock(&self.files);
+        if tab.scene.as_ref().is_none_or(|own| own.0 != files.version)
+            && !files.state["scene"].is_null()
+        {
+            let scene = files
+                .scene
+                .take()
+                .map_or_else(|| Scene::load(self.subject, &mut |_, _| {}), Ok)?;
+            tab.scene = Some((files.version, scene));
+        }
+        drop(files);
+        let options = RunOptions {
+            cancelled: Some(&page.cancelled),
+            ..self.options
+        };
+        page.pool.install(|| tab.answer(path, request, &options))
     }
 
     /// Null if the page has the latest version.
-    fn state(&mut self, request: &Value) -> Value {
-        if self.watcher.take_change() {
-            self.load();
+    fn state(&self, name: &str, request: &Value) -> Value {
+        let mut files = lock(&self.files);
+        let is_due =
+            files.watcher.has_changed() || files.retry.is_some_and(|since| since.elapsed() > RETRY);
+        let is_new = is_due && files.load(self.subject);
+        for (own, page) in lock(&self.pages).iter() {
+            let mut last_heard = lock(&page.last_heard);
+            *last_heard = if own == name {
+                Instant::now()
+            } else {
+                *last_heard
+            };
+            if is_new || last_heard.elapsed() > SILENCE {
+                page.cancel();
+            }
         }
-        match request["version"] == self.state["version"] {
+        let version = format!("{}-{}", std::process::id(), files.version);
+        match request["version"] == version {
             true => Value::Null,
-            false => self.state.clone(),
+            false => json!({"version": version, "files": files.state}),
         }
-    }
-
-    fn frame(&mut self, request: &Value) -> Result<Frame> {
-        let scene = self.scene.as_mut().context(NO_SCENE)?;
-        let size = scene.size;
-        let (instance, _) = scene.prepare(&Settings::read(request)?, &self.options)?;
-        let marks_nan = request["marksNan"] != false;
-        self.canvas.draw(&instance, size, marks_nan, &self.options)
-    }
-
-    fn faults(&mut self, request: &Value) -> Result<Value> {
-        let scene = self.scene.as_mut().context(NO_SCENE)?;
-        let target = self.canvas.target(scene.size)?;
-        let (instance, debugger) = scene.prepare(&Settings::read(request)?, &self.options)?;
-        let report = debugger?.render_finding_faults(&instance, &target, &self.options)?;
-        let describe = |fault| faults::to_json(fault, faults::Subject::Pixel);
-        Ok(report.faults.iter().map(describe).collect())
-    }
-
-    fn trace(&mut self, request: &Value) -> Result<Value> {
-        let scene = self.scene.as_mut().context(NO_SCENE)?;
-        let size = scene.size;
-        let pixel = serde_json::from_value(request["pixel"].clone()).context("which pixel?")?;
-        let (instance, debugger) = scene.prepare(&Settings::read(request)?, &self.options)?;
-        let traced = debugger?.trace_pixel(&instance, pixel, size, &self.options)?;
-        let answer = json!({
-            "color": traced.color.map(|color| color.map(|channel| format!("{channel:?}"))),
-            "source": traced.trace.source(),
-            "length": traced.trace.events().len(),
-        });
-        self.player = Some(Player::new(traced.trace));
-        Ok(answer)
     }
 }
 
-const NO_SCENE: &str = "the shader has not compiled yet";
+impl<'a> Files<'a> {
+    /// Says whether anything is new.
+    fn load(&mut self, subject: Subject<'a>) -> bool {
+        let was_saved = self.watcher.has_changed();
+        self.watcher = Watcher::default();
+        let mut sources = Vec::new();
+        let loaded = Scene::load(subject, &mut |name, text| {
+            self.watcher.watch(name.as_ref());
+            let source =
+                text.map(|text| json!({"name": name, "text": text.trim_start_matches('\u{feff}')}));
+            sources.extend(source.filter(|own| !sources.contains(own)));
+        });
+        let compile_errors = loaded.as_ref().err().map(|error| error.downcast_ref());
+        let mut problems = match (&loaded, compile_errors.flatten()) {
+            (Ok(scene), _) => scene
+                .warnings
+                .iter()
+                .flat_map(diagnostics::to_json)
+                .collect(),
+            (_, Some(errors)) => diagnostics::to_json(errors),
+            (Err(error), None) => diagnostics::placeless(error),
+        };
+        problems.dedup();
+        self.retry = matches!(compile_errors, Some(None)).then(Instant::now);
+        let state = json!({
+            "file": subject.path.to_string_lossy(),
+            "sources": sources,
+            "startTime": subject.inputs.time,
+            "problems": problems,
+            "scene": loaded.as_ref().ok().map(|scene| &scene.facts),
+        });
+        if !was_saved && state == self.state {
+            return false;
+        }
+        (self.state, self.version) = (state, self.version + 1);
+        self.scene = loaded.map_err(console::report).ok();
+        true
+    }
+}

@@ -87,6 +87,8 @@ pub enum Role {
     Root,
     /// It knows no pixel but the point that it is evaluated at, and a filter or blender not even that.
     Child,
+    /// It runs for one pixel, whose z counts the events of its trace so far.
+    Timed,
 }
 
 /// Runs `start` before the shader, with the invocation's x, y and z. A pixel's are those of the
@@ -101,7 +103,7 @@ pub(super) fn at_start(
     let mut input = |input| match (role, module.inputs.iter().position(|&own| own == input)) {
         (_, Some(place)) => args[place],
         (Role::Child, None) => code.word(0),
-        (Role::Root, None) => {
+        (Role::Root | Role::Timed, None) => {
             module.inputs.push(input);
             code.param(Type::Word)
         }

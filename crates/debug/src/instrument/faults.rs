@@ -121,6 +121,13 @@ impl FaultFinder {
             module.stage,
             Stage::Vertex | Stage::Fragment | Stage::Compute { .. }
         );
+        let count_event = (role == Role::Timed).then(|| {
+            let mut code = Builder::new("count_event");
+            let count = code.load_at(memories.id, 2);
+            let count = code.with(Op::IAdd, count, 1);
+            code.store_at(memories.id, 2, count);
+            module.functions.push(code.finish(&[]))
+        });
         let mut functions: BTreeMap<u32, FunctionId> = BTreeMap::new();
         for (index, check) in (0..).zip(&self.checks) {
             let function = self.check_function(index, check, memories, is_glsl);
@@ -133,6 +140,11 @@ impl FaultFinder {
                     Node::Inst(value) if insts[value].op.is_trace() => insts[value],
                     _ => return out.push(node),
                 };
+                out.extend(
+                    count_event
+                        .filter(|_| is_event(inst.op))
+                        .map(|count| call(count, &[], &[])),
+                );
                 let mut flags = Flags { insts, out };
                 match inst.op {
                     Op::TraceValue => values.push(editor::as_word(insts, inst.operands[0], out)),
@@ -146,6 +158,15 @@ impl FaultFinder {
                         match info.sites[inst.imm as usize].kind {
                             SiteKind::OutputBegins(first) => flags.begin(outputs[&first]),
                             SiteKind::OutputEnds(first) => values.push(flags.load(outputs[&first])),
+                            SiteKind::Read {
+                                first,
+                                scalars,
+                                is_aggregate,
+                            } => values.push(flags.unset_among(
+                                outputs.get(&first).copied(),
+                                scalars,
+                                is_aggregate,
+                            )),
                             _ => {}
                         }
                         let check = functions.get(&inst.imm);
@@ -255,6 +276,11 @@ impl FaultFinder {
         });
         hits
     }
+}
+
+/// Whether a marker is an event of a trace.
+fn is_event(op: Op) -> bool {
+    op.is_trace() && !matches!(op, Op::TraceValue | Op::TraceSite)
 }
 
 fn hit(check: &Check, problem: Problem, counter: &[u32]) -> Option<Hit> {

@@ -1,4 +1,4 @@
-//! Follows which parts of each `out` parameter and stage output have been written.
+//! Follows which parts of each `out` parameter, stage output and uninitialised variable have been written.
 
 use std::collections::BTreeMap;
 
@@ -62,6 +62,24 @@ impl Flags<'_> {
     fn store(&mut self, output: Output, parts: Value) {
         let zero = self.word(0);
         self.push(Op::Store, output.unwritten.0, &[zero, parts]);
+    }
+
+    /// Not zero if a read of these scalars meets one that is unwritten, or if `needs_all`, only such.
+    pub fn unset_among(&mut self, output: Option<Output>, scalars: u32, needs_all: bool) -> Value {
+        let Some(output) = output else {
+            return self.word(0);
+        };
+        let (parts, zero) = (self.load(output), self.word(0));
+        if output.is_one_part {
+            return parts;
+        }
+        let scalars = self.word(scalars & u32::MAX >> (u32::BITS - output.len));
+        let unset = self.push(Op::And, 0, &[parts, scalars]);
+        if !needs_all {
+            return unset;
+        }
+        let is_all = self.push(Op::IEq, 0, &[unset, scalars]);
+        self.push(Op::Select, 0, &[is_all, unset, zero])
     }
 
     pub fn begin(&mut self, output: Output) {

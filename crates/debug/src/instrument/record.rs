@@ -73,6 +73,7 @@ impl Recorder {
         let records = records.get(..block[COUNT as usize] as usize);
         let mut trace = Trace {
             source,
+            files: Vec::new(),
             slots: info.slots.clone(),
             functions: info.functions.clone(),
             events: Vec::new(),

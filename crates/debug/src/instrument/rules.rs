@@ -21,6 +21,12 @@ const HARMLESS: &[&str] = &[
     "uintBitsToFloat",
 ];
 
+/// An error shows if it is more than this, and more than this share of the term that it hits.
+const VISIBLE_SHARE: f32 = 1.0 / 16.0;
+
+/// Past so many periods, a 16-bit float has at most 32 values in each.
+const MOST_PERIODS: f32 = 64.0;
+
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -51,6 +57,12 @@ pub enum Problem {
     IndexOutOfRange,
     /// An `out` parameter or a stage's output, of which some part was never written.
     Unwritten,
+    /// A read of a variable, or of a part of one, that nothing has set.
+    Unset,
+    /// A 16-bit sum that loses much of its smaller term.
+    TermLost,
+    /// A periodic function of a 16-bit number so large that its steps show.
+    PhaseLost,
 }
 
 impl fmt::Display for Problem {
@@ -68,6 +80,15 @@ impl fmt::Display for Problem {
             Problem::ShiftOutOfRange => "shifted by a count out of range",
             Problem::ConversionOutOfRange => "converted a float that is out of range",
             Problem::IndexOutOfRange => "has an index out of range",
+            Problem::Unset => {
+                "is read before it is set: it is 0 here, and may be anything on a GPU"
+            }
+            Problem::TermLost => {
+                "loses precision: 16 bits cannot hold the smaller term beside the larger"
+            }
+            Problem::PhaseLost => {
+                "loses precision: at this size, 16 bits have only a few values in each period"
+            }
             Problem::Unwritten => "is an output that was never written, in whole or in part",
         })
     }
@@ -79,6 +100,12 @@ pub(super) fn problems(site: &Site) -> Vec<Problem> {
     let undefined: &[Problem] = match site.kind {
         SiteKind::OutputBegins(_) => &[],
         SiteKind::OutputEnds(_) => &[Problem::Unwritten],
+        SiteKind::Read { .. } => &[Problem::Unset],
+        SiteKind::Rounded("+" | "-") if is_float => return vec![Problem::TermLost],
+        SiteKind::Rounded("sin" | "cos" | "tan" | "fract" | "mod") => {
+            return vec![Problem::PhaseLost];
+        }
+        SiteKind::Rounded(_) => return Vec::new(),
         SiteKind::Index => &[Problem::IndexOutOfRange],
         SiteKind::Conversion if is_float => return vec![Problem::MadeInfinity],
         SiteKind::Conversion => &[Problem::ConversionOutOfRange],
@@ -181,7 +208,48 @@ impl<'a> Tester<'a> {
                 })
             }
             Problem::IndexOutOfRange => self.any_holds([1, 0], Op::ULe),
-            Problem::Unwritten => self.any(result, |code, parts| code.with(Op::INe, parts, 0)),
+            Problem::TermLost => {
+                let op = if self.site.kind == SiteKind::Rounded("+") {
+                    Op::FAdd
+                } else {
+                    Op::FSub
+                };
+                self.any_pair([0, 1], |code, a, b| {
+                    let exact = code.op(op, &[a, b]);
+                    let rounded = code.op(Op::RoundHalf, &[exact]);
+                    let error = code.op(Op::FSub, &[exact, rounded]);
+                    let [error, a, b] = [error, a, b].map(|own| code.op(Op::FAbs, &[own]));
+                    let smaller = code.op(Op::FMin, &[a, b]);
+                    let share = code.with(Op::FMul, smaller, VISIBLE_SHARE.to_bits());
+                    let least = code.with(Op::FMax, share, VISIBLE_SHARE.to_bits());
+                    let tests = [code.op(Op::FLt, &[least, error]), is_finite(code, rounded)];
+                    code.op(Op::BAnd, &tests)
+                })
+            }
+            Problem::PhaseLost => {
+                let usual = if self.site.kind == SiteKind::Rounded("fract") {
+                    1.0
+                } else {
+                    std::f32::consts::TAU
+                };
+                let last = self.operands.len() - 1;
+                self.any_pair([0, last], |code, x, divisor| {
+                    let period = if last > 0 {
+                        code.op(Op::FAbs, &[divisor])
+                    } else {
+                        code.float(usual)
+                    };
+                    let (size, limit) = (
+                        code.op(Op::FAbs, &[x]),
+                        code.with(Op::FMul, period, MOST_PERIODS.to_bits()),
+                    );
+                    let tests = [code.op(Op::FLt, &[limit, size]), is_finite(code, x)];
+                    code.op(Op::BAnd, &tests)
+                })
+            }
+            Problem::Unwritten | Problem::Unset => {
+                self.any(result, |code, parts| code.with(Op::INe, parts, 0))
+            }
         }
     }
 

@@ -16,6 +16,8 @@ use crate::variable::{extent, root_name};
 
 const COMPONENT_SETS: [&str; 3] = ["xyzw", "rgba", "stpq"];
 
+const NAN_COLOR: [f32; 4] = [1.0, 0.0, 1.0, 1.0];
+
 /// A variable, and the line after which to look at it.
 #[derive(Clone, Copy, Debug)]
 pub struct Place<'a> {
@@ -23,6 +25,8 @@ pub struct Place<'a> {
     pub line: u32,
     /// A scalar or a vector, such as `d`, `hit.normal`, `m[1]` or `color.zw`.
     pub path: &'a str,
+    /// The values that are drawn as black and as white. With these, a NaN is drawn magenta.
+    pub range: Option<[f32; 2]>,
 }
 
 /// A scalar is drawn grey. A vector fills red, green, blue and alpha as far as it reaches. A pixel
@@ -50,7 +54,13 @@ pub fn show(marked: &Module, place: Place) -> Result<Module, String> {
         line,
         variable: extent(&info.slots, first),
         write: module.functions.push(write_function(&slots, copy)),
-        keep: (module.functions).push(keep_function(kind, slots.len() as u32, copy, color)),
+        keep: (module.functions).push(keep_function(
+            kind,
+            slots.len() as u32,
+            place.range,
+            copy,
+            color,
+        )),
     };
     for function in module.functions.iter_mut().take(own_functions) {
         // A parameter is written ahead of any line marker.
@@ -215,8 +225,15 @@ fn write_function(slots: &[usize], copy: MemoryId) -> Function {
     code.finish(&[])
 }
 
-fn keep_function(kind: ScalarKind, len: u32, copy: MemoryId, color: MemoryId) -> Function {
+fn keep_function(
+    kind: ScalarKind,
+    len: u32,
+    range: Option<[f32; 2]>,
+    copy: MemoryId,
+    color: MemoryId,
+) -> Function {
     let mut code = Builder::new("keep");
+    let (mut channels, mut has_nan) = (Vec::new(), code.bool(false));
     for channel in 0..4 {
         let component = if len == 1 && channel < 3 { 0 } else { channel };
         let value: Value = match (component < len).then(|| code.load_at(copy, component)) {
@@ -228,6 +245,24 @@ fn keep_function(kind: ScalarKind, len: u32, copy: MemoryId, color: MemoryId) ->
                 ScalarKind::Bool => code.with(Op::And, bits, 1f32.to_bits()),
             },
         };
+        let is_nan = code.op(Op::FNe, &[value, value]);
+        has_nan = code.op(Op::BOr, &[has_nan, is_nan]);
+        channels.push(match range {
+            None | Some([0.0, 1.0]) => value,
+            // Alpha would hide what the other channels show.
+            Some(_) if channel == 3 => code.float(1.0),
+            Some(_) if component >= len => value,
+            Some([low, high]) => {
+                let above = code.with(Op::FSub, value, low.to_bits());
+                code.with(Op::FDiv, above, (high - low).to_bits())
+            }
+        });
+    }
+    for ((channel, mut value), mark) in (0..).zip(channels).zip(NAN_COLOR) {
+        if range.is_some() {
+            let mark = code.float(mark);
+            value = code.op(Op::Select, &[has_nan, mark, value]);
+        }
         code.store_at(color, channel, value);
     }
     code.finish(&[])

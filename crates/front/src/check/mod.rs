@@ -48,6 +48,7 @@ use crate::types::{Contents, Type};
 use crate::{Diagnostic, Diagnostics, SourceMap, features, parser};
 
 pub(crate) use colors::check_colors;
+pub(crate) use suggest::{builtin_variables, common_types};
 
 /// What the caller decides about a unit.
 #[derive(Clone, Copy, Debug)]

@@ -130,3 +130,19 @@ impl Checker<'_> {
         known
     }
 }
+
+pub(crate) fn common_types(dialect: &crate::Dialect) -> impl Iterator<Item = &'static str> {
+    COMMON_TYPES
+        .split_whitespace()
+        .filter(|name| words::is_type(name, dialect))
+}
+
+/// The name and the type of each.
+pub(crate) fn builtin_variables(
+    dialect: &crate::Dialect,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let rows = super::builtin_table::VARIABLES
+        .iter()
+        .filter(|row| row.is_in(dialect));
+    rows.flat_map(|row| row.names.split_whitespace().map(|name| (name, row.ty)))
+}

@@ -156,3 +156,24 @@ pub(super) const FOREIGN: [Foreign; 7] = [
         way_out: "compile its HLSL to SPIR-V, which is read as it is",
     },
 ];
+
+/// What a uniform says of the pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pointer {
+    /// Where it was last dragged to, and where that drag began, with signs for the button.
+    Drag,
+    /// Where it is, in pixels.
+    Hover,
+    /// Where it is, from 0 to 1.
+    Share,
+}
+
+pub const POINTERS: [(&str, Pointer); 4] = [
+    ("iMouse", Pointer::Drag),
+    ("u_mouse", Pointer::Hover),
+    ("uMouse", Pointer::Hover),
+    ("mouse", Pointer::Share),
+];
+
+/// The year, the month from 0, the day, and the seconds since midnight.
+pub const DATES: [&str; 2] = ["iDate", "u_date"];

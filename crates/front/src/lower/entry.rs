@@ -94,7 +94,9 @@ impl Lowering<'_> {
                     let values = self.expression(value)?;
                     self.initialize(id, Some(&values))?;
                 }
-                _ if variable.qualifiers.storage == Storage::Output => {
+                _ if variable.qualifiers.storage == Storage::Output
+                    || is_own && variable.initializer.is_none() =>
+                {
                     self.trace_contents(id)?;
                     self.trace_output(id, SiteKind::OutputBegins)?;
                 }

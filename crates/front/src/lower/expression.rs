@@ -99,6 +99,7 @@ impl Lowering<'_> {
 
     fn contents(&mut self, id: ExprId) -> Fallible<Scalars> {
         let place = self.place(id)?;
+        self.trace_read(id, &place)?;
         self.locate(&self.tree[id]);
         Ok(self.read(&place))
     }
@@ -135,6 +136,7 @@ impl Lowering<'_> {
 
     fn step(&mut self, expr: &Expr, op: UnaryOp, target: ExprId) -> Fallible<Scalars> {
         let place = self.place(target)?;
+        self.trace_read(target, &place)?;
         self.locate(expr);
         let old = operand(place.ty, self.read(&place));
         let new = scalar::unary(&mut self.math(), op, &old);
@@ -198,6 +200,7 @@ impl Lowering<'_> {
         self.locate(expr);
         let before = (self.program.language() == Language::Sksl).then(|| self.read(&place));
         let right = self.operand(value)?;
+        self.trace_read(target, &place)?;
         self.locate(expr);
         let left = operand(place.ty, before.unwrap_or_else(|| self.read(&place)));
         let values = self.operator(expr, op, [left, right]);

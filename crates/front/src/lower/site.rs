@@ -7,7 +7,7 @@ use super::Lowering;
 use super::place::Place;
 use crate::resources::Fallible;
 use crate::scalar::Operand;
-use crate::tree::{Expr, ExprKind, VariableId};
+use crate::tree::{Expr, ExprId, ExprKind, Precision, Storage, VariableId};
 use crate::types::{Basic, Scalar, Type};
 
 impl Lowering<'_> {
@@ -40,7 +40,19 @@ impl Lowering<'_> {
         };
         let results = &results[..result.map_or(0, SiteType::scalars)];
         let operands = operands.iter().flat_map(|given| &given.values);
-        self.mark(site, operands.chain(results).copied());
+        let values = Vec::from_iter(operands.chain(results).copied());
+        self.mark(site.clone(), values.iter().copied());
+        if let (SiteKind::Operation(name), Some(Precision::Low | Precision::Medium), true) =
+            (kind, expr.precision, self.rounds_halves)
+        {
+            self.mark(
+                Site {
+                    kind: SiteKind::Rounded(name),
+                    ..site
+                },
+                values,
+            );
+        }
     }
 
     /// An operation that the checker has worked out, if that gave a NaN or an infinity.
@@ -80,7 +92,60 @@ impl Lowering<'_> {
         self.mark(site, [index, length]);
     }
 
-    /// One end of the life of an `out` parameter, or of a stage's output.
+    /// Marks a read of a variable that may not have been set.
+    pub(super) fn trace_read(&mut self, id: ExprId, place: &Place) -> Fallible {
+        let span = self.tree[id].span;
+        let Some(root) = self.traces(span).then(|| self.tree.root(id)).flatten() else {
+            return Ok(());
+        };
+        let variable = &self.tree[self.program.variable(root)];
+        let may_be_unset = variable.initializer.is_none()
+            && matches!(
+                variable.qualifiers.storage,
+                Storage::Local | Storage::Global | Storage::OutParameter | Storage::Output
+            );
+        let Some((first, _)) = may_be_unset
+            .then(|| self.slot_of(self.program.variable(root)))
+            .transpose()?
+            .flatten()
+        else {
+            return Ok(());
+        };
+        let start = place
+            .slot
+            .map(|own| own.1)
+            .filter(|at| at.dynamic.is_none())
+            .map(|at| at.constant);
+        let choices = place.selection.as_ref().map(|own| &own.choices[..]);
+        let bit = |at: u32| 1u32.checked_shl(at).unwrap_or(0);
+        let scalars = match (start, place.ty.basic(), choices) {
+            (Some(start), Some(ty), None) => {
+                Some((0..ty.count()).fold(0, |all, at| all | bit(start + at)))
+            }
+            (Some(start), Some(ty), Some([only])) => {
+                let components = only.components.iter().take(ty.count() as usize);
+                Some(components.fold(0, |all, &at| all | bit(start + u32::from(at))))
+            }
+            _ => None,
+        };
+        let kind = SiteKind::Read {
+            first,
+            scalars: scalars.unwrap_or(u32::MAX),
+            is_aggregate: scalars.is_none(),
+        };
+        self.mark(
+            Site {
+                span,
+                kind,
+                operands: Vec::new(),
+                result: None,
+            },
+            [],
+        );
+        Ok(())
+    }
+
+    /// One end of the life of an `out` parameter, of a variable with no initialiser, or of a stage's output.
     pub(super) fn trace_output(&mut self, id: VariableId, end: fn(u32) -> SiteKind) -> Fallible {
         let span = self.tree[id].span;
         if self.traces(span)

@@ -1,6 +1,6 @@
 //! Statements. `continue`, `return` and `switch` become breaks out of blocks.
 
-use shadelane_ir::{Label, Op, Value};
+use shadelane_ir::{Label, Op, SiteKind, Value};
 
 use super::place::Home;
 use super::{Lowering, Target};
@@ -139,7 +139,11 @@ impl Lowering<'_> {
         if let Some(values) = values.as_mut().filter(|_| self.rounds_halves) {
             self.round(variable.ty, variable.precision(), values);
         }
-        self.define(id, values.as_deref())
+        self.define(id, values.as_deref())?;
+        match values {
+            Some(_) => Ok(()),
+            None => self.trace_output(id, SiteKind::OutputBegins),
+        }
     }
 
     fn initial_values(&mut self, id: VariableId) -> Fallible<Option<Scalars>> {

@@ -140,6 +140,10 @@ impl Preprocessor<'_, '_> {
                 .note(old, "the first definition")
                 .help("`#undef` it first");
         }
+        self.front
+            .macro_names
+            .iter_mut()
+            .for_each(|all| all.push(name.span));
         let index = name.name.index();
         self.macros.resize(self.macros.len().max(index + 1), None);
         self.macros[index] = Some(Rc::new(definition));

@@ -186,10 +186,13 @@ impl Preprocessor<'_, '_> {
             (Some(name), Some(find)) => find(name, self.file_name(span))
                 .map_err(|why| format!("cannot include `{name}`: {why}")),
         };
-        let file = found.map_err(|message| {
-            self.error(span, message);
-            Stopped
-        })?;
+        let file = match found {
+            Ok(file) => file,
+            Err(message) => {
+                self.error(span, message);
+                return self.front.macro_names.as_ref().map(drop).ok_or(Stopped);
+            }
+        };
         // The caller has read the file again, whatever we do with it.
         self.charge(INCLUDE_COST + file.text.len() / INCLUDE_COST, span)?;
         if self.read_once.contains(&file.name) {

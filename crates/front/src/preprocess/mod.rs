@@ -110,7 +110,7 @@ pub(crate) fn preprocess(
     output.push(end);
     // What follows from a wrong directive would only bury it.
     let is_sound = preprocessor.front.diagnostics.error_count() == errors;
-    is_sound.then_some((output, preprocessor.dialect))
+    (is_sound || preprocessor.front.macro_names.is_some()).then_some((output, preprocessor.dialect))
 }
 
 /// The length of the line that `tokens`, which are not empty, start.

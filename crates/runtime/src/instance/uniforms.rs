@@ -74,6 +74,29 @@ impl Instance<'_> {
         find(self.program.module(), name).map(|(_, field, _)| field)
     }
 
+    /// Each uniform and each member of a uniform block, with the numbers that it holds. Those of
+    /// another size than 32 bits are left out.
+    pub fn uniform_values(&self) -> impl Iterator<Item = (&Field, Vec<f64>)> {
+        let fields = fields(self.program.module()).filter(|(_, field, _)| field.bits == u32::BITS);
+        fields.map(|(home, field, _)| {
+            let number = |at: u32| {
+                let word = match home {
+                    Home::Loose(_) => self.uniforms[at as usize],
+                    Home::Block(block, _) => self.blocks[block]
+                        .as_ref()
+                        .map_or(0, |own| own.words().load(at)),
+                };
+                match field.kind {
+                    ScalarKind::Float => f32::from_bits(word).into(),
+                    ScalarKind::Int => (word as i32).into(),
+                    ScalarKind::Uint => word.into(),
+                    ScalarKind::Bool => f64::from(word != 0),
+                }
+            };
+            (field, field.words().map(number).collect())
+        })
+    }
+
     /// The names of the shader's own uniforms that are zero only because nothing has set them.
     pub fn unset_uniforms(&self) -> Vec<&str> {
         let is_own = |home| match home {

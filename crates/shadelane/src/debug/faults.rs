@@ -6,7 +6,7 @@ use shadelane_debug::instrument::{BLOCK, FaultFinder, Role};
 use shadelane_runtime::Program;
 
 use super::{Debugger, Problem, variant, with_block};
-use crate::{Buffer, Error, Instance, RunOptions, Target};
+use crate::{Buffer, Error, Format, Instance, Layout, RunOptions, Target};
 
 /// One problem at one expression.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,12 +56,11 @@ pub struct Report {
     pub faults: Vec<Fault>,
 }
 
-impl Report {
-    /// Adds those faults of a later draw that are new.
-    pub fn add_later(&mut self, later: Report, occasion: &Occasion) {
+impl Fault {
+    /// Whether it is the same problem at the same expression.
+    pub fn is_like(&self, other: &Fault) -> bool {
         fn key(own: &Fault) -> impl PartialEq {
             (
-                &own.child,
                 &own.file,
                 own.line,
                 own.column,
@@ -69,10 +68,17 @@ impl Report {
                 own.problem,
             )
         }
+        key(self) == key(other)
+    }
+}
+
+impl Report {
+    /// Adds those faults of a later draw that are new. One that has no occasion gets this one.
+    pub fn add_later(&mut self, later: Report, occasion: Option<&Occasion>) {
         for fault in later.faults {
-            if self.faults.iter().all(|known| key(known) != key(&fault)) {
+            if self.faults.iter().all(|known| !known.is_like(&fault)) {
                 self.faults.push(Fault {
-                    occasion: Some(occasion.clone()),
+                    occasion: fault.occasion.or(occasion.cloned()),
                     ..fault
                 });
             }
@@ -157,6 +163,27 @@ impl Debugger {
             }));
         }
         Ok(report)
+    }
+
+    /// How many events of a pixel's trace come before it first meets a fault, if it meets it.
+    pub fn position_of(
+        &self,
+        fault: &Fault,
+        instance: &Instance,
+        pixel: [u32; 2],
+        size: [u32; 2],
+        options: &RunOptions,
+    ) -> Result<Option<usize>, Error> {
+        let (finder, module) = FaultFinder::with_logs_of(1, &self.marked, Role::Timed);
+        let (mut block, mut color) = (finder.block(size), [0f32; 4]);
+        let target =
+            Target::new(&mut color, Layout::new(Format::Rgba32, 1, 1))?.as_tile(pixel, size)?;
+        with_block(instance, &Arc::new(Program::new(module)), &mut block)?
+            .render(&target, options)?;
+        let mut faults = self.read_faults(&finder, &block, size).into_iter();
+        Ok(faults
+            .find(|own| own.is_like(fault))
+            .map(|own| own.example[2] as usize))
     }
 
     /// As [`Instance::dispatch`], and with the same results.

@@ -22,8 +22,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod expression;
 mod faults;
 mod lines;
+mod probe;
+mod stepper;
 
 use std::sync::{Arc, OnceLock};
 
@@ -32,11 +35,13 @@ use shadelane_ir::Module;
 use shadelane_runtime::Program;
 
 pub use faults::{Fault, FaultLog, Occasion, Report};
+pub use probe::Probe;
 pub use shadelane_debug::instrument::Problem;
 pub use shadelane_debug::{
-    Event, Frame, MAX_EVENTS, MAX_JSON_BYTES, Player, Trace, TraceError, Variable,
+    Event, Focus, Frame, MAX_EVENTS, MAX_JSON_BYTES, Move, Player, Trace, TraceError, Variable,
 };
 pub use shadelane_ir::TraceSlot;
+pub use stepper::{Breakpoint, Spot, Stepper, Watch};
 
 use crate::{
     Alpha, Buffer, CompileOptions, Diagnostics, Error, Format, Instance, Layout, RunOptions,
@@ -54,6 +59,8 @@ pub struct Debugger {
     marked: Module,
     shader: Shader,
     lines: Vec<String>,
+    /// The name of each file among them, and how many lines come before it.
+    files: Vec<(String, u32)>,
     recorder: OnceLock<Arc<Program>>,
     finder: OnceLock<(FaultFinder, Arc<Program>)>,
 }
@@ -83,8 +90,10 @@ impl Debugger {
             errors
         })?;
         let (mut marked, warnings) = (traced.module().clone(), traced.warnings().clone());
+        let (lines, files) = lines::join_files(&mut marked, &warnings.sources);
         Ok(Self {
-            lines: lines::join_files(&mut marked, &warnings.sources),
+            lines,
+            files,
             shader: Shader::from_settled(instrument::without_markers(&marked), warnings),
             marked,
             recorder: OnceLock::new(),
@@ -144,7 +153,18 @@ impl Debugger {
         line: u32,
         path: &str,
     ) -> Result<Instance<'a>, Error> {
-        let module = instrument::show(&self.marked, Place { line, path }).map_err(Error::Input)?;
+        self.show_place(
+            instance,
+            Place {
+                line,
+                path,
+                range: None,
+            },
+        )
+    }
+
+    fn show_place<'a>(&self, instance: &Instance<'a>, place: Place) -> Result<Instance<'a>, Error> {
+        let module = instrument::show(&self.marked, place).map_err(Error::Input)?;
         variant(instance, &Arc::new(Program::new(module)))
     }
 
@@ -164,7 +184,9 @@ impl Debugger {
         let recording = with_block(instance, self.recorder.get_or_init(build), &mut block)?;
         run(&recording)?;
         let trace = Recorder::read(&self.marked.debug, &block, self.lines.clone());
-        trace.map_err(|error| Error::Input(error.to_string()))
+        Ok(trace
+            .map_err(|error| Error::Input(error.to_string()))?
+            .with_files(self.files.clone()))
     }
 
     /// A picture's row as the shader counts it, or the other way about.

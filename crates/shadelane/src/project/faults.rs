@@ -7,7 +7,7 @@ use crate::media::Sample;
 use crate::{Error, RunOptions, Target};
 
 impl Player {
-    /// Plays from the start up to `frame`, and then draws that in `target`. Each pass that has a
+    /// Plays on up to `frame`, and then draws that in `target`. Each pass that has a
     /// debugger is searched: a buffer at every step, and the pass that is shown at the last.
     pub fn render_finding_faults(
         &mut self,
@@ -40,11 +40,11 @@ impl Player {
             };
             report.add_later(
                 debugger.render_finding_faults(draw.instance, draw.target, options)?,
-                &occasion,
+                Some(&occasion),
             );
             Ok(())
         };
-        self.restart();
+
         self.advance(
             Sample {
                 frame,

@@ -1,12 +1,15 @@
 // A control for each uniform.
 
-import { byId, element } from "./common.js";
+import { byId, element, kept } from "./common.js";
 
 // More numbers than this go into one text field.
 const MOST_SLIDERS = 4;
 
 // What the user has set, by name. It outlasts a reload unless the declaration changes.
-let changed = new Map();
+const stored = kept("uniforms", []);
+let changed = new Map(stored.value);
+
+export const isChanged = (name) => changed.has(name);
 
 export const uniformValues = () =>
   Object.fromEntries([...changed].map(([name, { values }]) => [name, values]));
@@ -71,6 +74,8 @@ function makeRow(uniform, onChange) {
   const setFrom = (start, numbers) => {
     numbers.forEach((number, at) => (values[start + at] = number));
     changed.set(uniform.name, { signature: signature(uniform), values });
+    stored.value = [...changed];
+    stored.save();
     onChange();
   };
   const setAll = (numbers) => setFrom(0, numbers);
@@ -94,8 +99,8 @@ function makeRow(uniform, onChange) {
 }
 
 export function showUniforms(uniforms, onChange) {
-  const kept = uniforms.filter((one) => changed.get(one.name)?.signature === signature(one));
-  changed = new Map(kept.map(({ name }) => [name, changed.get(name)]));
+  const alike = uniforms.filter((one) => changed.get(one.name)?.signature === signature(one));
+  changed = new Map(alike.map(({ name }) => [name, changed.get(name)]));
   const rows = new DocumentFragment();
   for (const uniform of uniforms) rows.append(makeRow(uniform, onChange));
   byId("uniforms").replaceChildren(rows);

@@ -1,112 +1,100 @@
 // Joins the parts of the page, and keeps it up to date with the files.
 
-import { ask, byId, element } from "./common.js";
+import { Stopped, ask, byId } from "./common.js";
 import { showUniforms } from "./controls.js";
 import * as picture from "./picture.js";
-import { reveal, showNotes, showSource } from "./source.js";
+import * as pointer from "./pointer.js";
+import * as problems from "./problems.js";
+import { reveal, setSources } from "./source.js";
 import * as stepper from "./stepper.js";
 
 const POLL_MILLISECONDS = 100;
 
-let state = null;
-// What has gone wrong since the last save: the causes of NaNs, and a run that failed.
-let faults = [];
-let failure = null;
-// The settings that the open trace was made with.
+let version = null;
+// The settings that the open trace was made with, and those that the faults hold for.
 let tracedWith = null;
+let searchedWith = null;
 
-function showStatus(text, isError) {
-  byId("status").textContent = text;
-  byId("status").className = isError ? "error" : "";
+const fail = (failure) => failure instanceof Stopped || problems.update({ failure, busy: null });
+
+/** What the picture was drawn with, but for where the pointer only hovers. */
+function shownSettings() {
+  const { time, uniforms, mouse } = picture.shown;
+  return JSON.stringify([time, uniforms, mouse.drag]);
 }
 
-function listItem({ severity, file, line, column, message, pixel }) {
-  const isHere = file === state.file;
-  const place = line ? `${isHere ? "" : `${file}:`}${line}:${column}  ` : "";
-  const onclick = () => {
-    if (pixel) trace(pixel, isHere ? line : null);
-    else if (isHere) reveal(line);
-  };
-  return element("li", { className: severity, onclick }, place + message);
-}
-
-function showProblems() {
-  const unbound = (state.scene?.unbound ?? []).map((name) => ({
-    severity: "warning",
-    message: `Nothing is bound to ${name}: add -i ${name}=FILE`,
-  }));
-  const all = [...state.problems, ...unbound, ...faults, ...(failure ? [failure] : [])];
-  byId("problems").replaceChildren(...all.map(listItem));
-  showNotes(all.filter(({ file }) => file === state.file));
-  const errors = all.filter(({ severity }) => severity === "error").length;
-  showStatus(errors ? `${errors} error${errors > 1 ? "s" : ""}` : "Compiled", errors > 0);
-}
-
-function fail(error) {
-  failure = { severity: "error", message: error.message };
-  showProblems();
-}
-
-async function trace(pixel, line) {
+async function trace(subject, options) {
+  await picture.pause();
   if (!picture.shown) return;
-  picture.freeze();
-  tracedWith = JSON.stringify(picture.shown);
-  await stepper.trace(pixel, picture.shown, line);
-  showProblems();
+  tracedWith = shownSettings();
+  await stepper.trace(subject, picture.shown, options);
 }
 
 async function findFaults() {
-  picture.freeze();
+  await picture.pause();
+  problems.update({ busy: "Searching" });
   const found = await ask("/faults", picture.shown);
-  faults = found.map((fault) => ({
-    ...fault,
-    severity: "fault",
-    message: `${fault.expression} ${fault.problem}, in ${fault.count} of the pixels`,
-  }));
-  showProblems();
-  reveal(faults.find(({ file }) => file === state.file)?.line);
+  searchedWith = shownSettings();
+  const faults = found.map((fault, number) => {
+    const when = fault.pass ? ` of ${fault.pass}, first in frame ${fault.frame}` : "";
+    const message = `${fault.expression} ${fault.problem}, in ${fault.count} of the pixels${when}`;
+    return { ...fault, number, severity: "fault", message };
+  });
+  problems.update({ faults, busy: null });
+  reveal(faults[0]);
 }
 
-function adopt(next) {
-  state = next;
-  [faults, failure, tracedWith] = [[], null, null];
-  document.title = `${state.file} · Shadelane`;
-  byId("file").textContent = state.file;
-  if (state.scene) showUniforms(state.scene.uniforms, picture.redraw);
-  else stepper.close();
-  showSource(state.text);
-  showProblems();
-  reveal(state.problems.find((one) => one.severity === "error" && one.file === state.file)?.line);
-  picture.setScene(state.scene, state.startTime);
+problems.events.faultChosen = async ({ pixel, pass, child, time, number }) => {
+  if (time !== null && Math.abs(time - picture.shown.time) > 1e-6) {
+    // The list holds for this earlier frame too.
+    searchedWith = null;
+    stepper.close();
+    await picture.seek(time);
+    searchedWith = shownSettings();
+  }
+  await trace({ pixel, pass, child }, { fault: number });
+};
+
+function adopt(files) {
+  tracedWith = searchedWith = null;
+  document.title = `${files.file} · Shadelane`;
+  byId("file").textContent = files.file;
+  if (files.scene) {
+    showUniforms(files.scene.uniforms, picture.renew);
+    stepper.setPasses(files.scene.passes);
+    pointer.setHasMouse(files.scene.hasMouse);
+  }
+  byId("stepper").inert = !files.scene;
+  setSources(files.sources, [stepper.place]);
+  problems.update({ files, faults: [], failure: null, busy: null, isOffline: false });
+  reveal(files.problems.find(({ severity }) => severity === "error"));
+  picture.setScene(files.scene, files.startTime);
 }
 
 async function poll() {
-  try {
-    const next = await ask("/state", { version: state?.version });
-    if (next) adopt(next);
-  } catch {
-    showStatus("The server has stopped", true);
-    if (state) state.version = null;
-  }
+  const next = await ask("/state", { version }).catch(() => {
+    version = null;
+    problems.update({ isOffline: true });
+  });
   setTimeout(poll, POLL_MILLISECONDS);
+  if (!next) return;
+  version = next.version;
+  adopt(next.files);
 }
 
-picture.events.clicked = trace;
+pointer.events.moved = picture.redraw;
+pointer.events.picked = (pixel) => trace({ pixel, pass: stepper.traced?.pass });
+stepper.events.passChosen = (pass) => trace({ pixel: stepper.traced.pixel, pass });
 picture.events.failed = stepper.events.failed = fail;
+picture.events.busy = (busy) => problems.update({ busy });
 picture.events.drawn = (nanCount) => {
   byId("nan").hidden = nanCount === 0;
   byId("nan-count").textContent = `NaN in ${nanCount.toLocaleString("en")} of the pixels`;
-  if (failure || (faults.length && !nanCount)) {
-    [faults, failure] = [nanCount ? faults : [], null];
-    showProblems();
-  }
+  const areStale = searchedWith !== null && searchedWith !== shownSettings();
+  problems.update({ failure: null, ...(areStale && { faults: [] }) });
   // An open trace follows the picture through a save or a change of uniforms.
-  const isOutdated = stepper.traced && tracedWith !== JSON.stringify(picture.shown);
-  if (isOutdated && !picture.isPlaying) trace(stepper.traced);
-};
-stepper.events.closed = () => {
-  showSource(state.text);
-  showProblems();
+  const isOutdated = stepper.traced && tracedWith !== shownSettings();
+  if (isOutdated && !picture.isPlaying) trace(stepper.traced, { returns: true });
 };
 
 byId("find-nan").onclick = () => findFaults().catch(fail);
@@ -115,8 +103,13 @@ byId("play").addEventListener("click", () => picture.isPlaying && stepper.close(
 document.onkeydown = (event) => {
   const isTyping = event.target.matches("input[type=number], input[type=text]");
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "Escape") stepper.close();
-  if (event.key === " " && !event.target.matches("button, input")) {
+  if (event.key === "Escape") {
+    stepper.close();
+    pointer.setPicking(false);
+  }
+  // These have a use of their own for Space, and a slider has none.
+  const usesSpace = event.target.matches("button, select, [type=checkbox], [type=color]");
+  if (event.key === " " && !usesSpace) {
     event.preventDefault();
     byId("play").click();
   }

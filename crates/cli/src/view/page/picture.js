@@ -1,50 +1,73 @@
-// The picture, its clock and the pointer on it.
+// The picture and its clock.
 
-import { byId, post } from "./common.js";
+import { Stopped, byId, post } from "./common.js";
 import { uniformValues } from "./controls.js";
+import { takeMouse } from "./pointer.js";
 
-// A pointer that moves further than this, in CSS pixels, drags the shader's mouse.
-const CLICK_RADIUS = 3;
+// A frame that takes longer is said to be on its way, and gives way to a newer one.
+const SLOW_MILLISECONDS = 500;
 
 const canvas = byId("picture");
 
-/** Set by the page: `drawn(nanCount)`, `failed(error)` and `clicked(pixel)`. */
+/** Set by the page: `drawn(nanCount)`, `failed(error)` and `busy(text)`, with null when done. */
 export const events = {};
+
+const now = new Date();
+const midnight = new Date(now.getFullYear(), now.getMonth(), now.getDate());
+const date = [now.getFullYear(), now.getMonth(), now.getDate(), (now - midnight) / 1000];
 
 let scene = null;
 let time = 0;
 export let isPlaying = true;
 let isWanted = false;
-let isDrawing = false;
-let mouse = null;
-// How often the picture has been frozen. A frame that was on its way is then dropped.
-let freezes = 0;
+let isSlow = false;
+// Whether the frame on its way is of a time or of uniforms that the user has left.
+let isOutdated = false;
+let drawing = null;
 
 /** What the picture on the screen was drawn with. */
 export let shown = null;
 
-function settings() {
-  const uniforms = uniformValues();
-  if (mouse && scene.mouse) uniforms[scene.mouse.name] = mouse.slice(0, scene.mouse.count);
-  return { time, uniforms: structuredClone(uniforms), marksNan: byId("mark-nan").checked };
+/** A frame that has turned out slow is stopped if it is no longer wanted. */
+function watchForSlowness() {
+  const start = performance.now();
+  const timer = setInterval(() => {
+    isSlow = true;
+    canvas.classList.add("stale");
+    events.busy(`Drawing, for ${Math.round((performance.now() - start) / 1000)} s`);
+    if (isOutdated) post("/cancel");
+  }, SLOW_MILLISECONDS);
+  return () => {
+    clearInterval(timer);
+    if (isSlow) events.busy(null);
+    isSlow = false;
+  };
 }
 
+/** Says whether the picture has reached the time. A long seek comes in several parts. */
 async function drawOnce() {
-  const [request, start, freezesBefore] = [settings(), performance.now(), freezes];
-  const response = await post("/frame", request);
-  const { size, nanCount } = JSON.parse(response.headers.get("Frame"));
+  const [uniforms, marksNan] = [structuredClone(uniformValues()), byId("mark-nan").checked];
+  const request = { time, uniforms, date, mouse: takeMouse(), marksNan };
+  const [start, stopWatching] = [performance.now(), watchForSlowness()];
+  isOutdated = false;
+  const response = await post("/frame", request).finally(stopWatching);
+  const { size, nanCount, time: reached } = JSON.parse(response.headers.get("Frame"));
   const pixels = new ImageData(new Uint8ClampedArray(await response.arrayBuffer()), ...size);
-  if (freezes !== freezesBefore) return;
   if (canvas.width !== size[0] || canvas.height !== size[1]) {
     [canvas.width, canvas.height] = size;
     byId("frame").style.setProperty("--aspect", size[0] / size[1]);
   }
   canvas.getContext("2d").putImageData(pixels, 0, 0);
   canvas.classList.toggle("enlarged", canvas.clientWidth > 2 * size[0]);
+  const hasArrived = Math.abs(reached - request.time) < 1e-6;
+  canvas.classList.toggle("stale", !scene || !hasArrived);
+  events.busy(hasArrived ? null : `Seeking, at ${reached.toFixed(1)} of ${time.toFixed(1)} s`);
+  if (!hasArrived) return false;
   shown = request;
   showTime();
   byId("speed").textContent = `${size.join("×")}  ${Math.round(performance.now() - start)} ms`;
   events.drawn(nanCount);
+  return true;
 }
 
 function showTime() {
@@ -54,19 +77,21 @@ function showTime() {
   byId("clock").textContent = `${time.toFixed(2)} s`;
 }
 
-/** Draws once more, and goes on while the picture plays. Only one frame is ever on its way. */
-export async function redraw() {
-  isWanted = true;
-  if (isDrawing) return;
-  isDrawing = true;
+async function drawWhileWanted() {
   while (scene && isWanted) {
     isWanted = false;
     const [start, drawnScene] = [performance.now(), scene];
     const refresh = new Promise(requestAnimationFrame);
     try {
-      await drawOnce();
+      if (!(await drawOnce())) {
+        isWanted = true;
+        continue;
+      }
     } catch (error) {
-      if (scene === drawnScene) events.failed(error);
+      canvas.classList.add("stale");
+      if (error instanceof Stopped) isWanted = true;
+      else if (scene === drawnScene) events.failed(error);
+      await refresh;
       continue;
     }
     const seconds = (performance.now() - start) / 1000;
@@ -78,82 +103,50 @@ export async function redraw() {
       isWanted = true;
     }
   }
-  isDrawing = false;
 }
 
-export function setPlaying(wanted) {
+/** Draws once more, and goes on while the picture plays. Only one frame is ever on its way. */
+export function redraw() {
+  isWanted = true;
+  drawing ??= Promise.resolve()
+    .then(drawWhileWanted)
+    .finally(() => (drawing = null));
+  return drawing;
+}
+
+/** As `redraw`, after a change that makes the frame on its way useless. */
+export function renew() {
+  isOutdated = true;
+  return redraw();
+}
+
+function setPlaying(wanted) {
   isPlaying = wanted;
   byId("play").textContent = isPlaying ? "Pause" : "Play";
   if (isPlaying) redraw();
 }
 
-/** Stops at the frame that is on the screen. */
-export function freeze() {
-  if (isPlaying && shown) {
-    time = shown.time;
-    freezes++;
-    redraw();
-  }
+/** Lets the frame that is on its way arrive, so that no buffer has to go back. */
+export async function pause() {
   setPlaying(false);
+  await drawing;
+}
+
+export function seek(seconds) {
+  time = seconds;
+  setPlaying(false);
+  return renew();
 }
 
 /** With no scene, the last picture stays, dimmed. */
 export function setScene(next, startTime) {
-  if (!shown || next?.secondsAFrame) time = startTime;
+  if (!shown || (next?.secondsAFrame && isPlaying)) time = startTime;
   scene = next;
   canvas.classList.toggle("stale", !scene);
   for (const id of ["play", "time", "clock"]) byId(id).hidden = scene?.isAnimated === false;
-  redraw();
+  renew();
 }
-
-export function markPixel(pixel) {
-  const marker = byId("marker");
-  marker.hidden = !pixel;
-  if (!pixel) return;
-  marker.style.left = `${(100 * (pixel[0] + 0.5)) / canvas.width}%`;
-  marker.style.top = `${(100 * (pixel[1] + 0.5)) / canvas.height}%`;
-}
-
-function pixelAt({ clientX, clientY }) {
-  const box = canvas.getBoundingClientRect();
-  const along = (share, count) => Math.min(Math.max(Math.floor(share * count), 0), count - 1);
-  return [
-    along((clientX - box.left) / box.width, canvas.width),
-    along((clientY - box.top) / box.height, canvas.height),
-  ];
-}
-
-function mouseAt(event) {
-  const [x, y] = pixelAt(event);
-  return [x, scene.mouse.isFlipped ? canvas.height - 1 - y : y];
-}
-
-canvas.onpointerdown = (down) => {
-  if (!scene || down.button !== 0) return;
-  let isDrag = false;
-  // As on Shadertoy: where the pointer is, and where it went down, negated once it is up.
-  const moveMouse = (event, sign) => {
-    if (!scene?.mouse) return;
-    const [x, y] = mouseAt(down);
-    mouse = [...mouseAt(event), sign * x, -y];
-    redraw();
-  };
-  canvas.setPointerCapture(down.pointerId);
-  canvas.onpointermove = (event) => {
-    isDrag ||= Math.hypot(event.x - down.x, event.y - down.y) > CLICK_RADIUS;
-    if (isDrag) moveMouse(event, 1);
-  };
-  canvas.onpointerup = (event) => {
-    canvas.onpointermove = canvas.onpointerup = null;
-    if (isDrag) moveMouse(event, -1);
-    else events.clicked(pixelAt(down));
-  };
-};
 
 byId("play").onclick = () => setPlaying(!isPlaying);
 byId("mark-nan").oninput = redraw;
-byId("time").oninput = ({ target }) => {
-  time = target.valueAsNumber;
-  setPlaying(false);
-  redraw();
-};
+byId("time").oninput = ({ target }) => seek(target.valueAsNumber);

@@ -1,27 +1,32 @@
 // Stepping through the trace of one pixel.
 
-import { ask, byId, element } from "./common.js";
-import { markPixel } from "./picture.js";
-import { breakpoints, markCurrent, showSource } from "./source.js";
+import { Stopped, ask, byId, element, kept } from "./common.js";
+import { markPixel } from "./pointer.js";
+import { breakpoints, markCurrent } from "./source.js";
 
-/** Set by the page: `failed(error)` and `closed()`. */
+/** Set by the page: `failed(error)` and `passChosen(pass)`. */
 export const events = {};
 
-/** The pixel that is being traced, if any. */
+/** What is being traced, if anything: a `pixel`, and perhaps a `pass` or a `child`. */
 export let traced = null;
+
+/** The `file` and `line` that it has reached, and which `visit` of that line this is. */
+export let place = null;
+
+const watches = kept("watches", []);
 
 // Commands run in the order that they were given.
 let queue = Promise.resolve();
 
 function enqueue(work) {
-  queue = queue.then(work).catch((error) => events.failed(error));
+  queue = queue.then(work).catch((error) => error instanceof Stopped || events.failed(error));
   return queue;
 }
 
 function showVariables(id, variables) {
   const rows = variables.flatMap(({ name, value, isChanged }) => {
     const shown = element("dd", {}, value);
-    shown.classList.toggle("changed", isChanged);
+    shown.classList.toggle("changed", Boolean(isChanged));
     shown.classList.toggle("has-nan", value.includes("NaN"));
     return [element("dt", {}, name), shown];
   });
@@ -30,7 +35,10 @@ function showVariables(id, variables) {
 
 async function perform(request) {
   if (!traced) return;
-  const state = await ask("/step", { breakpoints: [...breakpoints], ...request });
+  const lists = { breakpoints: breakpoints.value, watches: watches.value };
+  const state = await ask("/step", { ...lists, ...request });
+  if (!traced) return;
+  place = state.stack.length ? { ...state.stack.at(-1), visit: state.visit } : null;
   const calls = state.stack.map((call, frame) => {
     const className = frame === state.frame ? "chosen" : "";
     const onclick = () => enqueue(() => perform({ command: "look", frame }));
@@ -41,7 +49,8 @@ async function perform(request) {
   byId("position").value = state.position;
   showVariables("locals", state.locals);
   showVariables("globals", state.globals);
-  markCurrent(state.stack[state.frame]?.line);
+  showVariables("watches", state.watches);
+  markCurrent(state.stack[state.frame]);
 }
 
 function showColor([x, y], color) {
@@ -51,31 +60,40 @@ function showColor([x, y], color) {
   byId("swatch").style.background = `rgb(${r} ${g} ${b})`;
 }
 
-/** Traces a pixel, and stops at `line`, else at a breakpoint, else at the start. */
-export function trace(pixel, settings, line) {
-  traced = pixel;
-  markPixel(pixel);
+/**
+ * Traces a subject. It stops where the `fault` of that number is met; or if it `returns`, where it
+ * was; or else at a breakpoint or at the start.
+ */
+export function trace(subject, settings, { fault, returns } = {}) {
+  traced = subject;
+  markPixel(subject.pixel);
   return enqueue(async () => {
-    const { color, source, length } = await ask("/trace", { ...settings, pixel });
+    const { color, length, faultPosition } = await ask("/trace", { ...settings, ...subject, fault });
     if (!traced) return;
-    showSource(source.join("\n"));
-    showColor(pixel, color);
+    showColor(subject.pixel, color);
     byId("position").max = length;
+    byId("pass").value = subject.pass?.split(":")[0] ?? "image";
     byId("stepper").hidden = false;
     byId("hint").hidden = true;
-    if (line) await perform({ command: "run", breakpoints: [line] });
-    else await perform({ command: breakpoints.size ? "run" : "into" });
+    if (faultPosition !== null) await perform({ command: "seek", position: faultPosition });
+    else if (returns && place) await perform({ command: "return", place });
+    else await perform({ command: breakpoints.value.length ? "run" : "into" });
   });
 }
 
+export function setPasses(passes = []) {
+  const chosen = byId("pass").value;
+  byId("pass").replaceChildren(...passes.map((name) => element("option", {}, name)));
+  byId("pass").value = passes.includes(chosen) ? chosen : "image";
+  byId("pass").hidden = passes.length < 2;
+}
+
 export function close() {
-  if (!traced) return;
-  traced = null;
+  traced = place = null;
   markPixel(null);
   markCurrent(null);
   byId("stepper").hidden = true;
   byId("hint").hidden = false;
-  events.closed();
 }
 
 for (const button of document.querySelectorAll("[data-command]")) {
@@ -85,4 +103,16 @@ byId("close").onclick = close;
 byId("position").onchange = ({ target }) => {
   const position = target.valueAsNumber;
   enqueue(() => perform({ command: "seek", position }));
+};
+byId("pass").onchange = ({ target }) => events.passChosen(target.value);
+
+// An expression that is typed again is no longer watched.
+byId("watch").onchange = ({ target }) => {
+  const expression = target.value.trim();
+  const others = watches.value.filter((own) => own !== expression);
+  const isNew = expression && others.length === watches.value.length;
+  watches.value = isNew ? [...others, expression] : others;
+  watches.save();
+  target.value = "";
+  enqueue(() => perform({ command: "look" }));
 };
