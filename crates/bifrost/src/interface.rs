@@ -41,6 +41,9 @@ pub struct Interface {
     pub uniforms: BTreeMap<String, u32>,
     /// The index of each texture, which is its sampler's too.
     pub samplers: BTreeMap<String, u32>,
+    /// The index of each storage image in the table of attributes, after a vertex shader's own.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub images: BTreeMap<String, u32>,
     /// The UBO of each uniform block's binding.
     pub blocks: BTreeMap<u32, u32>,
     /// 32 if the first program keeps to [`TWO_THREAD_REGISTERS`], and otherwise 64.
@@ -87,6 +90,8 @@ pub enum SystemValue {
     ViewportOffset,
     /// Its id is the texture's index, plus 128 times its dimensions, plus 512 for an array.
     TextureSize,
+    /// The same, with an image's index.
+    ImageSize,
     /// A storage buffer's address, low word first, and its size in bytes.
     Ssbo,
     NumWorkGroups,

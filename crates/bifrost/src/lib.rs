@@ -20,5 +20,5 @@ pub use compile::{Compiled, compile};
 pub use error::{Error, Place};
 pub use interface::Interface;
 pub use sim::{Run, simulate};
-pub use stats::Stats;
+pub use stats::{Stats, UNITS};
 pub use validate::{validate, validate_with};

@@ -1,11 +1,11 @@
 //! A program's cost: static, as Mesa's shader-db counts it, and weighted by how often loops run.
 
-use shadelane_gpu::LoopCount;
 use shadelane_gpu::report::{self, Better};
+use shadelane_gpu::{LoopCount, Paths, Runs, Step};
 
 use crate::binary::{Program, Target, Tuple};
 use crate::interface::{PreloadedMessage, TWO_THREAD_REGISTERS};
-use crate::isa::{Flag, Message, Opcode, Unit};
+use crate::isa::{Flag, Message, Opcode, Operation, Unit};
 use crate::validate::registers_used;
 
 /// The units that can limit a shader's speed.
@@ -63,21 +63,70 @@ pub struct Weighted {
     pub clauses: f64,
     /// For each of [`UNITS`].
     pub cycles: [f64; 4],
+    /// The cycles of the busiest unit on the cheapest path, and on the costliest.
+    pub paths: [f64; 2],
+    /// Of the instructions that do arithmetic, the percentage that work on 16 bits.
+    pub half_percent: f64,
+}
+
+/// `None` for what is no arithmetic, such as a move or a message.
+fn is_half(operation: &Operation) -> Option<bool> {
+    let only_moves = matches!(
+        operation.opcode,
+        Opcode::Nop | Opcode::Mov | Opcode::Mkvec | Opcode::DtselImm
+    );
+    let is_arithmetic =
+        !only_moves && !operation.opcode.is_branch() && !operation.counts_as_message();
+    is_arithmetic.then(|| {
+        operation
+            .flags
+            .find(&[
+                Flag::F16,
+                Flag::V2f16,
+                Flag::V2i16,
+                Flag::V2s16,
+                Flag::V2u16,
+            ])
+            .is_some()
+    })
 }
 
 impl Weighted {
     /// `runs` has how often each clause runs.
-    pub fn of(program: &Program, runs: &[f64]) -> Self {
-        let mut all = Self::default();
-        for (clause, runs) in program.clauses().iter().zip(runs) {
+    pub fn of(program: &Program, runs: &[Runs]) -> Self {
+        let (mut all, mut by_width) = (Self::default(), [0.0; 2]);
+        let step = |(at, &runs)| Step {
+            successors: program.successors(at).unwrap_or_default(),
+            runs,
+        };
+        let paths = Paths::new(runs.iter().enumerate().map(step).collect());
+        for unit in 0..UNITS.len() {
+            let own = paths.extremes(|at| {
+                program.clauses()[at]
+                    .tuples
+                    .iter()
+                    .map(|tuple| cycles(tuple)[unit])
+                    .sum()
+            });
+            all.paths = [0, 1].map(|end| own[end].max(all.paths[end]));
+        }
+        for (clause, &Runs { most: runs, .. }) in program.clauses().iter().zip(runs) {
             all.clauses += runs;
             for tuple in &clause.tuples {
                 all.tuples += runs;
+                for is_half in tuple
+                    .instructions
+                    .iter()
+                    .filter_map(|own| is_half(&own.operation))
+                {
+                    by_width[usize::from(is_half)] += runs;
+                }
                 for (sum, cycles) in all.cycles.iter_mut().zip(cycles(tuple)) {
                     *sum += cycles * runs;
                 }
             }
         }
+        all.half_percent = 100.0 * by_width[1] / f64::max(by_width[0] + by_width[1], 1.0);
         all
     }
 }
@@ -142,6 +191,11 @@ impl Stats {
                 .with("weighted_tuples", weighted.tuples, Better::Lower)
                 .with("weighted_clauses", weighted.clauses, Better::Lower)
                 .with("weighted_cycles", cycles, Better::Lower)
+                .with_paths(
+                    ["shortest_path_cycles", "longest_path_cycles"],
+                    weighted.paths,
+                )
+                .with("half_percent", weighted.half_percent, Better::Neither)
                 .with_unknown_loops(&self.loop_counts);
             report.bound = Some(bound);
         }

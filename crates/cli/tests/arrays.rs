@@ -1,6 +1,6 @@
 //! `.npy` files as NumPy saves them.
 
-#[expect(dead_code, reason = "no picture is read here")]
+#[allow(dead_code, reason = "no picture is read here")]
 mod common;
 
 use std::fs;

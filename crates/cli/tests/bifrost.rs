@@ -1,6 +1,6 @@
 //! The commands for Mali Bifrost.
 
-#[expect(dead_code, reason = "other tests use the rest")]
+#[allow(dead_code, reason = "other tests use the rest")]
 mod common;
 
 use std::fs;

@@ -17,10 +17,6 @@ const FLAT: &str = "uniform float4 color; half4 main(float2 xy) { return color /
 const RAMP: &str = "void main() { gl_FragColor = vec4(fract(gl_FragCoord.xy / 199.0), 0.5, 1.0); }";
 
 impl Folder {
-    fn pixel(&self, name: &str, x: u32, y: u32) -> [u8; 4] {
-        self.picture(name).to_rgba8()[(x, y)].0
-    }
-
     fn names(&self) -> Vec<String> {
         let entries = fs::read_dir(&self.0).unwrap();
         let mut names: Vec<_> =
@@ -260,7 +256,7 @@ fn a_snapshot_is_exact_unless_given_a_tolerance() {
     run(100, " --size 3x2 --update", 0);
     run(100, "", 0);
     assert!(run(102, " --tolerance 1", 1).contains("6 of 6 pixels"));
-    assert_eq!(folder.pixel("g.diff.png", 2, 1), [255, 255, 0, 255]);
+    assert_eq!(folder.pixel("g.diff.png", 8, 1), [255, 255, 0, 255]);
     run(102, " --tolerance 2 --update", 0);
     assert_eq!(folder.names(), ["flat.sksl", "g.png"]);
     assert_eq!(folder.pixel("g.png", 0, 0), [100, 0, 0, 255]);

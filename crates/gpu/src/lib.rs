@@ -7,9 +7,11 @@
 mod algebra;
 pub mod baseline;
 mod defaults;
+mod depth;
 mod divide;
 mod effect;
 mod loops;
+mod paths;
 mod random;
 pub mod report;
 mod slots;
@@ -20,13 +22,15 @@ mod workload;
 
 pub use algebra::relax;
 pub use defaults::Defaults;
+pub use depth::{LateDepth, late_depth};
 pub use divide::signed_division;
 pub use effect::effect_as_fragment;
-pub use loops::{LoopCount, Loops};
+pub use loops::{LoopCount, Loops, Runs};
+pub use paths::{Paths, Step};
 pub use random::Random;
 pub use slots::{Slot, check_locations, slots};
 pub use texture::{CubeCoordinates, Filter, Texture, Wrap, cube_coordinates};
-pub use workload::{Port, Results, UniformValue, Workload};
+pub use workload::{Image, Port, Results, UniformValue, Workload};
 
 /// The most values that may be live at the edges of a program's blocks, added over all blocks.
 /// Register allocation takes time and memory in proportion to that sum.

@@ -21,13 +21,36 @@ pub struct LoopCount {
     pub iterations: Option<f64>,
 }
 
+/// How often some code runs, if it is reached.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Runs {
+    /// Where each loop that can be left early is left in its first iteration.
+    pub least: f64,
+    /// Where none is left early.
+    pub most: f64,
+}
+
+impl Runs {
+    const ONCE: Self = Self {
+        least: 1.0,
+        most: 1.0,
+    };
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            least: self.least + other.least,
+            most: self.most + other.most,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Totals {
     span: Span,
     is_loop: bool,
     is_unknown: bool,
     entries: f64,
-    runs: f64,
+    runs: Runs,
 }
 
 /// The counts of a function's loops.
@@ -42,21 +65,21 @@ impl Loops {
             loops: Self::default(),
             fuel: FUEL,
         };
-        survey.region(&function.body, 1.0);
+        survey.region(&function.body, Runs::ONCE);
         survey.loops
     }
 
     /// How often the body of a loop or block runs in all. Code in neither runs once.
-    pub fn runs(&self, within: Option<Label>) -> f64 {
+    pub fn runs(&self, within: Option<Label>) -> Runs {
         let totals = within.and_then(|label| self.0.get(&label.0));
-        totals.map_or(1.0, |totals| totals.runs)
+        totals.map_or(Runs::ONCE, |totals| totals.runs)
     }
 
     pub fn counts(&self) -> Vec<LoopCount> {
         let loops = self.0.values().filter(|totals| totals.is_loop);
         let count = |totals: &Totals| LoopCount {
             span: totals.span,
-            iterations: (!totals.is_unknown).then_some(totals.runs / totals.entries),
+            iterations: (!totals.is_unknown).then_some(totals.runs.most / totals.entries),
         };
         loops.map(count).collect()
     }
@@ -69,7 +92,7 @@ struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    fn region(&mut self, region: &Region, runs: f64) {
+    fn region(&mut self, region: &Region, runs: Runs) {
         self.fuel = self.fuel.saturating_sub(region.nodes.len() as u32 / 16);
         for node in &region.nodes {
             if let Node::Loop(node) = node {
@@ -77,25 +100,33 @@ impl Survey<'_> {
                 continue;
             }
             if let Node::Block(node) = node {
-                self.loops.0.entry(node.label.0).or_default().runs += runs;
+                let totals = self.loops.0.entry(node.label.0).or_default();
+                totals.runs = totals.runs.plus(runs);
             }
             node.regions().for_each(|inner| self.region(inner, runs));
         }
     }
 
-    fn repeat(&mut self, node: &Loop, entries: f64) {
+    fn repeat(&mut self, node: &Loop, entries: Runs) {
         let function = self.counters.function;
         let tests = single_tests(function, node);
         let span = tests.first().map(|test| function.insts[test.0].span);
         let iterations = self.iterations(node, &tests, &mut |_| {});
         let totals = self.loops.0.entry(node.label.0).or_default();
-        let runs = entries * f64::from(iterations.unwrap_or(1));
+        let (count, may_leave_early) = (
+            f64::from(iterations.unwrap_or(1)),
+            tests.len().max(ways_out(node)) > 1,
+        );
+        let runs = Runs {
+            least: entries.least * if may_leave_early { 1.0 } else { count },
+            most: entries.most * count,
+        };
         *totals = Totals {
             span: span.unwrap_or_default(),
             is_loop: true,
             is_unknown: totals.is_unknown || iterations.is_none(),
-            entries: totals.entries + entries,
-            runs: totals.runs + runs,
+            entries: totals.entries + entries.most,
+            runs: totals.runs.plus(runs),
         };
 
         let inner = labels_inside(&node.body);
@@ -111,9 +142,14 @@ impl Survey<'_> {
         }
         let mut states = Vec::new();
         self.iterations(node, &tests, &mut |params| states.push(params.to_vec()));
-        for params in states.into_iter().take(count as usize) {
+        for (number, params) in states.into_iter().take(count as usize).enumerate() {
+            let least = if may_leave_early && number > 0 {
+                0.0
+            } else {
+                entries.least
+            };
             self.counters.set(&node.params, params);
-            self.region(&node.body, entries);
+            self.region(&node.body, Runs { least, ..entries });
         }
         self.counters.set(&node.params, std::iter::repeat(None));
     }
@@ -139,6 +175,14 @@ impl Survey<'_> {
         let is_at_top = tests.iter().any(|test| Some(test.0) == condition && test.2);
         Some((repeats + u32::from(!is_at_top)).max(1))
     }
+}
+
+fn ways_out(node: &Loop) -> usize {
+    let (inner, mut count) = (labels_inside(&node.body), 0);
+    let leaves = |region: &&Region| matches!(region.exit, Exit::Break(label, _) if !inner.contains(&label.0));
+    node.body
+        .walk(&mut |own| count += own.regions().filter(leaves).count());
+    count + usize::from(leaves(&&node.body))
 }
 
 fn labels_inside(region: &Region) -> Vec<u32> {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 use shadelane_ir::Span;
 
-use crate::LoopCount;
+use crate::{LateDepth, LoopCount};
 
 /// Starts the name of a figure that counts the code in each loop as often as it runs.
 pub(crate) const WEIGHTED: &str = "weighted_";
@@ -56,6 +56,12 @@ impl Program {
         self
     }
 
+    /// Adds what the cheapest and the costliest path take.
+    pub fn with_paths(self, names: [&'static str; 2], costs: [f64; 2]) -> Self {
+        self.with(names[0], costs[0], Better::Neither)
+            .with(names[1], costs[1], Better::Neither)
+    }
+
     /// Adds how many loops have no known count, and so are weighted as if they ran once.
     pub fn with_unknown_loops(self, loops: &[LoopCount]) -> Self {
         let unknown = loops.iter().filter(|own| own.iterations.is_none());
@@ -88,6 +94,25 @@ pub struct LineCost {
     #[serde(flatten)]
     pub place: Line,
     pub cost: IndexMap<&'static str, Figure>,
+    /// Its share of the whole cost.
+    pub percent: f64,
+}
+
+/// What one function's own lines cost, in all its calls.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct FunctionCost {
+    /// Empty for code that no line asked for.
+    pub name: String,
+    pub cost: IndexMap<&'static str, Figure>,
+    pub percent: f64,
+}
+
+/// A line that delays the work on depth.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct LateDepthLine {
+    #[serde(flatten)]
+    pub place: Line,
+    pub cause: LateDepth,
 }
 
 /// A loop of the compiled code. One that was unrolled is none.
@@ -109,30 +134,79 @@ impl fmt::Display for LoopLine {
     }
 }
 
-/// Sums charges by line, in source order.
-pub fn cost_by_line(charges: &[Charge], locate: impl Fn(Span) -> Option<Line>) -> Vec<LineCost> {
+/// Sums charges by their owners, the costliest first. Each has its percentage of all `time_units`.
+fn cost_by<K: Ord + Default>(
+    charges: &[Charge],
+    time_units: &[&str],
+    owner: impl Fn(Span) -> Option<K>,
+) -> Vec<(K, IndexMap<&'static str, Figure>, f64)> {
     let mut units: IndexMap<&'static str, f64> = IndexMap::new();
     let mut by_span: BTreeMap<Span, Vec<&Charge>> = BTreeMap::new();
     for charge in charges {
         units.insert(charge.unit, 0.0);
         by_span.entry(charge.span).or_default().push(charge);
     }
-    let mut lines = BTreeMap::new();
+    let mut owners = BTreeMap::new();
     for (span, charges) in by_span {
-        let place = (span != Span::default()).then(|| locate(span)).flatten();
-        let sums = lines.entry(place.unwrap_or_default());
-        let sums = sums.or_insert_with(|| units.clone());
+        let owner = (span != Span::default()).then(|| owner(span)).flatten();
+        let sums = owners
+            .entry(owner.unwrap_or_default())
+            .or_insert_with(|| units.clone());
         charges.iter().for_each(|c| sums[c.unit] += c.amount);
     }
-    let figures = |sums: IndexMap<&'static str, f64>| {
-        let add = |all: Program, (unit, sum)| all.with(unit, sum, Better::Neither);
-        sums.into_iter().fold(Program::default(), add).stats
+    let time = |sums: &IndexMap<_, f64>| {
+        time_units
+            .iter()
+            .filter_map(|unit| sums.get(unit))
+            .sum::<f64>()
     };
-    let lines = lines.into_iter().map(|(place, sums)| LineCost {
+    let whole = owners
+        .values()
+        .map(time)
+        .sum::<f64>()
+        .max(f64::MIN_POSITIVE);
+    let row = |(owner, sums)| {
+        let percent = (time(&sums) / whole * 1e4).round() / 100.0;
+        let add = |all: Program, (unit, sum)| all.with(unit, sum, Better::Neither);
+        (
+            owner,
+            sums.into_iter().fold(Program::default(), add).stats,
+            percent,
+        )
+    };
+    let mut rows = Vec::from_iter(owners.into_iter().map(row));
+    rows.sort_by(|a, b| b.2.total_cmp(&a.2));
+    rows
+}
+
+/// The costliest first, by the sum of `time_units`.
+pub fn cost_by_line(
+    charges: &[Charge],
+    time_units: &[&str],
+    locate: impl Fn(Span) -> Option<Line>,
+) -> Vec<LineCost> {
+    let rows = cost_by(charges, time_units, locate).into_iter();
+    rows.map(|(place, cost, percent)| LineCost {
         place,
-        cost: figures(sums),
-    });
-    lines.collect()
+        cost,
+        percent,
+    })
+    .collect()
+}
+
+/// As [`cost_by_line`].
+pub fn cost_by_function(
+    charges: &[Charge],
+    time_units: &[&str],
+    locate: impl Fn(Span) -> Option<String>,
+) -> Vec<FunctionCost> {
+    let rows = cost_by(charges, time_units, locate).into_iter();
+    rows.map(|(name, cost, percent)| FunctionCost {
+        name,
+        cost,
+        percent,
+    })
+    .collect()
 }
 
 /// The cost and interface of one file. `Display` writes the costs for people.
@@ -147,7 +221,11 @@ pub struct Report {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<LineCost>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<FunctionCost>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub loops: Vec<LoopLine>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub late_depth: Vec<LateDepthLine>,
 }
 
 impl Report {
@@ -167,35 +245,72 @@ impl fmt::Display for Report {
         for (name, program) in &self.programs {
             writeln!(f, "{} ({}, {name})", self.file, self.target)?;
             for (&name, figure) in &program.stats {
-                writeln!(f, "  {name:<20}{:>10}", short(figure.value))?;
+                writeln!(f, "  {name:<26}{:>10}", short(figure.value))?;
             }
             if let Some(bound) = program.bound {
-                writeln!(f, "  {:<20}{bound:>10}", "bound by")?;
+                writeln!(f, "  {:<26}{bound:>10}", "bound by")?;
             }
         }
         self.loops.iter().try_for_each(|own| writeln!(f, "{own}"))?;
-        let Some(first) = self.lines.first() else {
-            return Ok(());
-        };
-        let width = |unit: &str| unit.len().max(7) + 2;
-        writeln!(f)?;
-        for unit in first.cost.keys() {
-            write!(f, "{unit:>0$}", width(unit))?;
-        }
-        writeln!(f, "  line")?;
-        for LineCost { place, cost } in &self.lines {
-            for (unit, figure) in cost {
-                write!(f, "{:>1$}", short(figure.value), width(unit))?;
-            }
-            let (line, text) = (place.line, place.text.trim());
-            match line {
-                0 => writeln!(f, "        (inputs, outputs and moves)")?,
-                _ if place.file == self.file => writeln!(f, "  {line:>4}  {text}")?,
-                _ => writeln!(f, "  {}:{line}  {text}", place.file)?,
+        for LateDepthLine { place, cause } in &self.late_depth {
+            match place.line {
+                0 => writeln!(f, "{}: {cause}", self.file)?,
+                line => writeln!(f, "{}:{line}: {cause}", place.file)?,
             }
         }
-        Ok(())
+        const UNOWNED: &str = "(inputs, outputs and moves)";
+        let functions = self.functions.iter().map(|own| {
+            (
+                own.percent,
+                &own.cost,
+                if own.name.is_empty() {
+                    UNOWNED.to_owned()
+                } else {
+                    own.name.clone()
+                },
+            )
+        });
+        write_table(f, "function", functions.collect())?;
+        let lines = self.lines.iter().map(
+            |LineCost {
+                 place,
+                 cost,
+                 percent,
+             }| {
+                let (line, text) = (place.line, place.text.trim());
+                let label = match line {
+                    0 => format!("      {UNOWNED}"),
+                    _ if place.file == self.file => format!("{line:>4}  {text}"),
+                    _ => format!("{}:{line}  {text}", place.file),
+                };
+                (*percent, cost, label)
+            },
+        );
+        write_table(f, "line", lines.collect())
     }
+}
+
+fn write_table(
+    f: &mut fmt::Formatter<'_>,
+    heading: &str,
+    rows: Vec<(f64, &IndexMap<&str, Figure>, String)>,
+) -> fmt::Result {
+    let Some((_, units, _)) = rows.first() else {
+        return Ok(());
+    };
+    let width = |unit: &str| unit.len().max(7) + 2;
+    write!(f, "\n{:>8}", "share")?;
+    units
+        .keys()
+        .try_for_each(|unit| write!(f, "{unit:>0$}", width(unit)))?;
+    writeln!(f, "  {heading}")?;
+    for (percent, cost, label) in rows {
+        write!(f, "{percent:>7.1}%")?;
+        cost.iter()
+            .try_for_each(|(unit, figure)| write!(f, "{:>1$}", short(figure.value), width(unit)))?;
+        writeln!(f, "  {label}")?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -210,7 +325,7 @@ mod tests {
             amount: 1.5,
         };
         let charges = [charge(21, "a"), charge(11, "b"), charge(22, "a")];
-        let lines = cost_by_line(&charges, |span| {
+        let lines = cost_by_line(&charges, &["a", "b"], |span| {
             Some(Line {
                 line: span.start / 10,
                 ..Line::default()
@@ -218,6 +333,7 @@ mod tests {
         });
         let row = |l: &LineCost| (l.place.line, l.cost["a"].value, l.cost["b"].value);
         let rows: Vec<_> = lines.iter().map(row).collect();
-        assert_eq!(rows, [(1, 0.0, 1.5), (2, 3.0, 0.0)]);
+        assert_eq!(rows, [(2, 3.0, 0.0), (1, 0.0, 1.5)]);
+        assert_eq!(lines[0].percent, 66.67);
     }
 }

@@ -74,6 +74,17 @@ pub struct UniformValue {
     pub rows: usize,
 }
 
+/// A storage image, with 32 bits in each channel.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Image {
+    /// Its sides and then any layers, as `imageSize` gives them. The rest are 1.
+    pub size: [u32; 3],
+    /// Whether it has one side, so that any layers are its rows.
+    pub is_line: bool,
+    /// Four for each texel, by layer and then row.
+    pub words: Vec<u32>,
+}
+
 /// One draw or dispatch.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Workload {
@@ -84,6 +95,8 @@ pub struct Workload {
     pub buffers: BTreeMap<u32, Vec<u32>>,
     /// By the sampler's name.
     pub textures: BTreeMap<String, Texture>,
+    /// By name.
+    pub images: BTreeMap<String, Image>,
     /// How many vertices or pixels there are. Each four pixels are a quad, by rows.
     pub invocations: usize,
     /// Attributes or interpolated values, for each invocation. Missing components are (0, 0, 0, 1).
@@ -124,6 +137,8 @@ pub struct Results {
     pub outputs: BTreeMap<Port, Vec<Option<[u32; 4]>>>,
     /// Storage buffers, by binding.
     pub buffers: BTreeMap<u32, Vec<u32>>,
+    /// By name.
+    pub images: BTreeMap<String, Image>,
 }
 
 impl Results {

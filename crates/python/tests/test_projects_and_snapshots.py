@@ -49,7 +49,7 @@ def test_expect_fails_until_updated(tmp_path, name, dtype):
     picture[1, 0, 2] += 2
     with pytest.raises(AssertionError, match="1 of 4 pixels"):
         shadelane.expect(picture, golden)
-    assert shadelane.Picture.read(golden.with_name("a.diff.png"))[1, 0, 0] == 255
+    assert shadelane.Picture.read(golden.with_name("a.diff.png"))[1, 4, 0] == 255
     shadelane.expect(picture, golden, tolerance=2)
     assert [file.name for file in golden.parent.iterdir()] == [name]
 

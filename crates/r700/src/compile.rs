@@ -1,6 +1,6 @@
 //! The compiler: from a vertex shader, fragment shader or SkSL effect to a program.
 
-use shadelane_gpu::{LoopCount, Loops};
+use shadelane_gpu::{LoopCount, Loops, Runs};
 use shadelane_ir::Module;
 
 use crate::generate::generate;
@@ -41,7 +41,7 @@ pub struct Compiled {
     pub dumps: Dumps,
     pub loops: Vec<LoopCount>,
     /// How often each of the program's control-flow instructions runs.
-    pub runs: Vec<f64>,
+    pub runs: Vec<Runs>,
 }
 
 /// Compiles a settled module. As on any GPU, its floats follow GLSL's rules and not IEEE's.

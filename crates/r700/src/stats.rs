@@ -3,8 +3,9 @@
 use std::fmt;
 
 use shadelane_gpu::report::{self, Better, Charge};
+use shadelane_gpu::{Paths, Step};
 
-use crate::isa::{Control, ControlKind, Program};
+use crate::isa::{Control, ControlKind, ControlOp, Program};
 use crate::{Compiled, Shader};
 
 /// The size of a program.
@@ -100,7 +101,7 @@ impl Compiled {
         let controls = || self.program.controls.iter().zip(&self.runs);
         let weighted = |count: fn(&Control) -> usize| {
             controls()
-                .map(|(control, runs)| count(control) as f64 * runs)
+                .map(|(control, runs)| count(control) as f64 * runs.most)
                 .sum::<f64>()
         };
         (self.program.stats().report())
@@ -115,7 +116,42 @@ impl Compiled {
                 weighted(|own| own.fetches.len()),
                 Better::Lower,
             )
+            .with_paths(
+                ["shortest_path_alu_groups", "longest_path_alu_groups"],
+                self.paths()
+                    .extremes(|at| self.program.controls[at].groups.len() as f64),
+            )
             .with_unknown_loops(&self.loops)
+    }
+
+    /// The ways that a group of threads can go if they all agree.
+    fn paths(&self) -> Paths {
+        let controls = &self.program.controls;
+        let is_else = |at: usize| {
+            controls
+                .get(at)
+                .is_some_and(|own| own.op == ControlOp::Else)
+        };
+        let step = |(at, (control, &runs)): (usize, (&Control, _))| {
+            let target = control.address as usize;
+            let successors = match control.op {
+                _ if control.end_of_program => Vec::new(),
+                ControlOp::Jump => vec![at + 1, target + usize::from(is_else(target))],
+                ControlOp::Else | ControlOp::LoopEnd => vec![target],
+                ControlOp::LoopBreak => vec![at + 1, target + 1],
+                ControlOp::LoopContinue => vec![at + 1, target],
+                _ => vec![at + 1],
+            };
+            Step { successors, runs }
+        };
+        Paths::new(
+            controls
+                .iter()
+                .zip(&self.runs)
+                .enumerate()
+                .map(step)
+                .collect(),
+        )
     }
 
     /// The weighted cost of each instruction. The instructions of a group share it equally.
@@ -126,7 +162,7 @@ impl Compiled {
                 charges.push(Charge {
                     span,
                     unit,
-                    amount: once * runs,
+                    amount: once * runs.most,
                 })
             };
             for group in &control.groups {

@@ -2,5 +2,5 @@
 
 pub use shadelane_bifrost::binary::Program;
 pub use shadelane_bifrost::{Binary, Error, Interface, Place, Run, Stats, simulate, validate};
-pub use shadelane_gpu::{Filter, Port, Results, Texture, UniformValue, Workload, Wrap};
+pub use shadelane_gpu::{Filter, Image, Port, Results, Texture, UniformValue, Workload, Wrap};
 pub use shadelane_ir::launch::Watch;

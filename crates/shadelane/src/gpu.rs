@@ -14,11 +14,15 @@
 
 mod simulate;
 
+use std::collections::BTreeSet;
+
 use shadelane_bifrost as bifrost;
 use shadelane_front::{self as front, SourceMap};
 use shadelane_gpu::LoopCount;
-use shadelane_gpu::report::{Charge, Line, LoopLine, Report, cost_by_line};
-use shadelane_ir::{Module, Span};
+use shadelane_gpu::report::{
+    Charge, LateDepthLine, Line, LoopLine, Report, cost_by_function, cost_by_line,
+};
+use shadelane_ir::{Function, Module, Span};
 use shadelane_r700 as r700;
 
 pub use shadelane_gpu::{baseline, report};
@@ -97,6 +101,10 @@ pub fn compile(
     let Some(mut module) = module else {
         return Err(diagnostics);
     };
+    let (functions, causes) = (
+        function_extents(&module),
+        shadelane_gpu::late_depth(&module),
+    );
     shadelane_opt::settle(&mut module);
     let code = match target {
         Target::R700 => for_r700(&module, options),
@@ -125,11 +133,31 @@ pub fn compile(
     let mut loops: Vec<_> = loops.collect();
     loops.sort_by(|a, b| a.place.cmp(&b.place));
     loops.dedup();
+    let late_depth = causes.into_iter().map(|(span, cause)| LateDepthLine {
+        place: line_of(&diagnostics.sources, span).unwrap_or_default(),
+        cause,
+    });
+    let time_units: &[_] = match target {
+        Target::R700 => &["groups", "fetch"],
+        Target::Bifrost => &bifrost::UNITS,
+    };
+    let function_of = |span: Span| {
+        let around = functions
+            .iter()
+            .filter(|own| (own.0.start..=own.0.end).contains(&span.start));
+        around
+            .min_by_key(|own| own.0.end - own.0.start)
+            .map(|own| own.1.clone())
+    };
     let report = Report {
         loops,
+        late_depth: BTreeSet::from_iter(late_depth).into_iter().collect(),
+        functions: cost_by_function(&code.charges, time_units, function_of),
         file: file.to_owned(),
         target: target.name(),
-        lines: cost_by_line(&code.charges, |span| line_of(&diagnostics.sources, span)),
+        lines: cost_by_line(&code.charges, time_units, |span| {
+            line_of(&diagnostics.sources, span)
+        }),
         ..code.report
     };
     Ok(Compiled {
@@ -139,6 +167,21 @@ pub fn compile(
         passes: code.passes,
         warnings: diagnostics,
     })
+}
+
+/// The text that each function's code came from, and its name.
+fn function_extents(module: &Module) -> Vec<(Span, String)> {
+    let extent = |function: &Function| {
+        let mut spans = Vec::new();
+        function.walk_insts(|_, inst| {
+            spans.extend(Some(inst.span).filter(|&own| own != Span::default()))
+        });
+        Some((
+            spans.into_iter().reduce(front::source::join)?,
+            function.name.clone(),
+        ))
+    };
+    module.functions.iter().filter_map(extent).collect()
 }
 
 fn line_of(sources: &SourceMap, span: Span) -> Option<Line> {

@@ -206,6 +206,14 @@ impl Layout {
         self.interface.samplers = textures
             .map(|(id, texture)| (texture.name.clone(), id.0))
             .collect();
+        let images = module
+            .interface
+            .textures
+            .entries()
+            .filter(|(_, own)| own.is_image);
+        self.interface.images = images
+            .map(|(id, own)| (own.name.clone(), Self::image_index(module, id)))
+            .collect();
         if module.interface.textures.len() > MAX_TEXTURES {
             return Err(Error::unsupported(format!(
                 "the shader has more than {MAX_TEXTURES} samplers"
@@ -298,13 +306,29 @@ impl Layout {
         self.interface.sysvals = list;
     }
 
+    pub fn image_index(module: &Module, id: TextureId) -> u32 {
+        let attributes = if module.stage == Stage::Vertex {
+            slots(&module.interface.inputs).len()
+        } else {
+            0
+        };
+        let earlier = module
+            .interface
+            .textures
+            .iter()
+            .take(id.index())
+            .filter(|own| own.is_image);
+        (attributes + earlier.count()) as u32
+    }
+
     pub fn texture_size(module: &Module, id: TextureId) -> (SystemValue, u32) {
         let texture = &module.interface.textures[id];
         let axes = texture.size_axes() as u32;
-        (
-            SystemValue::TextureSize,
-            id.0 | axes << 7 | u32::from(texture.is_array) << 9,
-        )
+        let (value, index) = match texture.is_image {
+            true => (SystemValue::ImageSize, Self::image_index(module, id)),
+            false => (SystemValue::TextureSize, id.0),
+        };
+        (value, index | axes << 7 | u32::from(texture.is_array) << 9)
     }
 
     /// The system values are all pushed. The rest of the room goes to what is read most.

@@ -1,7 +1,7 @@
 //! Turns an allocated program into clauses: ports, FAU indices, constants and branch offsets.
 
-use shadelane_gpu::Loops;
 use shadelane_gpu::report::Charge;
+use shadelane_gpu::{Loops, Runs};
 use shadelane_ir::Span;
 use smallvec::SmallVec;
 
@@ -41,7 +41,12 @@ pub fn pack(program: &Allocated, pushed: &PushTable, loops: &Loops, has_helpers:
         } {
             let clause = packer.clause(scheduled);
             for (tuple, scheduled) in clause.tuples.iter().zip(&scheduled.tuples) {
-                charge(tuple, scheduled, loops.runs(block.within), &mut charges);
+                charge(
+                    tuple,
+                    scheduled,
+                    loops.runs(block.within).most,
+                    &mut charges,
+                );
             }
             runs.push(loops.runs(block.within));
             traffic.push(
@@ -96,7 +101,7 @@ pub fn pack(program: &Allocated, pushed: &PushTable, loops: &Loops, has_helpers:
 pub struct Packed {
     pub clauses: Vec<Clause>,
     /// How often each clause runs.
-    pub runs: Vec<f64>,
+    pub runs: Vec<Runs>,
     pub charges: Vec<Charge>,
 }
 

@@ -333,7 +333,7 @@ fn choice(operation: &Operation) -> Option<Function> {
             }),
             None => fields(bits, move |[a, b, c, _]| either(c == 0, a, b)),
         },
-        Mov | Swz => words(|[a, ..]| a),
+        Mov | Swz | DtselImm => words(|[a, ..]| a),
         Mkvec if bits == 16 => words(|[a, b, ..]| a & 0xffff | b << 16),
         Mkvec => words(|sources| u32::from_le_bytes(sources.map(|word| word as u8))),
         _ => return None,

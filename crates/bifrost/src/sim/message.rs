@@ -7,7 +7,7 @@ use super::operand::pack_halves;
 use super::operand::{extend, half_to_float};
 use super::texture;
 use super::warp::{Issue, Warp};
-use super::world::{SHARED_BASE, THREAD_LOCAL_BASE, World};
+use super::world::{NO_TEXEL, SHARED_BASE, TEXEL_CONVERSION, THREAD_LOCAL_BASE, World};
 use super::{GARBAGE, Lanes, WARP, lanes_of};
 use crate::binary::Clause;
 use crate::isa::{Flag, Opcode, Operation, Unit};
@@ -132,6 +132,37 @@ impl Warp {
             LdVarSpecial => formatted(operation, &World::special_input(operation, invocation)),
             LeaAttrImm => Ok(World::output_address(a, immediate).to_vec()),
             LeaAttr => Ok(World::output_address(a, c).to_vec()),
+            LdAttrTex => match world.texel_address([a, b, c])? {
+                Some(address) => {
+                    let words = (0..operation.components()).map(|at| {
+                        self.word(request, address + u64::from(4 * at), false, world)
+                            .copied()
+                    });
+                    formatted(operation, &words.collect::<Result<Vec<_>, _>>()?)
+                }
+                None => Ok(vec![0; 4]),
+            },
+            LeaAttrTex => {
+                let fma = &request.issue.tuple.instruction(Unit::Fma).operation;
+                if fma.opcode != DtselImm || !fma.has(Flag::Attribute1) {
+                    return Err("LEA_ATTR_TEX does not pick the table of images".into());
+                }
+                let address = world.texel_address([a, b, c])?.unwrap_or(NO_TEXEL);
+                Ok(vec![
+                    address as u32,
+                    (address >> 32) as u32,
+                    TEXEL_CONVERSION,
+                ])
+            }
+            StCvt if c == TEXEL_CONVERSION => {
+                for (at, &data) in (0..)
+                    .zip(&request.data)
+                    .filter(|_| request.address() != NO_TEXEL)
+                {
+                    *self.word(request, request.address() + 4 * at, true, world)? = data;
+                }
+                Ok(Vec::new())
+            }
             StCvt => world
                 .store_output([a, b, c], &request.data)
                 .map(|()| Vec::new()),

@@ -20,6 +20,12 @@ pub const THREAD_LOCAL_BASE: u64 = 2 << REGION_SHIFT;
 pub const POSITION_REGION: u32 = 3 << (REGION_SHIFT - 32);
 /// The high word of the address of a vertex's output, less its attribute index.
 const OUTPUT_REGION: u32 = 4 << (REGION_SHIFT - 32);
+/// Each image has 2^32 bytes of this region.
+const IMAGE_REGION: u64 = 5;
+/// The address of every texel outside an image. A store there is dropped.
+pub const NO_TEXEL: u64 = 6 << REGION_SHIFT;
+/// What `LEA_ATTR_TEX` gives for `ST_CVT` to convert by.
+pub const TEXEL_CONVERSION: u32 = 0x07e8_e100;
 const FIRST_BUFFER_REGION: u64 = 16;
 /// Buffers start just below a multiple of 2^32, so that code which drops a carry fails.
 const BUFFER_START: u64 = 0xffff_fff0;
@@ -83,6 +89,7 @@ impl<'a> World<'a> {
             clauses: 0,
         };
         world.results.buffers = workload.buffers.clone();
+        world.results.images = workload.images.clone();
         world.fill_ubos().map_err(Error::Run)?;
         Ok(world)
     }
@@ -137,6 +144,7 @@ impl<'a> World<'a> {
                 let texture = self.texture(id % 128)?;
                 [texture.width, texture.height, texture.layers()]
             }
+            SystemValue::ImageSize => self.workload.images[self.image(id % 128)?].size,
             SystemValue::Ssbo => {
                 let words = self.workload.buffers.get(&id);
                 let words = words.ok_or_else(|| format!("storage buffer {id} is not bound"))?;
@@ -202,6 +210,16 @@ impl<'a> World<'a> {
             let word = self.shared.get_mut(offset as usize / 4);
             return word.ok_or_else(|| format!("byte {offset} is outside shared memory"));
         }
+        if region == IMAGE_REGION {
+            let name = self.image((offset >> 32) as u32)?;
+            let word = self
+                .results
+                .images
+                .get_mut(name)
+                .and_then(|own| own.words.get_mut(offset as u32 as usize / 4));
+            return word
+                .ok_or_else(|| format!("the address {address:#x} is outside the image `{name}`"));
+        }
         let binding = region.wrapping_sub(FIRST_BUFFER_REGION) as u32;
         let buffer = self.results.buffers.get_mut(&binding);
         let buffer = buffer.ok_or_else(|| format!("no memory has the address {address:#x}"))?;
@@ -210,6 +228,33 @@ impl<'a> World<'a> {
             .ok()
             .and_then(|at| buffer.get_mut(at / 4));
         word.ok_or_else(|| format!("byte {offset} is outside storage buffer {binding}"))
+    }
+
+    /// The name of an image that is bound.
+    fn image(&self, index: u32) -> Result<&'a String, String> {
+        let mut images = self.interface.images.iter();
+        let found =
+            images.find(|(name, at)| **at == index && self.workload.images.contains_key(*name));
+        found
+            .map(|own| own.0)
+            .ok_or_else(|| format!("image {index} is not bound"))
+    }
+
+    /// From the sources of `LEA_ATTR_TEX` or `LD_ATTR_TEX`. `None` outside the image.
+    pub fn texel_address(&self, [across, deep, index]: [u32; 3]) -> Result<Option<u64>, String> {
+        let image = &self.workload.images[self.image(index)?];
+        let place @ [x, y, z] = if image.is_line {
+            [across, deep, 0]
+        } else {
+            [across & 0xffff, across >> 16, deep]
+        };
+        let [width, height, _] = image.size;
+        let is_inside = (0..3).all(|axis| place[axis] < image.size[axis]);
+        Ok(is_inside.then(|| {
+            IMAGE_REGION << REGION_SHIFT
+                | u64::from(index) << 32
+                | u64::from(16 * ((z * height + y) * width + x))
+        }))
     }
 
     pub fn texture(&self, index: u32) -> Result<&'a Texture, String> {

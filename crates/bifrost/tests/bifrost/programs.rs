@@ -3,7 +3,7 @@
 use shadelane_bifrost::Compiled;
 use shadelane_generator::{Options, Shader, Stage};
 use shadelane_gpu::testing::{Tolerance, expect, random_workload, seeds};
-use shadelane_gpu::{Filter, Port, Texture, Workload, Wrap, effect_as_fragment};
+use shadelane_gpu::{Filter, Image, Port, Texture, Workload, Wrap, effect_as_fragment};
 
 use crate::support::{compile, run, settled};
 
@@ -220,4 +220,48 @@ fn a_point_is_at_least_one_pixel() {
     let sizes = results.outputs[&Port::PointSize].iter();
     let sizes = sizes.map(|words| f32::from_bits(words.unwrap()[0]));
     assert_eq!(Vec::from_iter(sizes), [1.0, 1.0, 1.0, 2.0]);
+}
+
+#[test]
+fn images_are_loaded_stored_sized_and_counted_in() {
+    let text = "#version 450
+        layout(local_size_x = 4, local_size_y = 2) in;
+        layout(rgba32f) readonly uniform image2D source;
+        layout(rgba32f) writeonly uniform image2DArray layers;
+        layout(r32ui) uniform uimage1D counts;
+        void main() {
+            ivec2 at = ivec2(gl_GlobalInvocationID.xy);
+            vec4 texel = imageLoad(source, at + ivec2(1, 0));
+            imageStore(layers, ivec3(at, 1), texel + vec4(imageSize(source), 0, 0));
+            imageAtomicAdd(counts, at.y, uint(at.x));
+        }";
+    let image = |size: [u32; 3], is_line, word: fn(u32) -> u32| Image {
+        size,
+        is_line,
+        words: (0..4 * size.iter().product::<u32>()).map(word).collect(),
+    };
+    let images = [
+        (
+            "source",
+            image([4, 2, 1], false, |at| (at as f32).to_bits()),
+        ),
+        ("layers", image([4, 2, 2], false, |_| 0)),
+        ("counts", image([2, 1, 1], true, |_| 1)),
+    ];
+    let workload = Workload {
+        images: images.map(|(name, own)| (name.to_owned(), own)).into(),
+        groups: [1; 3],
+        local_size: [4, 2, 1],
+        ..Workload::default()
+    };
+    let compiled = compile("a.comp", text).unwrap();
+    let images = run(&compiled, &workload).unwrap().results.images;
+    let (first, second) = images["layers"].words.split_at(32);
+    assert_eq!(first, [0; 32]);
+    for (at, &word) in second.iter().enumerate() {
+        let is_outside = at / 4 % 4 == 3;
+        let loaded = if is_outside { 0 } else { at + 4 };
+        assert_eq!(f32::from_bits(word), (loaded + [4, 2, 0, 0][at % 4]) as f32);
+    }
+    assert_eq!(images["counts"].words, [7, 1, 1, 1, 7, 1, 1, 1]);
 }

@@ -324,6 +324,7 @@ impl Corpus {
             blocks: plain(&stored.blocks),
             buffers: plain(&stored.buffers),
             textures: case.samplers.iter().map(texture).collect(),
+            images: Default::default(),
             invocations: 0,
             inputs,
             groups: case.dispatch,

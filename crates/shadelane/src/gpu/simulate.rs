@@ -26,9 +26,9 @@ pub fn simulate_dispatch(
     let layout = serde_json::from_value::<Interface>(compiled.report.interface.clone());
     let layout = layout.ok().filter(|_| compiled.report.target == "bifrost");
     let layout = layout.ok_or_else(|| refuse("the code is not for Bifrost"))?;
-    if !layout.samplers.is_empty() {
+    if !layout.samplers.is_empty() || !layout.images.is_empty() {
         return Err(refuse(
-            "the Bifrost simulator cannot be given an instance's textures",
+            "the Bifrost simulator cannot be given an instance's textures or images",
         ));
     }
     let source = instance.interface();

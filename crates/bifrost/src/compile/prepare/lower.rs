@@ -36,7 +36,7 @@ impl Lowering for Native {
         let Callee::Texture(op) = callee else {
             return None;
         };
-        let texture = Some(&self.textures[op.texture]).filter(|texture| !texture.is_image)?;
+        let texture = &self.textures[op.texture];
         let mut sampler = Sampler {
             emitter,
             op,

@@ -1,6 +1,6 @@
 //! Atomics. All but the exchanges take both units of a tuple, and a third instruction after it.
 
-use shadelane_ir::{AtomicOp, Inst};
+use shadelane_ir::{AtomicOp, Inst, Value};
 
 use super::Selector;
 use super::emit::{Operand, action};
@@ -12,12 +12,23 @@ impl Selector<'_> {
         let (row, offset) = self.locate(inst);
         let effect = Effect::writing(self.kind(row.segment));
         self.flush_stores(effect.writes);
-        let (mut address, segment) = self.address(row, offset);
-        let value = self.word(inst.operands[1]);
-        let flag = match inst.atomic {
+        let (address, segment) = self.address(row, offset);
+        self.atomic_at(address, segment, inst.atomic, &inst.operands[1..], effect)
+    }
+
+    /// `values` are the operand and, for a comparison, what is expected.
+    pub(super) fn atomic_at(
+        &mut self,
+        mut address: [Operand; 2],
+        segment: Option<Flag>,
+        op: AtomicOp,
+        values: &[Value],
+        effect: Effect,
+    ) -> Operand {
+        let value = self.word(values[0]);
+        let flag = match op {
             AtomicOp::Swap | AtomicOp::CompareSwap => {
-                let expected =
-                    (inst.atomic == AtomicOp::CompareSwap).then(|| self.word(inst.operands[2]));
+                let expected = (op == AtomicOp::CompareSwap).then(|| self.word(values[1]));
                 let opcode = if expected.is_some() {
                     Opcode::Acmpxchg
                 } else {

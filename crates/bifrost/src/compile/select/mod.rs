@@ -7,6 +7,7 @@ mod atomic;
 mod emit;
 mod float;
 mod half;
+mod image;
 mod inputs;
 mod integer;
 mod memory;

@@ -29,7 +29,7 @@ impl Selector<'_> {
         };
         let texture = &self.request.module.interface.textures[op.texture];
         match op.action {
-            _ if texture.is_image => return refuse("storage images"),
+            _ if texture.is_image => return self.image(call, op),
             TextureAction::Sample | TextureAction::Fetch | TextureAction::Gather(_) => {}
             _ => return refuse("asking for a texture's levels"),
         }
