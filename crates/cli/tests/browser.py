@@ -64,7 +64,9 @@ class Page:
         return self.browser.find_element(By.CSS_SELECTOR, selector)
 
     def until(self, holds, what):
-        wait = WebDriverWait(self.browser, 20, 0.05, [NoSuchElementException, StaleElementReferenceException])
+        wait = WebDriverWait(
+            self.browser, 20, 0.05, [NoSuchElementException, StaleElementReferenceException]
+        )
         wait.until(lambda _: holds(), what)
 
     def shows(self, selector, words):
@@ -99,7 +101,8 @@ class Page:
         self.browser.execute_script(script, self.find("#time"), seconds)
 
     def type(self, selector, text):
-        self.find(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, text)
+        self.find(selector).send_keys(Keys.CONTROL, "a")
+        self.find(selector).send_keys(text)
 
     def photograph(self, name):
         if self.screenshots:
@@ -209,7 +212,9 @@ def a_project_keeps_what_the_mouse_painted(page, folder):
 
 
 def the_cause_is_found_in_its_frame_and_iteration(page, folder):
-    project(folder, "for (int i = 0; i < 9; i++)\nc.x +=\nsqrt(iFrame == 5 ? 6.0 - float(i) : 0.0);")
+    project(
+        folder, "for (int i = 0; i < 9; i++)\nc.x +=\nsqrt(iFrame == 5 ? 6.0 - float(i) : 0.0);"
+    )
     with page.viewing(folder, "toy.toml", "--size", "4x4"):
         page.shows("#nan-count", "NaN in 16")
         page.find("#find-nan").click()
@@ -244,7 +249,7 @@ def a_trace_keeps_its_place_and_its_tab(page, folder):
     loop = "float sum() {\nfloat all = 0.0;\nfor (int i = 0; i < 5; i++)\nall += k;\nreturn all;\n}"
     included.write_text(loop)
     shader.write_text(
-        '#version 330\nuniform Knobs { float k; };\nuniform vec4 iDate;\nout vec4 c;\n'
+        "#version 330\nuniform Knobs { float k; };\nuniform vec4 iDate;\nout vec4 c;\n"
         '#include "sum.glsl"\nvoid main() {\nvec2 p = gl_FragCoord.xy;\n'
         "c = vec4(sum(), (iDate.x - 2000.0) / 255.0, 0, 1);\n}"
     )

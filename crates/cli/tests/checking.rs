@@ -33,7 +33,7 @@ fn effects_in_strings_are_reported_in_their_hosts_lines() {
         places,
         [
             "Fx.kt:4:62:error:",
-            "Fx.kt:9:45:error:",
+            "Fx.kt:9:49:error:",
             "fx.tsx:4:10:error:",
             "fx.tsx:6:1:warning:"
         ],

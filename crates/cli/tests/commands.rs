@@ -189,7 +189,7 @@ fn a_buffer_goes_round_through_npy_and_raw_files() {
 
     assert!(run("-b 0=a.bin", 1)[1].contains("Numbers (binding 3)"));
     assert!(run("--save 3=a.bin", 1)[1].contains("needs -b"));
-    run("-b 3=a.bin --save 3=a.bin --save 3=absent/b.bin", 1);
+    run("-b 3=a.bin --save 3=a.bin --save 3=double.comp/b.bin", 1);
     assert_eq!(fs::read(folder.path("a.bin")).unwrap(), bytes);
 }
 

@@ -208,7 +208,7 @@ fn a_pipe_takes_a_picture_or_y4m() {
         .concat(),
     );
     assert!(video.starts_with(b"YUV4MPEG2 W2 H2 F25:1"));
-    assert!(video.ends_with(&[&b"LIMITED\n"[..], &frame(235), &frame(16)].concat()));
+    assert!(video.ends_with(&[&b"LIMITED C420jpeg\n"[..], &frame(235), &frame(16)].concat()));
 }
 
 #[test]

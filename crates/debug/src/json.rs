@@ -83,7 +83,11 @@ impl Trace {
         let file = File {
             version: VERSION.to_owned(),
             source: self.source.clone(),
-            files: self.files.clone(),
+            files: if self.files.len() > 1 {
+                self.files.clone()
+            } else {
+                Vec::new()
+            },
             slots: slots.collect(),
             functions: functions.map(|name| Function { name }).collect(),
             trace: events.map(|[kind, a, b]| Numbers(kind, a, b)).collect(),

@@ -110,7 +110,8 @@ impl Survey<'_> {
     fn repeat(&mut self, node: &Loop, entries: Runs) {
         let function = self.counters.function;
         let tests = single_tests(function, node);
-        let span = tests.first().map(|test| function.insts[test.0].span);
+        let spans = tests.iter().map(|test| function.insts[test.0].span);
+        let span = spans.filter(|&own| own != Span::default()).min();
         let iterations = self.iterations(node, &tests, &mut |_| {});
         let totals = self.loops.0.entry(node.label.0).or_default();
         let (count, may_leave_early) = (

@@ -107,7 +107,8 @@ macro_rules! bail {
 
 macro_rules! ensure {
     ($holds:expr, $($message:tt)*) => {
-        if !$holds {
+        let holds: bool = $holds;
+        if !holds {
             $crate::error::bail!($($message)*);
         }
     };

@@ -34,7 +34,9 @@ def test_a_video_gives_its_frames_and_a_file_like_the_command(tmp_path):
 
 def test_a_folder_is_filtered_under_its_names(tmp_path):
     for name, side in ("a", 2), ("b", 3):
-        np.full((side, side, 4), 255, np.uint8).view(shadelane.Picture).save(tmp_path / f"in/{name}.png")
+        np.full((side, side, 4), 255, np.uint8).view(shadelane.Picture).save(
+            tmp_path / f"in/{name}.png"
+        )
     shadelane.sksl(INVERT).frames(image=tmp_path / "in").save(f"{tmp_path}/out/")
     assert shadelane.Picture.read(tmp_path / "out/b.png").tolist() == [[[0, 0, 0, 255]] * 3] * 3
 
@@ -42,7 +44,9 @@ def test_a_folder_is_filtered_under_its_names(tmp_path):
 def test_fitting_samples_and_hex_colours():
     wide = shadelane.Texture(np.full((1, 3, 4), 255, np.uint8), fit="fit")
     assert shadelane.sksl(INVERT).render(3, 3, image=wide)[:, 1, 0].tolist() == [255, 0, 255]
-    edge = shadelane.sksl("uniform half3 k; half4 main(float2 p) { return (k * step(p.x, 0.25)).rgb1; }")
+    edge = shadelane.sksl(
+        "uniform half3 k; half4 main(float2 p) { return (k * step(p.x, 0.25)).rgb1; }"
+    )
     assert edge.render(1, 1, k="#ff8800", samples=4)[0, 0].tolist() == [64, 34, 0, 255]
 
 

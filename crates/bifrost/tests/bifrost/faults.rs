@@ -102,11 +102,11 @@ fn damaged_bytes_are_refused_or_still_run_safely() {
 
 #[test]
 fn unsupported_features_are_named() {
-    let text = "#version 450\nlayout(local_size_x = 1) in; layout(rgba8) uniform image2D a;
-        void main() { imageStore(a, ivec2(0), vec4(1)); }";
+    let text = "#version 450\nlayout(local_size_x = 1) in; layout(rgba8) uniform image2DMS a;
+        void main() { imageStore(a, ivec2(0), 1, vec4(1)); }";
     assert!(
         compile("a.comp", text)
             .unwrap_err()
-            .contains("storage images")
+            .contains("images with samples")
     );
 }

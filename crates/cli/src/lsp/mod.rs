@@ -20,6 +20,10 @@ use workspace::Workspace;
 
 /// Serve an editor over the Language Server Protocol
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  shadelane lsp
+  shadelane lsp -I shaders/lib --std 300es")]
 pub struct Arguments {
     /// Talk over standard input and output, which is the only way
     #[arg(long, hide = true)]

@@ -13,7 +13,9 @@ _When = tuple[float, float, tuple[int, int, int] | None]
 _Pair = tuple[int, int]
 _Path = str | PathLike[str]
 _Extent = tuple[_Pair, Sequence[int]]
-_Fault = tuple[str, int, int, str, str, int, list[int], list[str], str | None, str | None, int | None]
+_Fault = tuple[
+    str, int, int, str, str, int, list[int], list[str], str | None, str | None, int | None
+]
 _Reading = tuple[Sequence[str], str | None]
 _Blur = tuple[int | None, float]
 _Trace = tuple[str, str, list[float] | None]
@@ -32,7 +34,6 @@ def expect(
 def compare(
     actual: NDArray[Any], expected: NDArray[Any], tolerance: float
 ) -> tuple[int, float, _Pair, str, bytes | None]: ...
-
 def plan(
     footage: list[Footage],
     frames: _Pair | None,
@@ -124,7 +125,11 @@ class Inputs:
         engine: _Engine,
     ) -> list[str]: ...
     def save_frames(
-        self, film: Film, picture: tuple[_Pair, bytes | None, bool, bool], when: _When, engine: _Engine
+        self,
+        film: Film,
+        picture: tuple[_Pair, bytes | None, bool, bool],
+        when: _When,
+        engine: _Engine,
     ) -> tuple[list[str], list[str]]: ...
     def dispatch(
         self, groups: Sequence[int], size: _Pair | None, when: _When, engine: _Engine
@@ -160,7 +165,13 @@ class Player:
     def open_pictures(self, uses_stand_ins: bool) -> list[str]: ...
     def show_pass(self, name: str | None) -> _Pair: ...
     def frames_per_second(self) -> float: ...
-    def save_frames(self, film: Film, has_rate: bool, duration: float | None, engine: _Engine) -> list[str]: ...
+    def save_frames(
+        self, film: Film, has_rate: bool, duration: float | None, engine: _Engine
+    ) -> list[str]: ...
     def render(self, frame: int, pixels: NDArray[Any], blur: _Blur, engine: _Engine) -> None: ...
-    def find_faults(self, project: Project, name: str | None, frame: int, engine: _Engine) -> list[_Fault]: ...
-    def trace(self, project: Project, name: str | None, place: tuple[int, _Pair], engine: _Engine) -> _Trace: ...
+    def find_faults(
+        self, project: Project, name: str | None, frame: int, engine: _Engine
+    ) -> list[_Fault]: ...
+    def trace(
+        self, project: Project, name: str | None, place: tuple[int, _Pair], engine: _Engine
+    ) -> _Trace: ...

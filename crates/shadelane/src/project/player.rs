@@ -14,6 +14,9 @@ use crate::{
     Color, Error, Format, Instance, Layout, Moment, RunOptions, Sampling, Target, Texture, Timeline,
 };
 
+/// Passes, each with its new channel.
+type Replaced<'a> = Vec<(&'a mut Playing, Channel)>;
+
 /// The most pixels in a buffer, which takes 32 bytes for each.
 const MAX_BUFFER_PIXELS: u64 = 1 << 26;
 
@@ -142,7 +145,7 @@ impl Player {
         &mut self,
         path: &'p str,
         sampling: Sampling,
-    ) -> Result<(&'p str, Vec<(&mut Playing, Channel)>), Error> {
+    ) -> Result<(&'p str, Replaced<'_>), Error> {
         let (name, mut passes) = self.select(path)?;
         passes.retain(|own| own.declared(name).is_some());
         if passes.is_empty() {

@@ -137,5 +137,6 @@ fn half_arithmetic_is_rounded_only_on_request() {
     }
     let debugger = Debugger::compile(&[Source::new("test", sksl)], &half_options(sksl));
     let overflow = ("length(half2(xy) * 600)", Problem::MadeInfinity, 16);
-    assert_eq!(summary(&faults_of(&debugger.unwrap())), [overflow]);
+    let loss = ("2048 + half(xy.x)", Problem::TermLost, 16);
+    assert_eq!(summary(&faults_of(&debugger.unwrap())), [loss, overflow]);
 }

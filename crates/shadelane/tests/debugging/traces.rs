@@ -163,7 +163,8 @@ const STORED: &str = include_str!("stored-trace.json");
 fn a_stored_trace_opens_and_is_written_the_same() {
     let stored = Trace::from_json(STORED).unwrap();
     assert_eq!(writes(&stored, "[main].result"), ["(0.5, 0.5, 1.0, 1.0)"]);
-    assert_eq!(stored, trace(&stored.source().join("\n"), [0, 0]));
+    let fresh = trace(&stored.source().join("\n"), [0, 0]);
+    assert_eq!(stored.to_json(), fresh.to_json());
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     assert_eq!(squeezed(&stored.to_json()), squeezed(STORED));
 }

@@ -130,3 +130,45 @@ fn a_baseline_of_the_first_release_still_gates() {
         }
     }
 }
+
+#[test]
+fn a_report_ranks_lines_bounds_paths_and_names_what_delays_depth() {
+    let body = "if (uv.y > 2.0) discard;
+        if (uv.x > 0.5)
+            for (int i = 0; i < 300; i++) TAP
+        else
+            for (int i = 0; i < 100; i++) sum = sin(sum + uv.x);";
+    for target in TARGETS {
+        let report = report("a.frag", target, body);
+        let shares = Vec::from_iter(report.lines.iter().map(|own| own.percent));
+        assert!(
+            shares.is_sorted_by(|a, b| a >= b) && (shares.iter().sum::<f64>() - 100.0).abs() < 0.1
+        );
+        assert!([6, 8].contains(&report.lines[0].place.line));
+        assert!(report.functions[0].name == "main" && report.functions[0].percent > 90.0);
+        let causes = Vec::from_iter(report.late_depth.iter().map(|own| own.place.line));
+        assert_eq!(causes, [4]);
+    }
+}
+
+#[test]
+fn the_paths_are_those_of_the_cheaper_and_the_costlier_arm() {
+    let arm = |count| format!("for (int i = 0; i < {count}; i++) sum = sin(sum + uv.x);");
+    for (target, unit) in TARGETS.into_iter().zip(["alu_groups", "cycles"]) {
+        let paths = |body: &str| {
+            let report = report("a.frag", target, body);
+            ["shortest", "longest"]
+                .map(|end| report.programs["main"].stats[&*format!("{end}_path_{unit}")].value)
+        };
+        let both = paths(&format!("if (uv.x > 0.5) {} else {}", arm(900), arm(300)));
+        for (found, alone) in both
+            .into_iter()
+            .zip([300, 900].map(|count| paths(&arm(count))))
+        {
+            assert!(
+                alone.iter().all(|own| (found / own - 1.0).abs() < 0.05),
+                "{both:?}, {alone:?}"
+            );
+        }
+    }
+}
