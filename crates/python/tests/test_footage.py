@@ -6,6 +6,7 @@ import wave
 
 import numpy as np
 import pytest
+
 import shadelane
 
 INVERT = "uniform shader image; half4 main(float2 p) { return half4(1 - image.eval(p).rgb, 1); }"
