@@ -107,6 +107,6 @@ fn unsupported_features_are_named() {
     assert!(
         compile("a.comp", text)
             .unwrap_err()
-            .contains("images with samples")
+            .contains("no multisampling")
     );
 }

@@ -78,7 +78,11 @@ fn a_discard_ends_the_trace_and_its_neighbour_goes_on() {
     assert!(gone.is_discarded() && lines(&gone).ends_with(&[9, 3, 4]));
     assert_eq!(writes(&gone, "n"), ["0.0", "1.0", "2.0"]);
     assert_balanced(&gone);
-    assert_eq!(Trace::from_json(&gone.to_json()).unwrap(), gone);
+    // The name of a lone file is not stored.
+    assert_eq!(
+        Trace::from_json(&gone.to_json()).unwrap(),
+        gone.clone().with_files(Vec::new())
+    );
 
     let kept = trace(text, [1, 0]);
     assert!(!kept.is_discarded() && lines(&kept).ends_with(&[9, 3, 10]));

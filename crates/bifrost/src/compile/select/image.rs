@@ -18,7 +18,7 @@ impl Selector<'_> {
         if !operands.level.is_empty() || op.action == TextureAction::Levels {
             return Err(Error::Unsupported(
                 call.span,
-                "the Bifrost back end does not support images with samples".to_owned(),
+                "the Bifrost back end does not support levels of images".to_owned(),
             ));
         }
         self.out.span = call.span;
