@@ -53,9 +53,11 @@ impl Writer<'_> {
             };
         };
         let is_astray = self.and(active, clamped);
+        // Outside the branch, the members of an element share their loads.
+        let member = (affine.per_column != 1).then(|| self.load_strided(memory, &affine));
         let rows = |this: &mut Self| {
-            if affine.per_column != 1 {
-                return this.load_strided(memory, &affine);
+            if let Some(member) = member {
+                return member;
             }
             let is_plain = this.not(clamped);
             let mask = this.and(is_in_range, is_plain);
@@ -88,7 +90,7 @@ impl Writer<'_> {
     }
 
     /// Branches between two ways to make one access. A store gives `Value(0)`.
-    fn slow_or_fast(
+    pub(crate) fn slow_or_fast(
         &mut self,
         is_slow: Value,
         slow: impl FnOnce(&mut Self) -> Value,
@@ -142,20 +144,20 @@ impl Writer<'_> {
         if !self.is_regular(&affine) {
             return scatter(self);
         }
+        if affine.per_column != 1 {
+            self.store_strided(memory, &affine, clamped, [index, value, active]);
+            return Value(0);
+        }
         let rows = |this: &mut Self| {
-            if affine.per_column != 1 {
-                this.store_strided(memory, &affine, value, active);
-            } else {
-                for piece in this.consecutive_pieces(&affine) {
-                    let mask = this.and(mask, piece.served);
-                    this.prefetch(memory, piece.start, 1);
-                    store(this, Op::StoreRow, piece.start, mask);
-                }
+            for piece in this.consecutive_pieces(&affine) {
+                let mask = this.and(mask, piece.served);
+                this.prefetch(memory, piece.start, 1);
+                store(this, Op::StoreRow, piece.start, mask);
             }
             Value(0)
         };
         if let Some(step) = self.step.filter(|step| step.whole == active)
-            && (affine.per_column, self.known(clamped)) == (1, Some(0))
+            && self.known(clamped) == Some(0)
             && self.shape.is_native()
         {
             let pieces = self.consecutive_pieces(&affine);

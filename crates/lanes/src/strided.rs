@@ -22,7 +22,15 @@ struct Elements {
 pub(crate) struct PendingStores {
     elements: Elements,
     active: Value,
-    members: Vec<(u32, Value)>,
+    /// The lanes whose index a clamp changes.
+    clamped: Value,
+    members: Vec<Member>,
+}
+
+struct Member {
+    place: u32,
+    index: Value,
+    value: Value,
 }
 
 /// The elements of an access, and the member.
@@ -71,42 +79,62 @@ impl Writer<'_> {
         &mut self,
         memory: MemoryId,
         affine: &Affine,
-        value: Value,
-        active: Value,
+        clamped: Value,
+        [index, value, active]: [Value; 3],
     ) {
-        let (elements, member) = locate(memory, affine);
-        let is_alike = |other: &PendingStores| (other.elements, other.active) == (elements, active);
+        let (elements, place) = locate(memory, affine);
+        let is_alike = |other: &PendingStores| {
+            (other.elements, other.active, other.clamped) == (elements, active, clamped)
+        };
         if !self.pending.as_ref().is_some_and(is_alike) {
             self.flush_stores();
         }
         let pending = self.pending.get_or_insert(PendingStores {
             elements,
             active,
+            clamped,
             members: Vec::new(),
         });
-        pending.members.retain(|(earlier, _)| *earlier != member);
-        pending.members.push((member, value));
+        pending.members.retain(|earlier| earlier.place != place);
+        pending.members.push(Member {
+            place,
+            index,
+            value,
+        });
     }
 
     /// Must come before any branch, barrier or other access that could tell the difference.
     pub(crate) fn flush_stores(&mut self) {
-        let Some(PendingStores {
-            elements,
-            active,
-            members,
-        }) = self.pending.take()
-        else {
+        let Some(pending) = self.pending.take() else {
             return;
         };
+        let is_astray = self.and(pending.active, pending.clamped);
+        let must_scatter = self.op(Op::Any, &[is_astray]);
+        let scatter = |this: &mut Self| {
+            let memory = pending.elements.memory;
+            for &Member { index, value, .. } in &pending.members {
+                let is_in_range = this.is_in_range(memory, index);
+                let mask = this.and(pending.active, is_in_range);
+                this.op_with(Op::Scatter, memory.0, &[index, value, mask]);
+            }
+            Value(0)
+        };
+        self.slow_or_fast(must_scatter, scatter, |this| {
+            this.store_rows(pending.elements, &pending.members, pending.active);
+            Value(0)
+        });
+    }
+
+    fn store_rows(&mut self, elements: Elements, members: &[Member], active: Value) {
         let is_whole = members.len() == elements.stride as usize;
         for row in 0..elements.stride {
             let word = self.by(Op::IAdd, self.lane, row * self.shape.width);
             let owner = self.by(Op::UDiv, word, elements.stride);
             let place = self.by(Op::URem, word, elements.stride);
             let (mut words, mut is_written) = (None, self.bool(is_whole));
-            for &(member, value) in &members {
-                let is_member = self.by(Op::IEq, place, member);
-                let moved = self.op(Op::Permute, &[value, owner]);
+            for member in members {
+                let is_member = self.by(Op::IEq, place, member.place);
+                let moved = self.op(Op::Permute, &[member.value, owner]);
                 words = Some(words.map_or(moved, |others| self.select(is_member, moved, others)));
                 is_written = self.or(is_written, is_member);
             }

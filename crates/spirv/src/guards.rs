@@ -105,13 +105,10 @@ pub fn find(
         let (Op::All, &[_, id, vector]) = (instruction.op, instruction.operands) else {
             return None;
         };
-        let loaded = search
-            .definitions
-            .get(search.definitions.get(&vector)?.operands.get(2)?)?;
-        let counter = *loaded
-            .operands
-            .get(2)
-            .filter(|counter| uses.contains_key(counter))?;
+        let compared = search.definitions.get(&vector)?.from(2).iter();
+        let counter = compared
+            .filter_map(|operand| search.definitions.get(operand)?.operands.get(2).copied())
+            .find(|counter| uses.contains_key(counter))?;
         (0..2)
             .all(|word| search.term(counter, vector, word, DEPTH) == Some(Term::Wraps(word)))
             .then_some(id)
@@ -152,6 +149,7 @@ impl Search<'_> {
                 (Op::ISub, Word(word), Constant(1)) => Decremented(word),
                 (Op::ISub, Word(word), Borrow(other)) if word != other => Borrowed(word),
                 (Op::IEqual, Word(word), Constant(0))
+                | (Op::IEqual, Constant(0), Word(word))
                 | (Op::IEqual, Decremented(word), Constant(u32::MAX)) => Wraps(word),
                 _ => return None,
             },
@@ -161,5 +159,48 @@ impl Search<'_> {
             },
             _ => return None,
         })
+    }
+}
+
+#[cfg(all(test, feature = "wgsl"))]
+mod tests {
+    use naga::back::spv;
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    use shadelane_front::{Options, Source};
+    use shadelane_ir::Op;
+
+    /// How many tests of both words of a counter a kernel is left with.
+    fn counter_tests(body: &str) -> usize {
+        let text = format!(
+            "@group(0) @binding(0) var<storage, read_write> sum: f32;
+            @compute @workgroup_size(1) fn main() {{ {body} }}"
+        );
+        let module = naga::front::wgsl::parse_str(&text).unwrap();
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all())
+            .validate(&module)
+            .unwrap();
+        let options = spv::Options {
+            force_loop_bounding: true,
+            ..Default::default()
+        };
+        let words = spv::write_vec(&module, &info, &options, None).unwrap();
+        let source = Source::spirv("a.spv", bytemuck::cast_slice(&words));
+        let module = crate::compile(&source, &Options::default()).value.unwrap();
+        let mut count = 0;
+        for function in module.functions.iter() {
+            function.walk_insts(|_, inst| count += usize::from(inst.op == Op::BAnd));
+        }
+        count
+    }
+
+    #[test]
+    fn nagas_guards_go_and_a_counter_that_can_run_out_stays() {
+        assert_eq!(
+            counter_tests("while sum < 9.0 { while sum < 5.0 { sum += 1.0; } sum *= 2.0; }"),
+            0
+        );
+        let own = "var left = vec2(4294967295u);
+            loop { if all(vec2(0u) == left) { break; } left -= vec2(1u); sum += 1.0; }";
+        assert_eq!(counter_tests(own), 1);
     }
 }
