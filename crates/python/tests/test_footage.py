@@ -63,4 +63,6 @@ def test_a_hosts_shader_is_a_project(tmp_path):
         samples = np.frombuffer(sound.readframes(1 << 20), "<i2").reshape(-1, 2)
     assert len(samples) == 22050
     assert samples[11025].tolist() == [16384, -8192]
-    assert "half4 main" in shadelane.load("examples/trails/trails.toml", pass_name="image").port()
+    with pytest.warns(shadelane.ShaderWarning, match="trails/image.glsl:2"):
+        ported = shadelane.load("examples/trails/trails.toml", pass_name="image").port()
+    assert "half4 main" in ported

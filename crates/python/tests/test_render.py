@@ -191,7 +191,8 @@ def test_a_mistake_is_named_as_the_caller_wrote_it(tmp_path):
     white = shadelane.sksl("half4 main(float2 xy) { return half4(1); }")
     with pytest.raises(shadelane.InputError, match=r"\(3, 0, 2, 2\) is not inside the 4x4"):
         white.render(4, 4, region=(3, 0, 2, 2))
-    with pytest.raises(FileNotFoundError, match=r"absent.white\.png"):
-        white.render(1, 1, time_limit=None).save(tmp_path / "absent" / "white.png")
+    (tmp_path / "plain").touch()
+    with pytest.raises(OSError, match=r"plain.white\.png"):
+        white.render(1, 1, time_limit=None).save(tmp_path / "plain" / "white.png")
     with pytest.raises(TypeError, match=r"shadelane\.load"):
         shadelane.sksl(tmp_path / "white.sksl")
