@@ -156,22 +156,22 @@ impl Writer<'_> {
             }
             Value(0)
         };
+        let is_astray = self.and(active, clamped);
+        let must_scatter = self.op(Op::Any, &[is_astray]);
+        let checked = |this: &mut Self| this.slow_or_fast(must_scatter, scatter, rows);
         if let Some(step) = self.step.filter(|step| step.whole == active)
-            && self.known(clamped) == Some(0)
             && self.shape.is_native()
         {
             let pieces = self.consecutive_pieces(&affine);
-            let mut hazards = vec![step.is_partial];
+            let mut hazards = vec![step.is_partial, must_scatter];
             for piece in &pieces {
                 hazards.push(self.overhangs(memory, piece.start, self.shape.width));
             }
             let is_hazardous = hazards.into_iter().rev().reduce(|a, b| self.or(a, b));
             let unchecked = |this: &mut Self| this.store_unchecked(memory, &pieces, value);
-            return self.slow_or_fast(is_hazardous.expect("there is one"), rows, unchecked);
+            return self.slow_or_fast(is_hazardous.expect("there is one"), checked, unchecked);
         }
-        let is_astray = self.and(active, clamped);
-        let must_scatter = self.op(Op::Any, &[is_astray]);
-        self.slow_or_fast(must_scatter, scatter, rows)
+        checked(self)
     }
 
     /// Stores every lane, where each piece is wholly in range. Masked stores are slow on most CPUs.
