@@ -2,6 +2,9 @@
 //!
 //! The elements of a vector of lanes fill a few whole vectors, which are permuted. Loads of several
 //! members share those by value numbering. Stores wait for the other members, to go out together.
+//!
+//! Where a vector holds whole elements, each is *skewed*: rotated by its own number. A member's words
+//! then all lie in different lanes, so blends can collect them, and one permute puts them in order.
 
 use shadelane_ir::{MemoryId, Op, Value};
 
@@ -54,16 +57,84 @@ impl Writer<'_> {
         [start, self.is_in_range(elements.memory, index)]
     }
 
+    /// With fewer than four members, it saves nothing.
+    fn can_skew(&self, stride: u32) -> bool {
+        stride >= 4 && self.shape.width.is_multiple_of(stride)
+    }
+
+    fn rotate(&mut self, words: Value, lanes: u32) -> Value {
+        if lanes == 0 {
+            return words;
+        }
+        let from = self.by(Op::IAdd, self.lane, lanes);
+        self.op(Op::Permute, &[words, from])
+    }
+
+    /// Each lane of result `n` is that of vector `step(n, lane)`, modulo their count.
+    fn blend_diagonals(
+        &mut self,
+        mut vectors: Vec<Value>,
+        step: fn(u32, u32) -> u32,
+    ) -> Vec<Value> {
+        let count = vectors.len() as u32;
+        for distance in (0..count.ilog2()).map(|bit| 1 << bit) {
+            let bit = self.by(Op::And, self.lane, distance);
+            let stays = self.by(Op::IEq, bit, 0);
+            let blend = |own| {
+                let [near, far] = [own, step(own, distance) % count].map(|at| vectors[at as usize]);
+                self.select(stays, near, far)
+            };
+            vectors = (0..count).map(blend).collect();
+        }
+        vectors
+    }
+
+    /// The whole vectors that hold every member of the elements.
+    fn interleave(&mut self, members: &[Member]) -> Vec<Value> {
+        let (stride, width) = (members.len() as u32, self.shape.width);
+        let (lane, mut spread) = (self.lane, vec![Value(0); members.len()]);
+        for member in members {
+            let place = self.word(member.place);
+            let row = self.op(Op::ISub, &[place, lane]);
+            let row = self.by(Op::URem, row, stride);
+            let column = self.add(lane, row);
+            let column = self.by(Op::URem, column, width);
+            let start = self.by(Op::IMul, row, width);
+            let word = self.add(start, column);
+            let owner = self.by(Op::UDiv, word, stride);
+            spread[member.place as usize] = self.op(Op::Permute, &[member.value, owner]);
+        }
+        let skewed = self.blend_diagonals(spread, u32::wrapping_add);
+        (0..)
+            .zip(skewed)
+            .map(|(row, words)| self.rotate(words, (width - row) % width))
+            .collect()
+    }
+
     pub(crate) fn load_strided(&mut self, memory: MemoryId, affine: &Affine) -> Value {
         let (elements, member) = locate(memory, affine);
         let element = self.by(Op::IMul, self.lane, elements.stride);
         let word = self.by(Op::IAdd, element, member);
-        let pick = |this: &mut Self, row| {
+        let load = |this: &mut Self, row| {
             let args = this.strided_row(elements, row);
             if member == 0 {
                 this.prefetch(memory, args[0], elements.stride);
             }
-            let words = this.op_with(Op::LoadRow, memory.0, &args);
+            this.op_with(Op::LoadRow, memory.0, &args)
+        };
+        if self.can_skew(elements.stride) {
+            let skewed = (0..elements.stride).map(|row| {
+                let words = load(self, row);
+                self.rotate(words, row)
+            });
+            let skewed = skewed.collect();
+            let collected = self.blend_diagonals(skewed, u32::wrapping_sub)[member as usize];
+            let row = self.by(Op::UDiv, word, self.shape.width);
+            let place = self.op(Op::ISub, &[word, row]);
+            return self.op(Op::Permute, &[collected, place]);
+        }
+        let pick = |this: &mut Self, row| {
+            let words = load(this, row);
             this.op(Op::Permute, &[words, word])
         };
         (1..elements.stride).fold(pick(self, 0), |earlier, row| {
@@ -127,12 +198,13 @@ impl Writer<'_> {
 
     fn store_rows(&mut self, elements: Elements, members: &[Member], active: Value) {
         let is_whole = members.len() == elements.stride as usize;
+        let rows = (is_whole && self.can_skew(elements.stride)).then(|| self.interleave(members));
         for row in 0..elements.stride {
             let word = self.by(Op::IAdd, self.lane, row * self.shape.width);
             let owner = self.by(Op::UDiv, word, elements.stride);
             let place = self.by(Op::URem, word, elements.stride);
             let (mut words, mut is_written) = (None, self.bool(is_whole));
-            for member in members {
+            for member in members.iter().filter(|_| rows.is_none()) {
                 let is_member = self.by(Op::IEq, place, member.place);
                 let moved = self.op(Op::Permute, &[member.value, owner]);
                 words = Some(words.map_or(moved, |others| self.select(is_member, moved, others)));
@@ -143,7 +215,11 @@ impl Writer<'_> {
             let mask = self.and(is_active, is_written);
             let mask = self.and(mask, is_in_range);
             self.prefetch(elements.memory, start, elements.stride);
-            let words = words.expect("a store is pending");
+            let words = rows
+                .as_ref()
+                .map(|rows| rows[row as usize])
+                .or(words)
+                .expect("a store is pending");
             self.op_with(Op::StoreRow, elements.memory.0, &[start, words, mask]);
         }
     }
