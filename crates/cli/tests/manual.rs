@@ -57,7 +57,10 @@ fn shrunk(script: &str) -> String {
     }
     match Command::new("ffmpeg").arg("-version").output() {
         Ok(_) => words.join(" "),
-        Err(_) => words.join(" ").replace(".mp4", ".gif"),
+        Err(_) => words
+            .join(" ")
+            .replace(".mp4 -", ".gif --frames 2 -")
+            .replace(".mp4", ".gif"),
     }
 }
 
