@@ -114,10 +114,9 @@ impl Survey<'_> {
         let span = spans.filter(|&own| own != Span::default()).min();
         let iterations = self.iterations(node, &tests, &mut |_| {});
         let totals = self.loops.0.entry(node.label.0).or_default();
-        let (count, may_leave_early) = (
-            f64::from(iterations.unwrap_or(1)),
-            tests.len().max(ways_out(node)) > 1,
-        );
+        let inner = labels_inside(&node.body);
+        let count = f64::from(iterations.unwrap_or(1));
+        let may_leave_early = tests.len().max(ways_out(node, &inner)) > 1;
         let runs = Runs {
             least: entries.least * if may_leave_early { 1.0 } else { count },
             most: entries.most * count,
@@ -130,7 +129,6 @@ impl Survey<'_> {
             runs: totals.runs.plus(runs),
         };
 
-        let inner = labels_inside(&node.body);
         let before = Vec::from_iter(inner.iter().map(|label| self.loops.0.get(label).copied()));
         self.region(&node.body, runs);
         let has_unknown = inner.iter().any(|label| self.loops.0[label].is_unknown);
@@ -178,8 +176,8 @@ impl Survey<'_> {
     }
 }
 
-fn ways_out(node: &Loop) -> usize {
-    let (inner, mut count) = (labels_inside(&node.body), 0);
+fn ways_out(node: &Loop, inner: &[u32]) -> usize {
+    let mut count = 0;
     let leaves = |region: &&Region| matches!(region.exit, Exit::Break(label, _) if !inner.contains(&label.0));
     node.body
         .walk(&mut |own| count += own.regions().filter(leaves).count());

@@ -196,6 +196,23 @@ impl Writer<'_> {
         });
     }
 
+    /// For each word of a row, the member at `place` of the lane `owner`, and whether it is stored.
+    fn pick_members(
+        &mut self,
+        members: &[Member],
+        [owner, place]: [Value; 2],
+        is_whole: bool,
+    ) -> (Value, Value) {
+        let (mut words, mut is_written) = (None, self.bool(is_whole));
+        for member in members {
+            let is_member = self.by(Op::IEq, place, member.place);
+            let moved = self.op(Op::Permute, &[member.value, owner]);
+            words = Some(words.map_or(moved, |others| self.select(is_member, moved, others)));
+            is_written = self.or(is_written, is_member);
+        }
+        (words.expect("a store is pending"), is_written)
+    }
+
     fn store_rows(&mut self, elements: Elements, members: &[Member], active: Value) {
         let is_whole = members.len() == elements.stride as usize;
         let rows = (is_whole && self.can_skew(elements.stride)).then(|| self.interleave(members));
@@ -203,23 +220,15 @@ impl Writer<'_> {
             let word = self.by(Op::IAdd, self.lane, row * self.shape.width);
             let owner = self.by(Op::UDiv, word, elements.stride);
             let place = self.by(Op::URem, word, elements.stride);
-            let (mut words, mut is_written) = (None, self.bool(is_whole));
-            for member in members.iter().filter(|_| rows.is_none()) {
-                let is_member = self.by(Op::IEq, place, member.place);
-                let moved = self.op(Op::Permute, &[member.value, owner]);
-                words = Some(words.map_or(moved, |others| self.select(is_member, moved, others)));
-                is_written = self.or(is_written, is_member);
-            }
+            let (words, is_written) = match &rows {
+                Some(rows) => (rows[row as usize], self.bool(true)),
+                None => self.pick_members(members, [owner, place], is_whole),
+            };
             let is_active = self.permute_mask(active, owner);
             let [start, is_in_range] = self.strided_row(elements, row);
             let mask = self.and(is_active, is_written);
             let mask = self.and(mask, is_in_range);
             self.prefetch(elements.memory, start, elements.stride);
-            let words = rows
-                .as_ref()
-                .map(|rows| rows[row as usize])
-                .or(words)
-                .expect("a store is pending");
             self.op_with(Op::StoreRow, elements.memory.0, &[start, words, mask]);
         }
     }

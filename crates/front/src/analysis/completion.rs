@@ -27,7 +27,7 @@ impl Analysis {
         }) else {
             return Vec::new();
         };
-        let mut tokens = self.tokens(file);
+        let mut tokens = self.tokens(file).to_vec();
         tokens.retain(|own| own.span.start < offset && own.kind != TokenKind::End);
         tokens.pop_if(|last| last.kind == TokenKind::Identifier && last.span.end >= offset);
         let mut all = BTreeMap::new();

@@ -6,6 +6,8 @@
 mod completion;
 mod symbols;
 
+use std::sync::OnceLock;
+
 use crate::names::Names;
 use crate::source::{FileId, Origin, Span};
 use crate::token::{Token, TokenKind};
@@ -26,6 +28,8 @@ pub struct Analysis {
     pub symbols: Vec<Symbol>,
     tree: Tree,
     language: Language,
+    /// Those of each file, once a question has needed them.
+    tokens: Vec<OnceLock<Vec<Token>>>,
 }
 
 impl Analysis {
@@ -34,6 +38,7 @@ impl Analysis {
         let (tree, macros) = outcome.value.unwrap_or_default();
         let symbols = symbols::list(&tree, &macros, &outcome.sources, options.language);
         Self {
+            tokens: outcome.sources.files().map(|_| OnceLock::new()).collect(),
             sources: outcome.sources,
             diagnostics: outcome.diagnostics,
             symbols,
@@ -51,14 +56,16 @@ impl Analysis {
             })
     }
 
-    fn tokens(&self, file: FileId) -> Vec<Token> {
-        lexer::lex_file(
-            &self.sources,
-            file,
-            self.language,
-            &mut Names::default(),
-            &mut Diagnostics::default(),
-        )
+    fn tokens(&self, file: FileId) -> &[Token] {
+        self.tokens[file.0 as usize].get_or_init(|| {
+            lexer::lex_file(
+                &self.sources,
+                file,
+                self.language,
+                &mut Names::default(),
+                &mut Diagnostics::default(),
+            )
+        })
     }
 
     /// The word at an offset or just before it, and whether it follows a dot.

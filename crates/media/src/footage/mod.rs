@@ -177,6 +177,11 @@ impl Footage {
         let count = length.map_or(u32::MAX, |length| ((length * rate).round() as u32).max(1));
         // A frame's own time must not round down into the frame before.
         let frame = (seconds * rate + 1e-3) as u32;
+        let frame = if self.loops {
+            frame % count
+        } else {
+            frame.min(count - 1)
+        };
         let done = match self.kind {
             Kind::Sound => {
                 let length = length.unwrap_or_default();
@@ -187,18 +192,8 @@ impl Footage {
                 };
                 self.listen(seconds).map(|()| true)
             }
-            Kind::Pictures(_) => {
-                return self.wind(if self.loops {
-                    frame % count
-                } else {
-                    frame.min(count - 1)
-                });
-            }
-            _ => self.wind(if self.loops {
-                frame % count
-            } else {
-                frame.min(count - 1)
-            }),
+            Kind::Pictures(_) => return self.wind(frame),
+            _ => self.wind(frame),
         };
         done.map_err(|error| error.at("read", &self.path))
     }
