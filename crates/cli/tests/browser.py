@@ -266,6 +266,9 @@ def a_trace_keeps_its_place_and_its_tab(page, folder):
         page.shows("#watches", "(2.0, 0.0)")
         page.type("input[type=number]", "0.04")
         page.shows("#watches", "(2.0, 0.08)")
+        # Many editors empty a file before they write it, and that may be seen.
+        included.write_text("")
+        page.shows("#status", "error")
         included.write_text("// One.\n// Two.\n" + loop.replace("0.0", "0.5"))
         page.shows("#watches", "(2.0, 0.58")
         page.shows(".line:nth-child(6).current.breakpoint", "all += k")

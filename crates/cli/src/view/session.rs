@@ -187,10 +187,10 @@ impl<'a> Files<'a> {
     /// Says whether anything is new.
     fn load(&mut self, subject: Subject<'a>) -> bool {
         let was_saved = self.watcher.has_changed();
-        self.watcher = Watcher::default();
+        let before = std::mem::take(&mut self.watcher).renewed();
         let mut sources = Vec::new();
         let loaded = Scene::load(subject, &mut |name, text| {
-            self.watcher.watch(name.as_ref());
+            self.watcher.watch(name.as_ref(), &before);
             let source =
                 text.map(|text| json!({"name": name, "text": text.trim_start_matches('\u{feff}')}));
             sources.extend(source.filter(|own| !sources.contains(own)));

@@ -18,8 +18,21 @@ fn stamp(path: &Path) -> Stamp {
 }
 
 impl Watcher {
-    pub fn watch(&mut self, path: &Path) {
-        self.0.entry(path.to_owned()).or_insert_with(|| stamp(path));
+    /// The same files as they are now.
+    pub fn renewed(&self) -> Self {
+        Self(
+            self.0
+                .keys()
+                .map(|path| (path.clone(), stamp(path)))
+                .collect(),
+        )
+    }
+
+    /// Adds a file that has just been read. It is compared with how `before` found it, so that a
+    /// save between the reading and this call is not missed.
+    pub fn watch(&mut self, path: &Path, before: &Self) {
+        let seen = before.0.get(path).copied().unwrap_or_else(|| stamp(path));
+        self.0.insert(path.to_owned(), seen);
     }
 
     pub fn has_changed(&self) -> bool {

@@ -18,6 +18,9 @@ const TYPE =
 export const breakpoints = kept("breakpoints", []);
 
 let texts = new Map();
+// The text of each file that its places count their lines in. A file that is caught empty in the
+// middle of a save, or that a broken shader no longer includes, keeps its last one.
+const anchors = new Map();
 let shown = { file: null, text: null };
 let rows = [];
 let notes = [];
@@ -104,11 +107,12 @@ function showFileButtons() {
 
 /** Takes new texts. The breakpoints, and any other `places`, follow their lines. */
 export function setSources(sources, places) {
-  const before = texts;
   texts = new Map(sources.map(({ name, text }) => [name, text.replace(/\r\n?/g, "\n").trimEnd()]));
   for (const [file, text] of texts) {
-    if (!before.has(file) || before.get(file) === text) continue;
-    const moved = lineMover(before.get(file), text);
+    const before = anchors.get(file) ?? text;
+    if (text) anchors.set(file, text);
+    if (!text || before === text) continue;
+    const moved = lineMover(before, text);
     for (const place of [...breakpoints.value, ...places]) {
       if (place?.file === file) place.line = moved(place.line);
     }
