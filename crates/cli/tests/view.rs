@@ -99,6 +99,8 @@ fn it_outlives_bad_requests_and_draws_straight_alpha() {
     assert_eq!(post("/frame", r#"{"uniforms": {"color": [1]}}"#).0, 422);
     assert_eq!(post("/step", r#"{"command": "into"}"#).0, 422);
     assert_eq!(post("/trace", r#"{"pixel": [2, 0]}"#).0, 422);
+    let outdated = r#"{"pixel": [0, 0], "version": "0-0"}"#;
+    assert_eq!(post("/trace", outdated).0, 409);
     let (_, frame) = post("/frame", r#"{"uniforms": {"color": [0.5, 0.1, 0, 0.5]}}"#);
     assert!(frame.ends_with(&[255, 51, 0, 128].repeat(2)));
 }

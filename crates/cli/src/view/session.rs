@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::{Value, json};
-use shadelane::RunOptions;
 use shadelane::files::read_binary;
+use shadelane::{Error, RunOptions};
 
 use super::frame::Frame;
 use super::scene::{Scene, Subject};
@@ -141,6 +141,10 @@ impl<'a> Session<'a> {
         page.cancelled.store(false, Ordering::Relaxed);
         *lock(&page.last_heard) = Instant::now();
         let mut files = lock(&self.files);
+        // The page will ask again once it has the new lines.
+        if request["version"].as_str().is_some_and(|own| own != files.version_name()) {
+            return Err(Error::Cancelled.into());
+        }
         if tab.scene.as_ref().is_none_or(|own| own.0 != files.version)
             && !files.state["scene"].is_null()
         {
@@ -175,7 +179,7 @@ impl<'a> Session<'a> {
                 page.cancel();
             }
         }
-        let version = format!("{}-{}", std::process::id(), files.version);
+        let version = files.version_name();
         match request["version"] == version {
             true => Value::Null,
             false => json!({"version": version, "files": files.state}),
@@ -184,6 +188,11 @@ impl<'a> Session<'a> {
 }
 
 impl<'a> Files<'a> {
+    /// It also differs from that of an earlier server.
+    fn version_name(&self) -> String {
+        format!("{}-{}", std::process::id(), self.version)
+    }
+
     /// Says whether anything is new.
     fn load(&mut self, subject: Subject<'a>) -> bool {
         let was_saved = self.watcher.has_changed();

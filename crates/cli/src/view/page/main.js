@@ -79,6 +79,7 @@ async function poll() {
   setTimeout(poll, POLL_MILLISECONDS);
   if (!next) return;
   version = next.version;
+  stepper.setVersion(version);
   adopt(next.files);
 }
 

@@ -13,6 +13,16 @@ export let traced = null;
 /** The `file` and `line` that it has reached, and which `visit` of that line this is. */
 export let place = null;
 
+// The version of the files that the page shows, and that of the trace. Their lines may differ.
+let version = null;
+let tracedVersion = null;
+
+const isCurrent = () => traced && tracedVersion === version;
+
+export function setVersion(next) {
+  version = next;
+}
+
 const watches = kept("watches", []);
 
 // Commands run in the order that they were given.
@@ -34,10 +44,10 @@ function showVariables(id, variables) {
 }
 
 async function perform(request) {
-  if (!traced) return;
+  if (!isCurrent()) return;
   const lists = { breakpoints: breakpoints.value, watches: watches.value };
   const state = await ask("/step", { ...lists, ...request });
-  if (!traced) return;
+  if (!isCurrent()) return;
   place = state.stack.length ? { ...state.stack.at(-1), visit: state.visit } : null;
   const calls = state.stack.map((call, frame) => {
     const className = frame === state.frame ? "chosen" : "";
@@ -68,8 +78,10 @@ export function trace(subject, settings, { fault, returns } = {}) {
   traced = subject;
   markPixel(subject.pixel);
   return enqueue(async () => {
-    const { color, length, faultPosition } = await ask("/trace", { ...settings, ...subject, fault });
-    if (!traced) return;
+    const request = { ...settings, ...subject, fault, version };
+    const { color, length, faultPosition } = await ask("/trace", request);
+    tracedVersion = request.version;
+    if (!isCurrent()) return;
     showColor(subject.pixel, color);
     byId("position").max = length;
     byId("pass").value = subject.pass?.split(":")[0] ?? "image";
