@@ -54,6 +54,13 @@ pub struct Job {
     pub z: Range<u32>,
 }
 
+impl Job {
+    /// A box that is one invocation deep.
+    pub fn over(x: Range<u32>, y: Range<u32>) -> Self {
+        Self { x, y, z: 0..1 }
+    }
+}
+
 /// The words behind a bound memory.
 #[derive(Clone, Copy, Debug)]
 pub enum Words<'a> {

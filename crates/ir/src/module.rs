@@ -22,7 +22,7 @@ pub struct Module {
     pub memories: Table<MemoryId, Memory>,
     pub interface: Interface,
     pub debug: DebugInfo,
-    /// Whether it is a kernel whose jobs are only as high as a quad.
+    /// Whether it is a kernel whose jobs are only as wide as a quad.
     pub is_strip: bool,
 }
 

@@ -133,9 +133,7 @@ ops! {
     /// so a branch on it needs no masks. Both arms must give the same where `a` is false.
     AnyNearby "any_nearby" (a: bool) -> bool [] = a;
 
-    /// `a`, with the promise that it grows along x by 0 or 1 at a time, and is the same along y. A
-    /// load at such an index is one row and a permute.
-    Ascending "ascending" (a: u32) -> u32 [] = a;
+
 
     FAdd "fadd" (a: f32, b: f32) -> f32 [COMMUTES | ARITHMETIC] = a + b;
     FSub "fsub" (a: f32, b: f32) -> f32 [ARITHMETIC] = a - b;

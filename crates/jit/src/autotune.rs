@@ -198,7 +198,7 @@ impl Kernel for Tuned {
         watch: &Watch<'_>,
     ) -> Result<(), Stopped> {
         let champion = self.champion();
-        let is_telling = job.x.len().saturating_mul(job.y.len()) >= TRIAL_AREA;
+        let is_telling = job.x.len().saturating_mul(job.y.len()) >= TRIAL_AREA * 3 / 4;
         if !(is_telling && self.is_searching()) {
             return champion.run(job, bindings, watch);
         }
@@ -230,7 +230,10 @@ impl Trial<'_> {
     fn time(&self, kernels: [&Executable; 2], number: usize) -> Result<[f64; 2], Stopped> {
         let mut job = self.job.clone();
         if self.took > TRIAL_TIME {
-            let height = job.y.len().min(TRIAL_SIZE[1] as usize);
+            let height = job
+                .y
+                .len()
+                .min(TRIAL_AREA / job.x.len().min(TRIAL_SIZE[0] as usize));
             let width = (TRIAL_AREA / height).next_multiple_of(TRIAL_SIZE[0] as usize);
             job.x.start += (number * 5 % (job.x.len() / width).max(1) * width) as u32;
             job.x.end = job.x.end.min(job.x.start + width as u32);

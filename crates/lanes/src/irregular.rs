@@ -23,9 +23,7 @@ impl Writer<'_> {
         if let Some(words) = self.load_from_table(memory, index, offsets) {
             return words;
         }
-        if let Some(words) = self.load_ascending(memory, index, offsets) {
-            return words;
-        }
+
         let is_far_apart = affine.is_some_and(|affine| affine.per_column.wrapping_add(2) > 4);
         // The rows of a tile mostly read different rows of a picture.
         let spans_rows = offsets.len() > 1 && self.shape.rows() > 1;
@@ -68,38 +66,6 @@ impl Writer<'_> {
                 _ => self.op_with(Op::LoadWindow, memory.0, &[start, rest]),
             };
             self.select(is_in_range, word, zero)
-        };
-        Some(offsets.iter().map(load).collect())
-    }
-
-    /// Needs no test either, where the index is promised to climb slowly from the first lane's.
-    fn load_ascending(
-        &mut self,
-        memory: MemoryId,
-        index: Value,
-        offsets: &[u32],
-    ) -> Option<Vec<Value>> {
-        let len = self.memories()[memory]
-            .fixed_len()
-            .filter(|_| !self.ascending.is_empty())?;
-        let (base, rest) = self.split_sum(index);
-        let base = self
-            .known(base)
-            .filter(|_| self.ascending.contains(&rest))?;
-        let reach = [
-            base,
-            self.bound(rest),
-            offsets[offsets.len() - 1],
-            self.shape.width,
-        ];
-        if reach.into_iter().fold(0, u32::saturating_add) > len {
-            return None;
-        }
-        let first = self.op(Op::FirstLane, &[rest]);
-        let places = self.op(Op::ISub, &[rest, first]);
-        let load = |&offset: &u32| {
-            let start = self.by(Op::IAdd, first, base + offset);
-            self.permute_row(memory, start, places)
         };
         Some(offsets.iter().map(load).collect())
     }

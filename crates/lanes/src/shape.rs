@@ -66,11 +66,13 @@ impl Shape {
     ) -> Self {
         let (width, quads) = (machine.width, kernel.needs_quads());
         let columns = match layout {
+            _ if kernel.is_strip => 2,
             Layout::Tiles => larger_root(width),
             _ if quads => width / 2,
             _ => width,
         };
         let across = match layout {
+            _ if kernel.is_strip => 1,
             Layout::Row => gangs * vectors,
             // The vectors of a gang branch together, so a lone one is square.
             Layout::Tiles if gangs == 1 => larger_root(vectors * width) / columns,

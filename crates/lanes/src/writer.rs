@@ -34,8 +34,7 @@ pub(crate) struct Writer<'a> {
     /// Whether the current code is seldom run, so that its size matters more than its speed.
     pub is_rare: bool,
     pub privatized: Vec<Privatized>,
-    /// The operands of [`Op::Ascending`].
-    pub ascending: Vec<Value>,
+
     pub pending: Option<PendingStores>,
 }
 
@@ -62,7 +61,7 @@ impl<'a> Writer<'a> {
             step: None,
             is_rare: false,
             privatized: Vec::new(),
-            ascending: Vec::new(),
+
             pending: None,
         }
     }

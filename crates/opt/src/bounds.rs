@@ -18,7 +18,7 @@ pub(crate) fn upper_bound(inst: &Inst, bounds: [u32; 4], constant: Option<u32>) 
         (Op::UDiv, Some(divisor @ 1..)) => a / divisor,
         (Op::URem, Some(divisor @ 1..)) => a.min(divisor - 1),
         (Op::UShr | Op::UDiv | Op::URem | Op::FirstLane | Op::Permute, _) => a,
-        (Op::Ascending | Op::OtherVector | Op::Shuffle, _) => a,
+        (Op::OtherVector | Op::Shuffle, _) => a,
         (Op::SubgroupLane, _) => subgroup::SIZE - 1,
         (Op::UMulHigh, _) => ((u64::from(a) * u64::from(b)) >> 32) as u32,
         (Op::And | Op::UMin, _) => a.min(b),

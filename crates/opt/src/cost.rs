@@ -9,7 +9,7 @@ pub fn op_cost(op: Op) -> u32 {
         Const | Param | FNeg | BNot => 0,
         Fract | FloatBits | FToS | FToU | UMulHigh | Load | Store | Ddx | Ddy => 2,
         FMinNsz | FMaxNsz | PseudoMin | PseudoMax => 1,
-        Ascending => 0,
+
         FDiv | Sqrt | Shuffle => 4,
         Combine => 10,
         InverseSqrt | SMulHigh | HalfToF | LeadingZeros => 8,

@@ -56,19 +56,9 @@ impl Compiled {
         [0, 1, 2].map(|axis| least_common_multiple([x, y, 1][axis], self.local_size[axis]))
     }
 
-    /// Runs a strip of invocations on this thread, which must be in the default floating-point mode.
-    pub fn run_strip(
-        &self,
-        [width, height]: [usize; 2],
-        words: &[Words],
-        budget: &Budget,
-    ) -> Result<(), Error> {
-        let job = Job {
-            x: 0..width as u32,
-            y: 0..height as u32,
-            z: 0..1,
-        };
-        let done = self.kernel.run_and_tune(&job, words, &budget.watch);
+    /// Runs a job on this thread, which must be in the default floating-point mode.
+    pub fn run_here(&self, job: &Job, words: &[Words], budget: &Budget) -> Result<(), Error> {
+        let done = self.kernel.run_and_tune(job, words, &budget.watch);
         done.map_err(|why| budget.error(why))
     }
 

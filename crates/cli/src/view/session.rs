@@ -142,7 +142,10 @@ impl<'a> Session<'a> {
         *lock(&page.last_heard) = Instant::now();
         let mut files = lock(&self.files);
         // The page will ask again once it has the new lines.
-        if request["version"].as_str().is_some_and(|own| own != files.version_name()) {
+        if request["version"]
+            .as_str()
+            .is_some_and(|own| own != files.version_name())
+        {
             return Err(Error::Cancelled.into());
         }
         if tab.scene.as_ref().is_none_or(|own| own.0 != files.version)

@@ -323,10 +323,7 @@ impl<'a, 'w> Masker<'a, 'w> {
                 out.derivative(inst.op, inst.operands[0], active)
             }
             Op::AnyNearby => out.op(Op::Any, inst.args()),
-            Op::Ascending => {
-                out.ascending.push(inst.operands[0]);
-                inst.operands[0]
-            }
+
             op if op.is_subgroup_op() => out.subgroup_op(&inst, active),
             Op::Discard => {
                 let kept = out.not(active);

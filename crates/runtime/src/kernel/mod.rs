@@ -41,8 +41,8 @@ pub enum Shape {
     },
     Attribute(vertex::AttributeShape),
     Export(vertex::Export),
-    /// A batch of a draw's quads. Its targets follow.
-    Fragment(fragment::FragmentShape),
+    /// Some of a draw's pixels. Its targets follow.
+    Fragment(fragment::FragmentShape, fragment::Form),
     Target(fragment::TargetShape),
     /// The samples of so many pixels.
     Resolve(TexelFormat, u32),
@@ -104,6 +104,7 @@ pub fn build(launch: &Launch) -> Module {
         linker: Linker::new(launch),
         code: Code::new("kernel"),
         inputs: Vec::new(),
+        local_size: shader.local_size(),
         shader,
     };
     match entry.linker.next_shape() {
@@ -112,7 +113,7 @@ pub fn build(launch: &Launch) -> Module {
             attributes,
             exports,
         } => vertex::build(&mut entry, attributes, exports),
-        Shape::Fragment(shape) => fragment::build(&mut entry, shape),
+        Shape::Fragment(shape, form) => fragment::build(&mut entry, shape, form),
         Shape::Resolve(format, len) => blend::build_resolve(&mut entry, format, len),
         Shape::Dispatch => dispatch::build(&mut entry),
         Shape::Batch => batch::build(&mut entry),
@@ -124,9 +125,12 @@ pub fn build(launch: &Launch) -> Module {
     overlaps.redirect(&mut kernel);
     kernel.inputs = entry.inputs;
     kernel.stage = Stage::Compute {
-        local_size: shader.local_size(),
+        local_size: entry.local_size,
     };
-    kernel.is_strip = matches!(launch.shapes[0], Shape::Fragment(_));
+    kernel.is_strip = matches!(
+        launch.shapes[0],
+        Shape::Fragment(_, fragment::Form::Batch { .. })
+    );
     kernel.debug = shader.debug.clone();
     debug_assert_eq!(shadelane_ir::verify(&kernel), Ok(()));
     kernel
@@ -137,6 +141,7 @@ struct Entry<'a> {
     linker: Linker<'a>,
     code: Code,
     inputs: Vec<Input>,
+    local_size: [u32; 3],
     shader: &'a Module,
 }
 

@@ -1,108 +1,40 @@
 //! Lays quads out for the [fragment kernel](crate::kernel::fragment), and writes its results to the tile.
 
-use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use bytemuck::{cast, cast_slice};
-use shadelane_ir::launch::Words;
-use wide::{f32x4, i32x4};
+use bytemuck::cast_slice;
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, i32x4, i32x16, mask32x16};
+use shadelane_ir::launch::{Job, Words};
 
-use super::Pass;
-use super::depth_stencil::{Tests, depth_range, merge};
-use super::painter::Span;
+use super::block::{self, Line, Place, Plane, Samples, pixels};
+use super::depth_stencil::{Tests, merge};
+use super::painter::{Patch, live_samples};
 use super::prepare::{Prepared, Shading, Target};
-use super::setup::{Chunk, Triangle};
-use super::tile::Plane;
+use super::scene::Scene;
 use crate::Error;
-use crate::budget::Budget;
 use crate::buffer::as_atomic;
-use crate::kernel::fragment::{self as kernel, QUAD_ROW, QUADS, QUADS_ACROSS, SLOT_ROW, SLOTS};
+use crate::kernel::fragment::{self as kernel, QUADS, SLOTS, position};
 
-/// A span of so many quads is copied as a whole.
-const LONG: u16 = 4;
-
-/// All that a tile is drawn from.
-pub struct Scene<'s> {
-    pub pass: &'s Pass<'s>,
-    pub draws: &'s [Prepared<'s>],
-    pub chunks: &'s [Chunk],
-    pub budget: &'s Budget<'s>,
-    /// The tile's first pixel.
-    pub origin: [i32; 2],
-}
-
-impl Scene<'_> {
-    fn triangle(&self, id: u32) -> (&Chunk, &Triangle) {
-        let chunk = &self.chunks[id as usize >> 16];
-        (chunk, &chunk.triangles[id as usize & 0xffff])
+/// The [`position`] of each pixel of four quads, from that of the first.
+const POSITIONS: [i32; 16] = {
+    let (mut words, mut pixel) = ([0; 16], 0);
+    while pixel < 16 {
+        words[pixel as usize] = position([pixel / 4 * 2 + pixel % 2, pixel / 2 % 2]);
+        pixel += 1;
     }
-}
-
-/// A word for each pixel: the upper two of each quad, and then the lower two.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct Line([[[u32; 2]; QUAD_ROW]; 2]);
-
-impl Line {
-    #[inline(always)]
-    fn get(&self, quad: usize) -> i32x4 {
-        cast([self.0[0][quad], self.0[1][quad]])
-    }
-
-    #[inline(always)]
-    fn set(&mut self, quad: usize, words: i32x4) {
-        [self.0[0][quad], self.0[1][quad]] = cast::<_, [[u32; 2]; 2]>(words);
-    }
-}
-
-/// For each mask of four bits, all ones in the pixels that it has.
-const PIXELS: [i32x4; 16] = {
-    let (mut table, mut bits) = ([i32x4::ZERO; 16], 0);
-    while bits < 16 {
-        table[bits as usize] = i32x4::from_array([
-            -(bits & 1),
-            -(bits >> 1 & 1),
-            -(bits >> 2 & 1),
-            -(bits >> 3),
-        ]);
-        bits += 1;
-    }
-    table
+    words
 };
 
+#[derive(Default)]
 pub struct Batch {
-    len: usize,
-    /// The two words of each quad, as the kernel reads them.
-    quads: Box<[[u32; QUAD_ROW]; 2]>,
-    /// The quads of its long spans, for as long as each has one mask.
-    spans: Vec<Range<usize>>,
+    quads: usize,
+    patches: Vec<Patch>,
     /// The triangle in each slot.
     triangles: Vec<u32>,
-    slots: Vec<[u32; SLOT_ROW]>,
-    destination: Vec<Line>,
+    slots: Vec<u32>,
+    inputs: Vec<Line>,
     results: Vec<Line>,
-    /// For each place, the samples that a quad of the batch will blend with.
-    blended: Box<[u16; QUADS]>,
-}
-
-impl Default for Batch {
-    fn default() -> Self {
-        Self {
-            len: 0,
-            quads: bytemuck::zeroed_box(),
-            spans: Vec::new(),
-            triangles: Vec::new(),
-            slots: Vec::new(),
-            destination: Vec::new(),
-            results: Vec::new(),
-            blended: bytemuck::zeroed_box(),
-        }
-    }
-}
-
-/// Reads words that will soon be wanted, so that their cache misses overlap.
-pub fn touch(words: impl Iterator<Item = u32>) {
-    std::hint::black_box(words.fold(0, |all, word| all ^ word));
 }
 
 fn grow<T: bytemuck::Pod>(list: &mut Vec<T>, len: usize) {
@@ -112,142 +44,124 @@ fn grow<T: bytemuck::Pod>(list: &mut Vec<T>, len: usize) {
 }
 
 impl Batch {
+    /// Shades a rectangle straight into the tile.
+    pub fn shade_in_place(
+        &mut self,
+        scene: &Scene,
+        draw: &Prepared,
+        triangle: u32,
+        planes: &mut [Plane],
+    ) -> Result<(), Error> {
+        let stride = draw.link.vertex_words();
+        grow(&mut self.slots, kernel::slot_words(stride));
+        scene.fill_slots(&[triangle], stride, &mut self.slots);
+        let bounds = scene.triangle(triangle).1.bounds_in(scene.origin);
+        let [left, top, right, bottom] = bounds.map(i32::cast_unsigned);
+        let own = [
+            Words::ReadOnly(&scene.parameters(draw, 0)),
+            Words::ReadOnly(&self.slots),
+            Words::ReadOnly(&[]),
+            Words::Writable(as_atomic(planes)?),
+        ];
+        let job = Job::over(left..right, top..bottom);
+        draw.kernel(true).run(&own, &job, scene.budget)
+    }
+
     pub fn shade<const SAMPLES: usize>(
         &mut self,
         scene: &Scene,
         draw: &Prepared,
-        spans: &[Span],
+        patches: &[Patch],
         planes: &mut [Plane],
     ) -> Result<(), Error> {
         let shading = draw
             .shading
             .as_ref()
             .expect("only what is shaded is queued");
-        grow(&mut self.slots, kernel::W + 3 * draw.link.vertex_words());
+        let slot_words = kernel::slot_words(draw.link.vertex_words());
+        grow(&mut self.slots, SLOTS * slot_words);
         grow(&mut self.results, shading.lines);
-        grow(
-            &mut self.destination,
-            if shading.blends { shading.lines } else { 0 },
-        );
-        let parts = if SAMPLES > 1 && shading.shape.shades_samples {
-            SAMPLES
-        } else {
-            1
-        };
-        for sample in 0..parts as u32 {
-            let (mut rest, own) = (
-                spans,
-                if parts == 1 {
-                    u16::MAX
-                } else {
-                    15 << (4 * sample)
-                },
-            );
+        grow(&mut self.inputs, shading.lines);
+        let is_by_sample = SAMPLES > 1 && shading.shape.shades_samples;
+        for sample in 0..if is_by_sample { SAMPLES } else { 1 } {
+            let own = match is_by_sample {
+                true => 0xffff << (16 * sample),
+                false => Samples::MAX,
+            };
+            let mut rest = patches;
             while !rest.is_empty() {
-                let taken = match shading.blends {
-                    true => self.take::<true>(rest, sample, own),
-                    false => self.take::<false>(rest, sample, own),
-                };
+                let taken = dispatch!(scene.level, simd => self.take::<_, SAMPLES>(simd, shading, rest, own));
                 rest = &rest[taken..];
-                if self.len > 0 {
-                    self.run::<SAMPLES>(scene, draw, shading, planes)?;
+                if self.quads > 0 {
+                    self.run::<SAMPLES>(scene, draw, shading, sample, planes)?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Fills the batch with the `own` samples of as many spans as fit, and says how many that was.
-    #[inline(never)]
-    fn take<const BLENDS: bool>(&mut self, spans: &[Span], sample: u32, own: u16) -> usize {
-        self.triangles.clear();
-        self.spans.clear();
-        let (mut len, mut taken, mut triangle, mut high_bits) = (0, spans.len(), u32::MAX, 0);
-        let [places, masks] = &mut *self.quads;
-        for (index, span) in spans.iter().enumerate() {
-            let (live, end, is_new) = (
-                span.live & own,
-                len + usize::from(span.len),
-                span.triangle != triangle,
-            );
+    /// Fills the batch with the `own` samples of as many patches as fit, and says how many that was.
+    #[inline(always)]
+    fn take<S: Simd, const SAMPLES: usize>(
+        &mut self,
+        simd: S,
+        shading: &Shading,
+        patches: &[Patch],
+        own: Samples,
+    ) -> usize {
+        let [groups, positions, ..] = &mut self.inputs[..] else {
+            unreachable!("there are lines for those");
+        };
+        self.patches.clear();
+        self.triangles.resize(SLOTS + 1, 0);
+        let (group_bits, blends) = (shading.group_quads.ilog2(), shading.blends);
+        let padding = shading.group_quads as usize - 1;
+        let (mut len, mut slots, mut triangle, mut taken) = (0, 0, u32::MAX, patches.len());
+        // No sample may blend twice in a batch, since both would read what was there before it.
+        let mut blended: Option<[Samples; _]> = blends.then(|| [0; Place::COUNT]);
+        for (index, patch) in patches.iter().enumerate() {
+            let live = patch.live & own;
             if live == 0 {
                 continue;
             }
-            let overlaps = BLENDS
-                && self.blended[span.places()]
-                    .iter()
-                    .fold(0, |all, own| all | own)
-                    & live
-                    != 0;
-            if end > QUADS || is_new && self.triangles.len() == SLOTS || overlaps {
+            // With no branch, since most triangles have only a few patches.
+            let is_new = usize::from(patch.triangle != triangle);
+            let skips = padding & is_new.wrapping_neg();
+            let (start, quads) = ((len + skips) & !skips, block::quads::<SAMPLES>(live));
+            let mut is_full = (start + 4 > QUADS) | (slots + is_new > SLOTS);
+            if let Some(blended) = &mut blended {
+                is_full |= blended[patch.place.index()] & live != 0;
+                blended[patch.place.index()] |= live;
+            }
+            if is_full {
                 taken = index;
                 break;
             }
-            if is_new {
-                high_bits = (self.triangles.len() as u32) << kernel::SLOT_SHIFT
-                    | sample << kernel::SAMPLE_SHIFT;
-                triangle = span.triangle;
-                self.triangles.push(triangle);
-            }
-            if BLENDS {
-                self.blended[span.places()]
-                    .iter_mut()
-                    .for_each(|own| *own |= live);
-            }
-            let (place, mask) = (
-                u32::from(span.place) | high_bits,
-                u32::from(span.covered & own) | u32::from(live) << 16,
+            (triangle, self.triangles[slots]) = (patch.triangle, patch.triangle);
+            (len, slots) = (start + quads.end - quads.start, slots + is_new);
+            i32x4::splat(simd, slots as i32 - 1)
+                .store_slice(&mut groups.0[start >> group_bits..][..4]);
+
+            let corner = position(patch.place.corner());
+            let (first, last) = (
+                corner + 2 * quads.start as i32,
+                corner + 2 * quads.end as i32 - 2,
             );
-            (places[len], masks[len]) = (place, mask);
-            if span.len > 1 {
-                places[len..end]
-                    .iter_mut()
-                    .zip(place..)
-                    .for_each(|(word, place)| *word = place);
-                masks[len..end].fill(mask);
-                if span.len >= LONG {
-                    self.spans.push(len..end);
-                }
-            }
-            len = end;
+            let steps = i32x16::load_array(simd, POSITIONS);
+            (steps + first).store_slice(positions.four_quads(start));
+            // What pads a group stays in the triangle, where its varyings make sense.
+            ((steps & position([1, 1])) + last).store_slice(positions.four_quads(len));
+            self.patches.push(Patch {
+                skipped: quads.start as u8,
+                quad: start as u16,
+                covered: patch.covered & own,
+                live,
+                ..*patch
+            });
         }
-        if BLENDS {
-            self.blended.fill(0);
-        }
-        self.len = len;
+        self.triangles.truncate(slots);
+        self.quads = (len + padding) & !padding;
         taken
-    }
-
-    /// The batch in turns: quads to take one by one, and then a long span, which may be empty.
-    #[inline(always)]
-    fn stretches(spans: &[Range<usize>], len: usize) -> impl Iterator<Item = [Range<usize>; 2]> {
-        let mut done = 0;
-        let all = spans.iter().cloned().chain(std::iter::once(len..len));
-        all.map(move |span| [std::mem::replace(&mut done, span.end)..span.start, span])
-    }
-
-    /// Copies what a target holds to the destination's lines.
-    #[inline(never)]
-    fn read<const SAMPLES: usize>(&mut self, target: &Target, planes: &[Plane]) {
-        let (lines, places) = (
-            &mut self.destination[target.line..][..target.words * SAMPLES],
-            &self.quads[0],
-        );
-        for (line, plane) in lines.iter_mut().zip(&planes[target.plane..]) {
-            for [lone, span] in Self::stretches(&self.spans, self.len) {
-                lone.for_each(|quad| line.set(quad, plane[places[quad] as usize % QUADS]));
-                let from: &[[[u32; 2]; 2]] =
-                    cast_slice(&plane[places[span.start] as usize % QUADS..]);
-                let [upper, lower] = &mut line.0;
-                for ((upper, lower), quad) in upper[span.clone()]
-                    .iter_mut()
-                    .zip(&mut lower[span])
-                    .zip(from)
-                {
-                    [*upper, *lower] = *quad;
-                }
-            }
-        }
     }
 
     fn run<const SAMPLES: usize>(
@@ -255,207 +169,142 @@ impl Batch {
         scene: &Scene,
         draw: &Prepared,
         shading: &Shading,
+        sample: usize,
         planes: &mut [Plane],
     ) -> Result<(), Error> {
-        self.fill_slots(scene, draw);
-        for target in shading.targets.iter().filter(|target| target.blends) {
-            self.read::<SAMPLES>(target, planes);
+        let (level, shape) = (scene.level, &shading.shape);
+        scene.fill_slots(&self.triangles, draw.link.vertex_words(), &mut self.slots);
+        if shape.has_side_effects || draw.link.reads_coverage {
+            dispatch!(level, simd => self.tell_coverage::<_, SAMPLES>(simd));
         }
-        if shading.shape.changes_coverage {
-            self.results[kernel::KEPT]
-                .0
-                .iter_mut()
-                .for_each(|row| row[..self.len].fill([0; 2]));
+        for target in shading.targets.iter().filter(|target| target.blends) {
+            dispatch!(level, simd => self.read::<_, SAMPLES>(simd, target, planes));
+        }
+        if shape.changes_coverage {
+            self.results[kernel::KEPT].0[kernel::LINE_LEAD..][..4 * self.quads].fill(0);
         }
 
-        let parameters = parameters(scene, draw);
         let own = [
-            Words::ReadOnly(&parameters),
-            Words::ReadOnly(self.quads.as_flattened()),
-            Words::ReadOnly(self.slots.as_flattened()),
-            Words::ReadOnly(cast_slice(&self.destination)),
+            Words::ReadOnly(&scene.parameters(draw, sample)),
+            Words::ReadOnly(&self.slots),
+            Words::ReadOnly(cast_slice(&self.inputs)),
             Words::Writable(as_atomic(&mut self.results)?),
         ];
-        shading.kernel.run(&own, [2 * self.len, 2], scene.budget)?;
+        let job = Job::over(0..2, 0..2 * self.quads as u32);
+        draw.kernel(false).run(&own, &job, scene.budget)?;
 
-        if shading.shape.changes_coverage {
-            self.drop_discarded::<SAMPLES>();
+        if shape.changes_coverage {
+            dispatch!(level, simd => self.drop_discarded::<_, SAMPLES>(simd));
         }
-        if shading.shape.changes_coverage || draw.late.is_some() {
-            self.spans.clear();
-        }
-        if let Some(tests) = &draw.late {
-            match tests.has_stencil() {
-                true => self.test_late::<SAMPLES, true>(scene, draw, *tests, planes),
-                false => self.test_late::<SAMPLES, false>(scene, draw, *tests, planes),
+        if let Some(tests) = draw.late {
+            dispatch!(level, simd => self.test_late::<_, SAMPLES>(simd, scene, draw, tests, planes));
+            if let Some(total) = &draw.draw.samples_passed {
+                total.fetch_add(live_samples(&self.patches), Relaxed);
             }
         }
         for target in &shading.targets {
-            self.write::<SAMPLES>(target, planes);
+            dispatch!(level, simd => self.write::<_, SAMPLES>(simd, target, planes));
         }
         Ok(())
     }
 
-    fn fill_slots(&mut self, scene: &Scene, draw: &Prepared) {
-        let stride = draw.link.vertex_words();
-        let vertices = |id: u32| {
-            let (chunk, triangle) = scene.triangle(id);
-            let vertex = |corner: usize| {
-                &chunk.vertices[usize::from(triangle.vertices[corner]) * stride..][..stride]
-            };
-            [vertex(0), vertex(1), vertex(2)]
-        };
-        touch(
-            self.triangles
-                .iter()
-                .flat_map(|&id| vertices(id))
-                .map(|words| words[0] ^ words[stride - 1]),
-        );
-        let (fixed, rows) = self
-            .slots
-            .split_first_chunk_mut::<{ kernel::W }>()
-            .expect("there is room");
-        for (slot, &id) in self.triangles.iter().enumerate().take(SLOTS) {
-            let triangle = scene.triangle(id).1;
-            let mut put = |first: usize, values: &[f32]| {
-                for (row, value) in fixed[first..].iter_mut().zip(values) {
-                    row[slot] = value.to_bits();
+    #[inline(always)]
+    fn tell_coverage<S: Simd, const SAMPLES: usize>(&mut self, simd: S) {
+        let (line, none) = (&mut self.inputs[kernel::COVERAGE], i32x16::splat(simd, 0));
+        line.0[kernel::LINE_LEAD..][..4 * self.quads].fill(0);
+        for patch in &self.patches {
+            let (mut words, shift) = (none, 2 * patch.skipped);
+            for sample in 0..SAMPLES {
+                for (samples, bit) in [(patch.covered, 1), (patch.live, 1 << kernel::LIVE_SHIFT)] {
+                    let bits = i32x16::splat(simd, bit << sample);
+                    words |= pixels(simd, samples >> shift, sample).select(bits, none);
                 }
-            };
-            put(kernel::CORNER, &triangle.tile_corner(scene.origin));
-            put(kernel::PLANES, triangle.planes.as_flattened());
-            fixed[kernel::IS_FRONT_FACING][slot] = triangle.is_front_facing.into();
+            }
+            line.set(patch.quad.into(), words);
+        }
+    }
 
-            let [a, b, c] = vertices(id);
-            let fours = a
-                .as_chunks::<4>()
-                .0
-                .iter()
-                .zip(b.as_chunks().0)
-                .zip(c.as_chunks().0);
-            for (((&a, &b), &c), rows) in fours.zip(rows.as_chunks_mut::<12>().0) {
-                // Equal infinities must not differ by NaN.
-                let difference = |other: [u32; 4]| -> [u32; 4] {
-                    let is_same = cast::<_, i32x4>(other).simd_eq(cast::<_, i32x4>(a));
-                    cast(!is_same & cast::<_, i32x4>(cast::<_, f32x4>(other) - cast::<_, f32x4>(a)))
-                };
-                let (b, c) = (difference(b), difference(c));
-                for (word, [first, second, third]) in rows.as_chunks_mut().0.iter_mut().enumerate()
-                {
-                    (first[slot], second[slot], third[slot]) = (a[word], b[word], c[word]);
-                }
+    /// Copies what a target holds to its lines among the inputs.
+    #[inline(always)]
+    fn read<S: Simd, const SAMPLES: usize>(&mut self, simd: S, target: &Target, planes: &[Plane]) {
+        let lines = &mut self.inputs[target.line..][..target.words * SAMPLES];
+        for (line, plane) in lines.iter_mut().zip(&planes[target.plane..]) {
+            for patch in &self.patches {
+                let word = patch.place.word() + 2 * usize::from(patch.skipped % 4);
+                line.set(patch.quad.into(), plane.get(simd, word));
             }
         }
     }
 
-    #[inline(never)]
-    fn drop_discarded<const SAMPLES: usize>(&mut self) {
-        for (quad, masks) in self.quads[1][..self.len].iter_mut().enumerate() {
-            let kept = self.results[kernel::KEPT].get(quad);
-            let of_sample =
-                |sample: usize| (kept << (31 - sample as i32)).to_bitmask() << (4 * sample);
-            *masks &= (0..SAMPLES).map(of_sample).sum::<u32>() << 16;
+    #[inline(always)]
+    fn drop_discarded<S: Simd, const SAMPLES: usize>(&mut self, simd: S) {
+        for patch in &mut self.patches {
+            let (masks, mut kept) = (patch.words(simd, &self.results[kernel::KEPT]), 0);
+            for sample in 0..SAMPLES {
+                let has_sample = (masks & (1 << sample)).simd_gt(0);
+                kept |= has_sample.to_bitmask() << (16 * sample);
+            }
+            patch.live &= kept;
         }
     }
 
-    #[inline(never)]
-    fn test_late<const SAMPLES: usize, const HAS_STENCIL: bool>(
+    #[inline(always)]
+    fn test_late<S: Simd, const SAMPLES: usize>(
         &mut self,
+        simd: S,
         scene: &Scene,
         draw: &Prepared,
         tests: Tests,
         planes: &mut [Plane],
     ) {
-        let [places, masks] = &mut *self.quads;
-        let (mut slot, mut triangle) = (usize::MAX, scene.triangle(self.triangles[0]).1);
-        let (mut tile_corner, own_depths) = (
-            [f32x4::ZERO; 2],
-            draw.link.writes_depth.then(|| &self.results[kernel::DEPTH]),
-        );
-        for (quad, (&word, masks)) in places[..self.len].iter().zip(masks).enumerate() {
-            let (place, own_slot) = (
-                word as usize % QUADS,
-                (word >> kernel::SLOT_SHIFT) as usize % SLOTS,
+        let own_depths = draw.link.writes_depth.then(|| &self.results[kernel::DEPTH]);
+        for patch in &mut self.patches {
+            let (triangle, [x, y]) = (scene.triangle(patch.triangle).1, patch.place.corner());
+            let (offsets, mut live) = (
+                triangle.offsets(simd, [scene.origin[0] + x, scene.origin[1] + y]),
+                0,
             );
-            if own_slot != slot {
-                (slot, triangle) = (own_slot, scene.triangle(self.triangles[own_slot]).1);
-                tile_corner = triangle.tile_corner(scene.origin).map(f32x4::splat);
-            }
-            let [x, y] = [place % QUADS_ACROSS, place / QUADS_ACROSS];
-            let corner = [
-                tile_corner[0] + (2 * x as i32) as f32,
-                tile_corner[1] + (2 * y as i32) as f32,
-            ];
-            let mut live = 0;
             for sample in 0..SAMPLES {
-                let depths = own_depths
-                    .map_or(triangle.depths::<SAMPLES>(corner, sample), |line| {
-                        cast(line.get(quad))
-                    });
-                let mask = PIXELS[*masks as usize >> (16 + 4 * sample) & 15];
-                let mask = tests.apply::<HAS_STENCIL>(
+                let depths = match own_depths {
+                    Some(line) => patch.words(simd, line).bitcast(),
+                    None => triangle.depths::<S, SAMPLES>(offsets, sample),
+                };
+                let passes = tests.apply::<S, true>(
                     planes,
-                    [place, sample],
+                    (patch.place, sample),
                     depths,
-                    mask,
+                    pixels(simd, patch.live, sample),
                     triangle.is_front_facing,
                 );
-                live |= mask.to_bitmask() << (4 * sample);
+                live |= passes.to_bitmask() << (16 * sample);
             }
-            *masks = live << 16;
-        }
-        if let Some(total) = &draw.draw.samples_passed {
-            let counts = self.quads[1][..self.len]
-                .iter()
-                .map(|masks| masks.count_ones());
-            total.fetch_add(counts.sum::<u32>().into(), Relaxed);
+            patch.live = live;
         }
     }
 
-    #[inline(never)]
-    fn write<const SAMPLES: usize>(&self, target: &Target, planes: &mut [Plane]) {
-        for (index, plane) in planes[target.plane..][..target.words * SAMPLES]
-            .iter_mut()
-            .enumerate()
-        {
+    #[inline(always)]
+    fn write<S: Simd, const SAMPLES: usize>(&self, simd: S, target: &Target, planes: &mut [Plane]) {
+        let planes = &mut planes[target.plane..][..target.words * SAMPLES];
+        for (index, plane) in planes.iter_mut().enumerate() {
             let (sample, word) = (index / target.words, index % target.words);
             let line = &self.results[target.line + if target.blends { index } else { word }];
-            let bits = i32x4::splat(target.bits[word].cast_signed());
-            let [places, masks] = &*self.quads;
-            let mask = |quad: usize| PIXELS[masks[quad] as usize >> (16 + 4 * sample) & 15] & bits;
-            for [lone, span] in Self::stretches(&self.spans, self.len) {
-                for quad in lone {
-                    let own = &mut plane[places[quad] as usize % QUADS];
-                    *own = merge(*own, line.get(quad), mask(quad));
+            let bits = target.bits[word].cast_signed();
+            for patch in &self.patches {
+                let (old, mut new) = (plane.get(simd, patch.place.word()), patch.words(simd, line));
+                if bits != -1 {
+                    new = merge(old, new, bits);
                 }
-                let (to, mask) = (
-                    &mut plane[places[span.start] as usize % QUADS..],
-                    mask(span.start),
-                );
-                for ((own, &upper), &lower) in to
-                    .iter_mut()
-                    .zip(&line.0[0][span.clone()])
-                    .zip(&line.0[1][span])
-                {
-                    *own = merge(*own, cast([upper, lower]), mask);
-                }
+                let live: mask32x16<S> = pixels(simd, patch.live, sample);
+                plane.set(patch.place.word(), live.select(new, old));
             }
         }
     }
 }
 
-fn parameters(scene: &Scene, draw: &Prepared) -> [u32; kernel::PARAMETERS] {
-    let ([x, y, sign], state) = (scene.pass.coordinates, &draw.draw.state);
-    let mut words = [0f32; kernel::PARAMETERS];
-    let corner = [
-        x + scene.origin[0] as f32,
-        y + sign * scene.origin[1] as f32,
-        sign,
-    ];
-    words[kernel::COORDINATES..][..3].copy_from_slice(&corner);
-    words[kernel::DEPTH_RANGE..][..2].copy_from_slice(&depth_range(state));
-    words[kernel::BLEND_CONSTANT..][..4].copy_from_slice(&state.blend_constant);
-    let mut words = words.map(f32::to_bits);
-    words[kernel::VIEW] = scene.pass.view;
-    words
+impl Patch {
+    /// Its block's words in a line. Only those of the quads that were taken mean anything.
+    #[inline(always)]
+    fn words<S: Simd>(&self, simd: S, line: &Line) -> i32x16<S> {
+        line.get(simd, self.quad.into(), self.skipped.into())
+    }
 }

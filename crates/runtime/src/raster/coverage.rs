@@ -1,19 +1,22 @@
-//! Finds the samples that a triangle covers in a tile, a quad at a time.
+//! Finds the samples that a triangle covers in a tile, a [block](super::block) at a time.
 //!
 //! An edge's *function* is exact, in integers, and is not negative on the triangle's side. A sample
 //! right on an edge is covered if that is a top or left one, so triangles that share an edge share
 //! no sample and leave none out.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f32x16, i32x4, i32x16, mask32x16};
 use shadelane_ir::samples;
-use wide::{f32x4, i32x4};
 
+use super::block::{self, COLUMNS, Place, ROWS};
 use super::clip::{SUBPIXEL_BITS, SUBPIXELS};
-use super::setup::Triangle;
-use super::tile::TILE;
-use crate::kernel::fragment::QUADS_ACROSS;
+use super::setup::{Outline, Triangle};
+use crate::kernel::fragment::TILE;
 
-/// In a triangle that is wider than this many pixels, each row is first narrowed to its span.
-const NARROW: i32 = 12;
+/// In a box that is larger than this each way, each column of blocks is first narrowed to its span.
+const NARROW: i32 = 16;
+/// Edges that are shorter than this many subpixels each way need no more than 32 bits.
+const SHORT: i32 = 96 * SUBPIXELS;
 
 /// Where a sample is in its pixel, in subpixels.
 #[inline(always)]
@@ -26,190 +29,199 @@ fn sample_offset<const SAMPLES: usize>(sample: usize) -> [i32; 2] {
     [x as i32 * SUBPIXELS / 16, y as i32 * SUBPIXELS / 16]
 }
 
-/// `start` at the first pixel of a quad, and a step for each pixel in x and in y.
-#[inline(always)]
-fn over_quad(start: i32, across: i32, down: i32) -> i32x4 {
-    i32x4::splat(start) + i32x4::from_array([0, across, down, across + down])
-}
-
 impl Triangle {
     /// The corner of a tile, in pixels from the first corner of the triangle.
     #[inline(always)]
     pub fn tile_corner(&self, origin: [i32; 2]) -> [f32; 2] {
         let side = |axis: usize| {
-            (origin[axis] * SUBPIXELS - self.corners[0][axis]) as f32 / SUBPIXELS as f32
+            (origin[axis] * SUBPIXELS - self.corners[axis][0]) as f32 / SUBPIXELS as f32
         };
         [side(0), side(1)]
     }
 
-    /// The depth at one sample of each pixel of a quad, whose corner is measured as a tile's is.
+    /// Its bounds within a tile, from the tile's corner.
     #[inline(always)]
-    pub fn depths<const SAMPLES: usize>(&self, [x, y]: [f32x4; 2], sample: usize) -> f32x4 {
+    pub fn bounds_in(&self, origin: [i32; 2]) -> [i32; 4] {
+        let bound = |index: usize| i32::from(self.bounds[index]) - origin[index % 2];
+        [
+            bound(0).max(0),
+            bound(1).max(0),
+            bound(2).min(TILE[0] as i32),
+            bound(3).min(TILE[1] as i32),
+        ]
+    }
+
+    /// The x and y of each pixel of the block at this one, from the first corner of the triangle.
+    #[inline(always)]
+    pub fn offsets<S: Simd>(&self, simd: S, block: [i32; 2]) -> [f32x16<S>; 2] {
+        let [x, y] = self.tile_corner(block);
+        let columns: f32x16<S> = i32x16::load_array(simd, COLUMNS).to_float();
+        let rows: f32x16<S> = i32x16::load_array(simd, ROWS).to_float();
+        [columns + x, rows + y]
+    }
+
+    /// The depth at one sample of the pixels with these [offsets](Self::offsets).
+    #[inline(always)]
+    pub fn depths<S: Simd, const SAMPLES: usize>(
+        &self,
+        [x, y]: [f32x16<S>; 2],
+        sample: usize,
+    ) -> f32x16<S> {
         let [right, lower] = sample_offset::<SAMPLES>(sample);
-        let [right, lower] = [
-            right as f32 / SUBPIXELS as f32,
-            lower as f32 / SUBPIXELS as f32,
-        ];
-        let x = x + f32x4::from_array([right, right + 1.0, right, right + 1.0]);
-        let y = y + f32x4::from_array([lower, lower, lower + 1.0, lower + 1.0]);
+        let x = x + right as f32 / SUBPIXELS as f32;
+        let y = y + lower as f32 / SUBPIXELS as f32;
         y * self.planes[2][0] + self.planes[0][0] + x * self.planes[1][0]
     }
 }
 
+/// A triangle's three edges, a lane each. One whose words are all 0 leaves nothing out.
 #[derive(Clone, Copy)]
-struct Edge<const SAMPLES: usize> {
+struct Edges<S: Simd, const SAMPLES: usize> {
     /// The function at each sample of the first pixel.
-    start: [i32; SAMPLES],
-    across: i32,
-    down: i32,
+    start: [i32x4<S>; SAMPLES],
+    across: i32x4<S>,
+    down: i32x4<S>,
 }
 
-impl<const SAMPLES: usize> Edge<SAMPLES> {
-    /// `None` if the box of pixels at `first` is wholly outside it.
+impl<S: Simd, const SAMPLES: usize> Edges<S, SAMPLES> {
+    /// `None` if the box of pixels at `first` is plainly outside.
     #[inline(always)]
-    fn new(from: [i32; 2], to: [i32; 2], first: [i32; 2], size: [i32; 2]) -> Option<Self> {
-        let (across, down) = (from[1] - to[1], to[0] - from[0]);
-        let is_top_left = (across > 0) | (across == 0) & (down > 0);
-        let [a, b] = [i64::from(across), i64::from(down)];
-        let at_corner = a * i64::from(first[0] * SUBPIXELS - from[0])
-            + b * i64::from(first[1] * SUBPIXELS - from[1])
-            - i64::from(!is_top_left);
-        if at_corner.unsigned_abs() >= 1 << (20 + SUBPIXEL_BITS) {
-            // An edge that does not cross the box may have a function that does not fit.
-            let [wide, high] = [a * i64::from(size[0]), b * i64::from(size[1])];
-            let whole = at_corner >> SUBPIXEL_BITS;
+    fn new(simd: S, triangle: &Triangle, first: [i32; 2], size: [i32; 2]) -> Option<Self> {
+        let zero = i32x4::splat(simd, 0);
+        let mut edges = Self {
+            start: [zero; SAMPLES],
+            across: zero,
+            down: zero,
+        };
+        if triangle.outline != Outline::Triangle {
+            return Some(edges);
+        }
+        let [xs, ys] = triangle.corners;
+        let from = |[a, b, c]: [i32; 3]| i32x4::load_array(simd, [a, b, c, a]);
+        let to = |[a, b, c]: [i32; 3]| i32x4::load_array(simd, [b, c, a, b]);
+        let (across, down) = (from(ys) - to(ys), to(xs) - from(xs));
+        let is_top_left = across.simd_gt(0) | across.simd_eq(0) & down.simd_gt(0);
+        let bias = (!is_top_left).to_vector();
+        let x = i32x4::splat(simd, first[0] * SUBPIXELS) - from(xs);
+        let y = i32x4::splat(simd, first[1] * SUBPIXELS) - from(ys);
+        (edges.across, edges.down) = (across, down);
+        if across.abs().max(down.abs()).simd_lt(SHORT).all_true() {
+            let at_corner = across * x + down * y + bias;
+            for (sample, start) in edges.start.iter_mut().enumerate() {
+                let [right, lower] = sample_offset::<SAMPLES>(sample);
+                *start = (at_corner + across * right + down * lower) >> SUBPIXEL_BITS;
+            }
+            return Some(edges);
+        }
+        let mut starts = [[0; 4]; SAMPLES];
+        let mut crosses = [0; 4];
+        for edge in 0..3 {
+            let [a, b] = [i64::from(across[edge]), i64::from(down[edge])];
+            let at_corner = a * i64::from(x[edge]) + b * i64::from(y[edge]) + i64::from(bias[edge]);
+            let (whole, wide, high) = (
+                at_corner >> SUBPIXEL_BITS,
+                a * i64::from(size[0]),
+                b * i64::from(size[1]),
+            );
             if whole + wide.max(0) + high.max(0) < 0 {
                 return None;
-            } else if whole + wide.min(0) + high.min(0) >= 0 {
-                return Some(Self {
-                    start: [0; SAMPLES],
-                    across: 0,
-                    down: 0,
-                });
+            }
+            // An edge that does not cross the box may have a function that does not fit.
+            crosses[edge] = -i32::from(whole + wide.min(0) + high.min(0) < 0);
+            for (sample, start) in starts.iter_mut().enumerate() {
+                let [right, lower] = sample_offset::<SAMPLES>(sample);
+                start[edge] = ((at_corner + a * i64::from(right) + b * i64::from(lower))
+                    >> SUBPIXEL_BITS) as i32;
             }
         }
-        let mut start = [0; SAMPLES];
-        for (sample, start) in start.iter_mut().enumerate() {
-            let [x, y] = sample_offset::<SAMPLES>(sample);
-            *start = ((at_corner + a * i64::from(x) + b * i64::from(y)) >> SUBPIXEL_BITS) as i32;
+        let crosses = i32x4::load_array(simd, crosses);
+        for (own, start) in edges.start.iter_mut().zip(starts) {
+            *own = i32x4::load_array(simd, start) & crosses;
         }
-        Some(Self {
-            start,
-            across,
-            down,
-        })
+        (edges.across, edges.down) = (across & crosses, down & crosses);
+        Some(edges)
     }
 
-    /// Narrows a span to the pixels that may be inside, in the two rows from `y` on.
+    /// The rows, of so many, that may be inside in the column of blocks at `x`.
     #[inline(always)]
-    fn narrow(&self, y: i32, inverse: f32, [start, end]: [f32; 2]) -> [f32; 2] {
-        let best_row = if self.down > 0 { y + 2 } else { y - 1 };
-        let crossing = (i64::from(self.start[0]) + i64::from(self.down) * i64::from(best_row) + 1)
-            as f32
-            * -inverse;
-        match self.across {
-            1.. if crossing - 1.0 > start => [crossing - 1.0, end],
-            ..=-1 if crossing + 2.0 < end => [start, crossing + 2.0],
-            _ => [start, end],
-        }
+    fn span(&self, x: i32, height: i32) -> [i32; 2] {
+        let float = |words: i32x4<S>| -> f32x4<S> { words.to_float() };
+        let (across, down) = (float(self.across), float(self.down));
+        let best = float(self.start[0])
+            + 1.0
+            + (across * (x - 1) as f32).max(across * (x + block::WIDTH) as f32);
+        let (crossing, whole) = (-best / down, f32x4::splat(down.simd, height as f32));
+        let first = self.down.simd_gt(0).select(crossing - 1.0, whole * 0.0);
+        let end = self.down.simd_lt(0).select(crossing + 2.0, whole);
+        let row = |places: f32x4<S>| -> i32x4<S> { places.max(0.0).min(whole).to_int() };
+        [row(first).reduce_max() & -2, row(end).reduce_min()]
+    }
+
+    /// One's function over the block at `x` and `y`, at the first sample.
+    #[inline(always)]
+    fn over_block(&self, edge: usize, [x, y]: [i32; 2]) -> i32x16<S> {
+        let (simd, start) = (
+            self.down.simd,
+            self.start[0] + self.across * x + self.down * y,
+        );
+        let lower = -i32x16::load_array(simd, ROWS) & self.down[edge];
+        i32x16::load_array(simd, COLUMNS) * self.across[edge] + start[edge] + lower
     }
 }
 
-/// Calls `visit` with each quad that may be covered: its place, a count, its corner as [`Triangle::depths`]
-/// takes it, and for each sample all ones in the pixels that are covered.
-///
-/// The count is 1 unless it `JOINS` the quads of a row that are wholly covered.
+/// Calls `visit` with each block that may be covered: its place, its [offsets](Triangle::offsets),
+/// and for each sample of `sample_mask` the pixels that are covered.
 #[inline(always)]
-pub fn for_each_quad<const SAMPLES: usize, const JOINS: bool>(
+pub fn for_each_block<S: Simd, const SAMPLES: usize>(
+    simd: S,
     triangle: &Triangle,
     origin: [i32; 2],
-    mut visit: impl FnMut(usize, usize, [f32x4; 2], [i32x4; SAMPLES]),
+    sample_mask: u32,
+    mut visit: impl FnMut(Place, [f32x16<S>; 2], [mask32x16<S>; SAMPLES]),
 ) {
-    let bound = |index: usize| i32::from(triangle.bounds[index]) - origin[index % 2];
-    let (left, top) = (bound(0).max(0), bound(1).max(0));
-    let (right, bottom) = (bound(2).min(TILE[0] as i32), bound(3).min(TILE[1] as i32));
-    let (x0, y0) = (left & !1, top & !1);
+    let [left, top, right, bottom] = triangle.bounds_in(origin);
+    let (x0, y0) = (left & -block::WIDTH, top & -2);
     let (first, size) = ([origin[0] + x0, origin[1] + y0], [right - x0, bottom - y0]);
-    let [a, b, c] = triangle.corners;
-    let edge = |from, to| Edge::<SAMPLES>::new(from, to, first, size);
-    let (Some(a), Some(b), Some(c)) = (edge(a, b), edge(b, c), edge(c, a)) else {
+    let Some(edges) = Edges::<S, SAMPLES>::new(simd, triangle, first, size) else {
         return;
     };
-    let edges = [a, b, c];
-    let inverses = (size[0] > NARROW).then(|| {
-        [
-            1.0 / a.across as f32,
-            1.0 / b.across as f32,
-            1.0 / c.across as f32,
-        ]
-    });
-    let corner = triangle.tile_corner(first);
-
-    let mut y = 0;
-    while y < size[1] {
-        let (mut x, mut end) = (0, size[0]);
-        if let Some([p, q, r]) = inverses {
-            let span = c.narrow(y, r, b.narrow(y, q, a.narrow(y, p, [0.0, end as f32])));
-            (x, end) = (span[0] as i32 & !1, span[1] as i32);
-        }
-        let mut functions = [[i32x4::ZERO; 3]; SAMPLES];
-        for (sample, functions) in functions.iter_mut().enumerate() {
-            for (function, edge) in functions.iter_mut().zip(&edges) {
-                let offset = edge
-                    .across
-                    .wrapping_mul(x)
-                    .wrapping_add(edge.down.wrapping_mul(y));
-                *function = over_quad(
-                    edge.start[sample].wrapping_add(offset),
-                    edge.across,
-                    edge.down,
-                );
-            }
-        }
-        // The bounds hold the scissor, so they are edges too.
-        let rows = over_quad(y0 + y - top, 0, 1) | over_quad(size[1] - 1 - y, 0, -1);
-        let mut sides = [
-            over_quad((x0 - left).wrapping_add(x), 1, 0),
-            over_quad(size[0] - 1 - x, -1, 0),
+    let is_large = triangle.outline == Outline::Triangle && size[0].min(size[1]) > NARROW;
+    let mut x = 0;
+    while x < size[0] {
+        let [mut y, end] = if is_large {
+            edges.span(x, size[1])
+        } else {
+            [0, size[1]]
+        };
+        let mut functions = [
+            edges.over_block(0, [x, y]),
+            edges.over_block(1, [x, y]),
+            edges.over_block(2, [x, y]),
         ];
-        let mut at = [
-            f32x4::splat(corner[0] + x as f32),
-            f32x4::splat(corner[1] + y as f32),
-        ];
-        let row = (y0 + y) as usize / 2 * QUADS_ACROSS;
-        while x < end {
-            let cover = |later: i32| {
-                let outside = rows | (sides[0] + later) | (sides[1] - later);
-                let mut covered = [outside; SAMPLES];
-                for (covered, functions) in covered.iter_mut().zip(&functions) {
-                    for (&function, edge) in functions.iter().zip(&edges) {
-                        *covered |= function + edge.across.wrapping_mul(later);
-                    }
-                    *covered = covered.simd_gt(i32x4::splat(-1));
+        let mut offsets = triangle.offsets(simd, [first[0] + x, first[1] + y]);
+        let mut place = Place::at([x0 + x, y0 + y]);
+        // The bounds hold the scissor, so they are edges too. Rows wrap around above the top.
+        let columns = i32x16::load_array(simd, COLUMNS) + (x0 + x - left);
+        let is_aside = columns | (i32x16::splat(simd, right - left - 1) - columns);
+        let mut rows = i32x16::load_array(simd, ROWS) + (y0 + y - top).wrapping_add(i32::MIN);
+        while y < end {
+            let has_row = rows.simd_lt(i32::MIN + (bottom - top));
+            let mut covered = [has_row; SAMPLES];
+            for (sample, covered) in covered.iter_mut().enumerate() {
+                let shift = edges.start[sample] - edges.start[0];
+                let mut outside = is_aside | ((sample_mask >> sample & 1) as i32 - 1);
+                for (edge, &function) in functions.iter().enumerate() {
+                    outside |= function + shift[edge];
                 }
-                covered
-            };
-            let is_whole =
-                |covered: [i32x4; SAMPLES]| covered.iter().all(|mask| mask.to_bitmask() == 15);
-            let (covered, mut width) = (cover(0), 2);
-            if JOINS && is_whole(covered) {
-                // A triangle is convex, so all between two whole quads are whole.
-                width = (end - x) & !1;
-                while width > 2 && !is_whole(cover(width - 2)) {
-                    width -= 2;
-                }
-                width = width.max(2);
+                *covered &= outside.simd_gt(-1);
             }
-            visit(row + (x0 + x) as usize / 2, width as usize / 2, at, covered);
-            for functions in &mut functions {
-                for (function, edge) in functions.iter_mut().zip(&edges) {
-                    *function += i32x4::splat(edge.across.wrapping_mul(width));
-                }
+            visit(place, offsets, covered);
+            for (edge, function) in functions.iter_mut().enumerate() {
+                *function += 2 * edges.down[edge];
             }
-            sides = [sides[0] + width, sides[1] - width];
-            at[0] += f32x4::splat(width as f32);
-            x += width;
+            (rows, offsets[1]) = (rows + 2, offsets[1] + 2.0);
+            (place, y) = (place.below(), y + 2);
         }
-        y += 2;
+        x += block::WIDTH;
     }
 }

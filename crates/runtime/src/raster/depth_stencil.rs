@@ -1,20 +1,24 @@
-//! The depth and stencil tests, on the four pixels of a quad at once.
+//! The depth and stencil tests, on the pixels of a [block](super::block) at once.
 //!
 //! A depth is never negative, so the bits of its float compare as an integer does.
 
-use bytemuck::cast;
-use wide::{f32x4, i32x4};
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, mask32x16};
 
-use super::tile::{Layout, Plane};
+use super::block::{Place, Plane};
+use super::tile::Layout;
 use super::{State, Stencil, StencilOp};
 use crate::Compare;
+
+/// Added to a float from 0 to 2^23, it leaves the nearest integer in the low bits.
+const ROUNDER: f32 = 8_388_608.0;
 
 /// A comparison holds where the difference of its operands is in some range, which wraps around.
 #[derive(Clone, Copy)]
 struct Comparison {
     /// What takes the start of the range to the least integer, and where its end then is.
-    shift: i32x4,
-    end: i32x4,
+    shift: i32,
+    end: i32,
 }
 
 impl Comparison {
@@ -30,21 +34,21 @@ impl Comparison {
             Compare::Always => (i32::MIN + 1, u32::MAX),
         };
         Self {
-            shift: i32x4::splat(i32::MIN.wrapping_sub(start)),
-            end: i32x4::splat(i32::MIN.wrapping_add_unsigned(len)),
+            shift: i32::MIN.wrapping_sub(start),
+            end: i32::MIN.wrapping_add_unsigned(len),
         }
     }
 
     /// Neither operand is negative.
     #[inline(always)]
-    fn holds(self, a: i32x4, b: i32x4) -> i32x4 {
+    fn holds<S: Simd>(self, a: i32x16<S>, b: i32x16<S>) -> mask32x16<S> {
         (a - b + self.shift).simd_lt(self.end)
     }
 }
 
 /// The bits of `new` where `mask` has ones, and elsewhere those of `old`.
 #[inline(always)]
-pub fn merge(old: i32x4, new: i32x4, mask: i32x4) -> i32x4 {
+pub fn merge<S: Simd>(old: i32x16<S>, new: i32x16<S>, mask: i32) -> i32x16<S> {
     old ^ (old ^ new) & mask
 }
 
@@ -54,7 +58,8 @@ struct DepthTest {
     comparison: Comparison,
     writes: bool,
     is_unorm: bool,
-    range: [f32x4; 2],
+    /// The bits of the least depth and the greatest.
+    range: [i32; 2],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -85,7 +90,7 @@ impl Tests {
                 comparison: Comparison::new(compare),
                 writes: state.writes_depth,
                 is_unorm: layout.has_unorm_depth,
-                range: depth_range(state).map(f32x4::splat),
+                range: depth_range(state).map(|end| end.to_bits().cast_signed()),
             });
         Self {
             depth,
@@ -120,49 +125,50 @@ impl Tests {
             .is_some_and(|(_, faces)| faces.iter().any(|face| face.write_mask != 0))
     }
 
-    /// Tests one sample of each pixel of a quad, and gives those of `live` that pass.
+    /// Tests one sample of each pixel of a block, and gives those of `live` that pass.
     #[inline(always)]
-    pub fn apply<const HAS_STENCIL: bool>(
+    pub fn apply<S: Simd, const HAS_STENCIL: bool>(
         &self,
         planes: &mut [Plane],
-        [place, sample]: [usize; 2],
-        depths: f32x4,
-        live: i32x4,
+        (place, sample): (Place, usize),
+        depths: f32x16<S>,
+        live: mask32x16<S>,
         is_front_facing: bool,
-    ) -> i32x4 {
+    ) -> mask32x16<S> {
+        let (simd, word) = (depths.simd, place.word());
         let stencil = self.stencil.as_ref().filter(|_| HAS_STENCIL);
         let stencil =
             stencil.map(|(plane, faces)| (plane + sample, &faces[usize::from(!is_front_facing)]));
-        let passes_stencil = stencil.map_or(live, |(plane, face)| {
-            let mask = i32x4::splat(face.compare_mask.into());
-            let reference = i32x4::splat(face.reference.into());
-            live & Comparison::new(face.compare)
-                .holds(reference & mask, planes[plane][place] & mask)
-        });
-        let mut passes = passes_stencil;
+        let mut passes = live;
+        if let Some((plane, face)) = stencil {
+            let mask = i32::from(face.compare_mask);
+            let reference = i32x16::splat(simd, i32::from(face.reference) & mask);
+            passes &= Comparison::new(face.compare)
+                .holds(reference, planes[plane].get(simd, word) & mask);
+        }
+        let passes_stencil = passes;
         if let Some(test) = &self.depth {
-            let depths = depths.fast_max(test.range[0]).fast_min(test.range[1]);
-            let new = match test.is_unorm {
-                true => (depths * f32::from(u16::MAX)).fast_round_int(),
-                false => cast(depths),
-            };
-            let stored = &mut planes[test.plane + sample][place];
-            passes &= test.comparison.holds(new, *stored);
+            let mut new = depths
+                .bitcast::<i32x16<S>>()
+                .max(test.range[0])
+                .min(test.range[1]);
+            if test.is_unorm {
+                let level = new.bitcast::<f32x16<S>>() * f32::from(u16::MAX) + ROUNDER;
+                new = level.bitcast::<i32x16<S>>() & i32::from(u16::MAX);
+            }
+            let plane = &mut planes[test.plane + sample];
+            let old = plane.get(simd, word);
+            passes &= test.comparison.holds(new, old);
             if test.writes {
-                *stored = merge(*stored, new, passes);
+                plane.set(word, passes.select(new, old));
             }
         }
         if let Some((plane, face)) = stencil {
-            let old = planes[plane][place];
-            let outcomes = [
-                (face.fail, live),
-                (face.depth_fail, passes_stencil),
-                (face.pass, passes),
-            ];
-            let new = outcomes.into_iter().fold(old, |new, (op, mask)| {
-                merge(new, change(op, old, face), mask)
-            });
-            planes[plane][place] = merge(old, new, i32x4::splat(face.write_mask.into()));
+            let old = planes[plane].get(simd, word);
+            let mut new = live.select(change(face.fail, old, face), old);
+            new = passes_stencil.select(change(face.depth_fail, old, face), new);
+            new = passes.select(change(face.pass, old, face), new);
+            planes[plane].set(word, merge(old, new, face.write_mask.into()));
         }
         passes
     }
@@ -170,13 +176,13 @@ impl Tests {
 
 /// Only the low eight bits of the result count.
 #[inline(always)]
-fn change(op: StencilOp, old: i32x4, face: &Stencil) -> i32x4 {
+fn change<S: Simd>(op: StencilOp, old: i32x16<S>, face: &Stencil) -> i32x16<S> {
     match op {
         StencilOp::Keep => old,
-        StencilOp::Zero => i32x4::ZERO,
-        StencilOp::Replace => i32x4::splat(face.reference.into()),
-        StencilOp::IncrementAndClamp => (old + 1).min(i32x4::splat(u8::MAX.into())),
-        StencilOp::DecrementAndClamp => (old - 1).max(i32x4::ZERO),
+        StencilOp::Zero => i32x16::splat(old.simd, 0),
+        StencilOp::Replace => i32x16::splat(old.simd, face.reference.into()),
+        StencilOp::IncrementAndClamp => (old + 1).min(i32::from(u8::MAX)),
+        StencilOp::DecrementAndClamp => (old - 1).max(0),
         StencilOp::Invert => !old,
         StencilOp::IncrementAndWrap => old + 1,
         StencilOp::DecrementAndWrap => old - 1,

@@ -1,6 +1,7 @@
 //! Joins what the vertices give to what the fragment shader takes.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use shadelane_ir::interface::{Interpolation, InterpolationSite, ScalarKind};
 use shadelane_ir::{Input, Module, Output};
@@ -8,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::prepare::BoundKernel;
 use crate::Outputs;
-use crate::kernel::fragment::varying_words;
+use crate::kernel::fragment::{varying_words, vertex_words};
 use crate::kernel::picture::locate;
 use crate::kernel::vertex::Export;
 
@@ -30,7 +31,12 @@ pub enum Source<'d> {
 pub struct Link {
     pub rows: usize,
     pub exports: Vec<Export>,
+    /// A bit for each word of a vertex that cannot change over a rectangle: w, and flat varyings.
+    pub level_words: u64,
+    /// The [slopes](crate::kernel::fragment::Slopes) of all rectangles to be drawn in place.
+    pub slopes: [AtomicU64; 2],
     pub asks_for_samples: bool,
+    pub reads_coverage: bool,
     pub writes_depth: bool,
     pub writes_sample_mask: bool,
     /// A bit for each location that has a colour.
@@ -44,7 +50,7 @@ impl Link {
 
     /// What a chunk keeps of a vertex: its w and its varyings, in fours.
     pub fn vertex_words(&self) -> usize {
-        (1 + self.varyings()).next_multiple_of(4)
+        vertex_words(self.varyings())
     }
 
     pub fn new(vertex: Option<&Module>, fragment: Option<&Module>) -> Self {
@@ -57,6 +63,7 @@ impl Link {
                 })
                 .collect(),
             rows: VARYINGS,
+            level_words: 1,
             ..Self::default()
         };
         let Some(fragment) = fragment else {
@@ -66,6 +73,8 @@ impl Link {
         for word in varying_words(fragment) {
             let input = locate(inputs, word).map(|(variable, _)| &inputs[variable]);
             let is_flat = input.is_none_or(|own| own.interpolation == Interpolation::Flat);
+            let word_in_vertex = 1 + link.exports.len() - VARYINGS;
+            link.level_words |= u64::from(is_flat).unbounded_shl(word_in_vertex as u32);
             link.exports.push(Export {
                 output: vertex
                     .and_then(|vertex| feeding_word(vertex, fragment, word))
@@ -78,6 +87,12 @@ impl Link {
             || inputs
                 .iter()
                 .any(|input| input.site == InterpolationSite::Sample);
+        link.reads_coverage = [Input::IsHelper, Input::SampleMask]
+            .iter()
+            .any(|own| fragment.inputs.contains(own))
+            || inputs
+                .iter()
+                .any(|input| input.site == InterpolationSite::Centroid);
         for output in &fragment.outputs {
             match output {
                 Output::Color(word) => link.colors |= 1u32.checked_shl(word / 4).unwrap_or(0),

@@ -6,6 +6,7 @@
 
 mod assembly;
 mod batch;
+mod block;
 mod clip;
 mod coverage;
 mod depth_stencil;
@@ -13,6 +14,8 @@ mod link;
 mod painter;
 mod pass;
 mod prepare;
+mod rectangle;
+mod scene;
 mod setup;
 mod state;
 mod tile;
@@ -32,12 +35,14 @@ pub use state::{
 
 use crate::budget::Budget;
 use crate::error::require;
+use crate::kernel::fragment::TILE;
 use crate::{Error, Instance, Program, Rect, RunOptions};
-use batch::{Scene, touch};
+
 use painter::Painter;
 use prepare::{Prepared, Preparer};
+use scene::{Scene, touch};
 use setup::Chunk;
-use tile::{Layout, TILE, Wave};
+use tile::{Layout, Wave};
 
 /// A wave ends at this many vertices or pieces, so that memory does not grow with the draws.
 const WAVE_VERTICES: usize = 1 << 20;
@@ -179,6 +184,16 @@ impl Rasterizer {
                         .timed(|| chunk.fill(draw, &mut worker.scratch, budget))
                 })
             })?;
+            for chunk in &self.chunks[..count] {
+                let leader = prepared[chunk.piece.draw].leader;
+                let draw = &mut prepared[leader];
+                for is_in_place in [false, true] {
+                    if chunk.forms[usize::from(is_in_place)] {
+                        draw.draw
+                            .timed(|| preparer.bind_fragment(draw, is_in_place))?;
+                    }
+                }
+            }
             let wave = Wave {
                 is_first,
                 is_last: pieces.peek().is_none(),
@@ -247,6 +262,7 @@ impl Rasterizer {
                     draws,
                     chunks: &self.chunks,
                     budget,
+                    level: layout.level,
                     origin,
                 };
                 let band = &self.bands[row as usize];

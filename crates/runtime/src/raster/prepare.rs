@@ -2,11 +2,12 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 use shadelane_ir::Stage;
 use shadelane_ir::interface::ScalarKind;
-use shadelane_ir::launch::Words;
+use shadelane_ir::launch::{Job, Words};
 use smallvec::SmallVec;
 
 use super::clip::SUBPIXELS;
@@ -16,7 +17,7 @@ use super::tile::Layout;
 use super::{Attribute, Draw, Pass, State, Vertices};
 use crate::budget::Budget;
 use crate::error::require;
-use crate::kernel::fragment::{self, FragmentShape, TargetShape};
+use crate::kernel::fragment::{self, Form, FragmentShape, TargetShape};
 use crate::kernel::vertex::{self, AttributeShape};
 use crate::kernel::{Launch, Shape};
 use crate::schedule::Compiled;
@@ -29,10 +30,10 @@ pub struct BoundKernel<'d> {
 }
 
 impl BoundKernel<'_> {
-    pub fn run(&self, own: &[Words], size: [usize; 2], budget: &Budget) -> Result<(), Error> {
+    pub fn run(&self, own: &[Words], job: &Job, budget: &Budget) -> Result<(), Error> {
         let mut words = SmallVec::<[Words; 24]>::from_slice(&self.words);
         words[..own.len()].copy_from_slice(own);
-        self.kernel.run_strip(size, &words, budget)
+        self.kernel.run_here(job, &words, budget)
     }
 }
 
@@ -45,11 +46,14 @@ pub struct Target {
     /// The bits of each word that are written.
     pub bits: [u32; 4],
     pub blends: bool,
+    shape: TargetShape,
 }
 
 pub struct Shading<'d> {
-    pub kernel: BoundKernel<'d>,
+    shader: &'d Instance<'d>,
     pub shape: FragmentShape,
+    /// The quads in a vector. Each triangle starts a new one.
+    pub group_quads: u32,
     pub targets: SmallVec<[Target; 2]>,
     pub lines: usize,
     pub blends: bool,
@@ -63,6 +67,15 @@ pub struct Prepared<'d> {
     /// The first of the draws in a row that have its style, whose quads are shaded together.
     pub leader: usize,
     style: Arc<Style<'d>>,
+    /// For batches, and for rectangles in place. A leader gets each when a triangle needs it.
+    kernels: [Option<(Form, BoundKernel<'d>)>; 2],
+}
+
+impl<'d> Prepared<'d> {
+    pub fn kernel(&self, is_in_place: bool) -> &BoundKernel<'d> {
+        let bound = self.kernels[usize::from(is_in_place)].as_ref();
+        &bound.expect("its triangles asked for it").1
+    }
 }
 
 impl<'d> Deref for Prepared<'d> {
@@ -84,6 +97,9 @@ pub struct Style<'d> {
     pub late: Option<Tests>,
     /// Whether a sample that passes hides all that was drawn there before.
     pub is_opaque: bool,
+    /// Whether it looks for [rectangles](super::rectangle), and whether they can skip the queue.
+    pub finds_rectangles: bool,
+    pub may_draw_in_place: bool,
     /// A bit for each attachment that may change, in the order of the layout.
     pub written: u32,
     has_unorm_depth: bool,
@@ -150,7 +166,32 @@ impl<'d> Preparer<'d> {
             scissor: scissor(&draw.state, self.pass.area),
             leader,
             style,
+            kernels: [None, None],
         })
+    }
+
+    /// Makes sure that a leader has one of its fragment kernels.
+    pub fn bind_fragment(&self, draw: &mut Prepared<'d>, is_in_place: bool) -> Result<(), Error> {
+        let Some(shading) = &draw.style.shading else {
+            return Ok(());
+        };
+        let form = match is_in_place {
+            true => Form::Rectangle(draw.link.slopes.each_ref().map(|own| own.load(Relaxed))),
+            false => Form::Batch {
+                group_quads: shading.group_quads,
+            },
+        };
+        let bound = &mut draw.kernels[usize::from(is_in_place)];
+        if bound.as_ref().is_none_or(|own| own.0 != form) {
+            let entry = Shape::Fragment(shading.shape, form);
+            let mut launch = Launch::new(entry, &[Words::default(); fragment::OWN_MEMORIES]);
+            let targets = shading.targets.iter();
+            launch
+                .shapes
+                .extend(targets.map(|own| Shape::Target(own.shape)));
+            *bound = Some((form, self.bind(shading.shader, &mut launch)?));
+        }
+        Ok(())
     }
 
     fn style(&mut self, draw: &'d Draw<'d>) -> Result<Style<'d>, Error> {
@@ -165,10 +206,7 @@ impl<'d> Preparer<'d> {
             .links
             .entry(programs.map(|program| program.map(|own| own.id)));
         let link = Arc::clone(link.or_insert_with(|| Arc::new(Link::new(modules[0], modules[1]))));
-        let shading = fragment
-            .map(|shader| self.shading(state, shader, &link))
-            .transpose()?
-            .flatten();
+        let shading = fragment.and_then(|shader| self.shading(state, shader, &link));
 
         let tests = Tests::new(state, self.layout);
         let is_forced_early = fragment.is_some_and(|own| own.interface().early_fragment_tests);
@@ -199,7 +237,18 @@ impl<'d> Preparer<'d> {
             replaced +=
                 usize::from(target.is_some_and(|own| !own.blends && own.bits == [u32::MAX; 4]));
         }
+        let finds_rectangles = self.pass.samples == 1
+            && shading.is_some()
+            && link.vertex_words() <= u64::BITS as usize;
+        // A kernel's own stores can leave out only the pixels that it discards.
+        let has_tests = tests.has_depth() || tests.has_stencil() || draw.samples_passed.is_some();
+        let has_masks = state.sample_mask & 1 == 0
+            || state.alpha_to_coverage
+            || link.writes_sample_mask
+            || targets.clone().any(|target| target.bits != [u32::MAX; 4]);
         Ok(Style {
+            finds_rectangles,
+            may_draw_in_place: !(has_tests || has_masks || link.reads_coverage),
             is_opaque: !is_late
                 && !changes_coverage
                 && replaced == self.pass.colors.iter().flatten().count(),
@@ -265,14 +314,9 @@ impl<'d> Preparer<'d> {
         self.bind(shader, &mut launch)
     }
 
-    fn shading(
-        &self,
-        state: &State,
-        shader: &'d Instance,
-        link: &Link,
-    ) -> Result<Option<Shading<'d>>, Error> {
+    fn shading(&self, state: &State, shader: &'d Instance, link: &Link) -> Option<Shading<'d>> {
         let (usage, samples) = (&shader.program().usage, self.pass.samples);
-        let mut launch = Launch::new(Shape::Unbound, &[Words::default(); fragment::OWN_MEMORIES]);
+
         let (mut targets, mut lines) = (SmallVec::<[Target; 2]>::new(), fragment::COLORS);
         let locations = (0..)
             .zip(&self.pass.colors)
@@ -287,11 +331,7 @@ impl<'d> Preparer<'d> {
                 continue;
             }
             let blend = write.blend.filter(|_| format.kind() == ScalarKind::Float);
-            launch.shapes.push(Shape::Target(TargetShape {
-                location,
-                format,
-                blend,
-            }));
+
             targets.push(Target {
                 plane: slot.plane,
                 line: lines,
@@ -302,6 +342,12 @@ impl<'d> Preparer<'d> {
                     bits
                 },
                 blends: blend.is_some(),
+                shape: TargetShape {
+                    location,
+                    format,
+                    blend,
+                    plane: slot.plane as u32,
+                },
             });
             lines += slot.words * if blend.is_some() { samples as usize } else { 1 };
         }
@@ -316,16 +362,19 @@ impl<'d> Preparer<'d> {
         if targets.is_empty()
             && !(shape.changes_coverage || shape.has_side_effects || link.writes_depth)
         {
-            return Ok(None);
+            return None;
         }
-        launch.shapes[0] = Shape::Fragment(shape);
-        Ok(Some(Shading {
-            kernel: self.bind(shader, &mut launch)?,
+        Some(Shading {
+            shader,
+            group_quads: match self.backend.resolve() {
+                Backend::Jit(isa) => isa.machine().width / 4,
+                _ => 4,
+            },
             blends: targets.iter().any(|target| target.blends),
             shape,
             targets,
             lines,
-        }))
+        })
     }
 }
 

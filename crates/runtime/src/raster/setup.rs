@@ -4,27 +4,43 @@
 //! varyings: a corner carries the weights of the primitive's own vertices.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::cast;
-use shadelane_ir::launch::Words;
+use shadelane_ir::launch::{Job, Words};
 use wide::f32x4;
 
 use super::assembly::{Assembly, Piece};
 use super::clip::{Corner, Point, SUBPIXEL_BITS, SUBPIXELS, View};
 use super::link::{POINT_SIZE, Source, VARYINGS, W};
 use super::prepare::Prepared;
-use super::tile::TILE;
+use super::rectangle::Rectangle;
 use super::{MAX_WIDTH, Topology};
 use crate::Error;
 use crate::budget::Budget;
 use crate::buffer::as_atomic;
+use crate::kernel::fragment::{Slopes, TILE};
 use crate::kernel::vertex;
+
+/// A rectangle of fewer pixels does not pay for a run of a kernel of its own.
+const IN_PLACE_AREA: i32 = 256;
+
+/// What a [`Triangle`] covers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outline {
+    /// What is within both its edges and its bounds.
+    Triangle,
+    /// All of its bounds.
+    Rectangle,
+    /// The same, and it is shaded straight into the tile.
+    InPlace,
+}
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Triangle {
-    /// In subpixels, clockwise with y down.
-    pub corners: [[i32; 2]; 3],
+    /// The x of each, and the y, in subpixels. They turn clockwise with y down.
+    pub corners: [[i32; 3]; 2],
     /// The least x and y of the pixels that it may cover, and those just past the greatest.
     pub bounds: [u16; 4],
     /// The depth, 1 / w, and the second and third vertices' weights over w: at the first corner,
@@ -33,6 +49,7 @@ pub struct Triangle {
     /// Places in the chunk's rows.
     pub vertices: [u16; 3],
     pub is_front_facing: bool,
+    pub outline: Outline,
 }
 
 impl Triangle {
@@ -48,6 +65,7 @@ pub struct Run {
     /// The first column and row of tiles, and the last.
     pub tiles: [u16; 4],
     pub triangles: Range<u16>,
+    is_in_place: bool,
 }
 
 /// All that a piece comes to.
@@ -58,6 +76,8 @@ pub struct Chunk {
     pub vertices: Vec<u32>,
     pub triangles: Vec<Triangle>,
     pub runs: Vec<Run>,
+    /// Whether any triangle is shaded in a batch, and whether any is in place.
+    pub forms: [bool; 2],
 }
 
 /// A thread's room to work in.
@@ -84,6 +104,15 @@ impl Scratch {
         ]
     }
 
+    #[inline(always)]
+    fn rectangle(&self, [a, b, c]: [u16; 3]) -> Option<Rectangle> {
+        let corner = |vertex: u16| self.corners[usize::from(vertex)];
+        let ([p, q, r], vertex) = ([corner(a), corner(b), corner(c)], |place| {
+            (place, corner(place).0)
+        });
+        Rectangle::of([vertex(a), vertex(b), vertex(c)]).filter(|_| p.1 & q.1 & r.1)
+    }
+
     fn shade(&mut self, draw: &Prepared, budget: &Budget) -> Result<(), Error> {
         let assembly = &self.assembly;
         self.rows.resize(draw.link.rows * assembly.row_len, 0);
@@ -96,7 +125,7 @@ impl Scratch {
                     Words::ReadOnly(&assembly.indices),
                     Words::Writable(as_atomic(&mut self.rows)?),
                 ];
-                shader.run(&own, [assembly.count, 1], budget)
+                shader.run(&own, &Job::over(0..assembly.count as u32, 0..1), budget)
             }
             Source::Arrays(arrays) => {
                 for (row, &(words, stride)) in
@@ -178,6 +207,11 @@ impl Chunk {
         4 * self.vertices.capacity() + size_of::<Triangle>() * self.triangles.capacity()
     }
 
+    #[inline(always)]
+    pub fn vertex(&self, place: u16, stride: usize) -> &[u32] {
+        &self.vertices[usize::from(place) * stride..][..stride]
+    }
+
     pub fn fill(
         &mut self,
         draw: &Prepared,
@@ -187,6 +221,7 @@ impl Chunk {
         scratch.assembly.assemble(draw.draw, &self.piece);
         self.triangles.clear();
         self.runs.clear();
+        self.forms = [false; 2];
         if scratch.assembly.count == 0 {
             return Ok(());
         }
@@ -194,7 +229,11 @@ impl Chunk {
         let view = View::new(&draw.draw.state);
         scratch.project(&view);
         let corner = |vertex: u16| scratch.corners[usize::from(vertex)];
-        for &vertices in &scratch.assembly.primitives {
+        if draw.shading.is_some() {
+            self.keep_vertices(draw, scratch);
+        }
+        let mut rest = &scratch.assembly.primitives[..];
+        while let Some(&vertices) = rest.split_off_first() {
             let [a, b, c] = [
                 corner(vertices[0]),
                 corner(vertices[1]),
@@ -206,22 +245,23 @@ impl Chunk {
                     self.add_line(draw, scratch, vertices, &view)
                 }
                 _ if a.1 & b.1 & c.1 => {
-                    let whole = [(a.0, [0.0; 2]), (b.0, [1.0, 0.0]), (c.0, [0.0, 1.0])];
-                    self.add_triangle::<true>(draw, vertices, whole);
+                    if !(draw.finds_rectangles
+                        && self.add_rectangle(draw, scratch, vertices, &mut rest))
+                    {
+                        self.add_polygon(draw, vertices, whole([a.0, b.0, c.0]));
+                    }
                 }
                 _ => {
                     let polygon = view.clip(&vertices.map(|vertex| scratch.position(vertex)));
                     for pair in polygon.windows(2).skip(1) {
                         let fan =
                             [&polygon[0], &pair[0], &pair[1]].map(|point| project(&view, point));
-                        self.add_triangle::<true>(draw, vertices, fan);
+                        self.add_polygon(draw, vertices, fan);
                     }
                 }
             }
         }
-        if draw.shading.is_some() && !self.triangles.is_empty() {
-            self.keep_vertices(draw, scratch);
-        }
+
         Ok(())
     }
 
@@ -239,6 +279,43 @@ impl Chunk {
                 vertex[word] = value;
             }
         }
+    }
+
+    /// Adds a triangle, perhaps with the next, as a rectangle. Says whether it is one.
+    #[inline(always)]
+    fn add_rectangle(
+        &mut self,
+        draw: &Prepared,
+        scratch: &Scratch,
+        vertices: [u16; 3],
+        rest: &mut &[[u16; 3]],
+    ) -> bool {
+        let Some(own) = scratch.rectangle(vertices) else {
+            return false;
+        };
+        let other = rest.first().and_then(|&next| scratch.rectangle(next));
+        let other = other.filter(|other| other.is_other_half_of(&own));
+        if other.is_none() && !own.is_whole_within(draw.scissor) {
+            return false;
+        }
+        let words = |place| &self.vertex(place, draw.link.vertex_words())[..=draw.link.varyings()];
+        let Some(slopes) = own.slopes(other.as_ref(), &draw.link, words) else {
+            return false;
+        };
+        *rest = &rest[usize::from(other.is_some())..];
+        let ([a, b, c], state) = (own.vertices, &draw.draw.state);
+        let is_front_facing = own.is_clockwise == state.is_clockwise_front;
+        if !state.culls[usize::from(!is_front_facing)] {
+            let corners = whole([a.1, b.1, c.1]);
+            self.add::<true>(
+                draw,
+                [a.0, b.0, c.0],
+                corners,
+                is_front_facing,
+                Some(slopes),
+            );
+        }
+        true
     }
 
     fn add_point(
@@ -259,11 +336,11 @@ impl Chunk {
                 sides,
             )
         };
-        self.add_quadrilateral(
-            draw,
-            vertices,
-            [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner),
-        );
+        let [a, b, d, c] = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner);
+        match draw.finds_rectangles {
+            true => self.add::<false>(draw, vertices, [a, b, c], true, Some([0; 2])),
+            false => self.add_quadrilateral(draw, vertices, [a, b, d, c]),
+        }
     }
 
     fn add_line(&mut self, draw: &Prepared, scratch: &Scratch, vertices: [u16; 3], view: &View) {
@@ -300,46 +377,64 @@ impl Chunk {
         [a, b, c, d]: [Vertex; 4],
     ) {
         for half in [[a, b, c], [a, c, d]] {
-            self.add_triangle::<false>(draw, vertices, half);
+            self.add::<false>(draw, vertices, half, true, None);
         }
     }
 
-    /// Only a polygon has a back, or a bias.
     #[inline(always)]
-    fn add_triangle<const IS_POLYGON: bool>(
+    fn add_polygon(&mut self, draw: &Prepared, vertices: [u16; 3], corners: [Vertex; 3]) {
+        let state = &draw.draw.state;
+        let is_front_facing = (area(corners) > 0) == state.is_clockwise_front;
+        if !state.culls[usize::from(!is_front_facing)] {
+            self.add::<true>(draw, vertices, corners, is_front_facing, None);
+        }
+    }
+
+    /// With `slopes`, it stands for the [`Rectangle`] that it is half of. Only a polygon has a bias.
+    #[inline(always)]
+    fn add<const IS_POLYGON: bool>(
         &mut self,
         draw: &Prepared,
         vertices: [u16; 3],
         [a, b, c]: [Vertex; 3],
+        is_front_facing: bool,
+        slopes: Option<Slopes>,
     ) {
-        let state = &draw.draw.state;
-        let [x1, y1, x2, y2] = [
-            b.0.at[0] - a.0.at[0],
-            b.0.at[1] - a.0.at[1],
-            c.0.at[0] - a.0.at[0],
-            c.0.at[1] - a.0.at[1],
-        ];
-        let area = i64::from(x1) * i64::from(y2) - i64::from(x2) * i64::from(y1);
-        let is_front_facing = !IS_POLYGON || (area > 0) == state.is_clockwise_front;
-        if area == 0 || IS_POLYGON && state.culls[usize::from(!is_front_facing)] {
-            return;
-        }
+        let (state, area) = (&draw.draw.state, area([a, b, c]));
         let span = |axis: usize| {
             let (least, most) = (
                 a.0.at[axis].min(b.0.at[axis]).min(c.0.at[axis]),
                 a.0.at[axis].max(b.0.at[axis]).max(c.0.at[axis]),
             );
             let first = (least + draw.sample_inset - 1) >> SUBPIXEL_BITS;
-            let end = ((most - draw.sample_inset) >> SUBPIXEL_BITS) + 1;
+            // A sample on the right side or the bottom is never covered.
+            let end = ((most - draw.sample_inset - 1) >> SUBPIXEL_BITS) + 1;
             (
                 first.max(draw.scissor[axis]),
                 end.min(draw.scissor[axis + 2]),
             )
         };
         let ((left, right), (top, bottom)) = (span(0), span(1));
-        if (left >= right) | (top >= bottom) {
+        if (area == 0) | (left >= right) | (top >= bottom) {
             return;
         }
+        let outline = match slopes {
+            Some(slopes)
+                if draw.may_draw_in_place && (right - left) * (bottom - top) >= IN_PLACE_AREA =>
+            {
+                for (all, own) in draw.link.slopes.iter().zip(slopes) {
+                    // A write would make the threads fight over it.
+                    if own & !all.load(Relaxed) != 0 {
+                        all.fetch_or(own, Relaxed);
+                    }
+                }
+                Outline::InPlace
+            }
+            Some(_) => Outline::Rectangle,
+            None => Outline::Triangle,
+        };
+        let is_in_place = outline == Outline::InPlace;
+        self.forms[usize::from(is_in_place)] = true;
 
         let mut planes = planes([a, b, c], area);
         if IS_POLYGON && let Some(bias) = state.depth_bias {
@@ -365,24 +460,45 @@ impl Chunk {
         ];
         let number = self.triangles.len() as u16;
         match self.runs.last_mut() {
-            Some(run) if run.tiles == tiles => run.triangles.end += 1,
+            Some(run) if (run.tiles == tiles) & (run.is_in_place == is_in_place) => {
+                run.triangles.end += 1
+            }
             _ => self.runs.push(Run {
                 tiles,
                 triangles: number..number + 1,
+                is_in_place,
             }),
         }
+        let [second, third] = if area > 0 {
+            [b.0.at, c.0.at]
+        } else {
+            [c.0.at, b.0.at]
+        };
         self.triangles.push(Triangle {
-            corners: if area > 0 {
-                [a.0.at, b.0.at, c.0.at]
-            } else {
-                [a.0.at, c.0.at, b.0.at]
-            },
+            corners: [
+                [a.0.at[0], second[0], third[0]],
+                [a.0.at[1], second[1], third[1]],
+            ],
             bounds: [left as u16, top as u16, right as u16, bottom as u16],
             planes,
             vertices,
             is_front_facing,
+            outline,
         });
     }
+}
+
+/// The vertices of a triangle that was not clipped.
+#[inline(always)]
+fn whole([a, b, c]: [Corner; 3]) -> [Vertex; 3] {
+    [(a, [0.0; 2]), (b, [1.0, 0.0]), (c, [0.0, 1.0])]
+}
+
+/// Twice the area, in subpixels. It is positive for a triangle that turns clockwise.
+#[inline(always)]
+fn area([(a, _), (b, _), (c, _)]: [Vertex; 3]) -> i64 {
+    let side = |to: Corner, axis: usize| i64::from(to.at[axis] - a.at[axis]);
+    side(b, 0) * side(c, 1) - side(c, 0) * side(b, 1)
 }
 
 fn project(view: &View, point: &Point) -> Vertex {

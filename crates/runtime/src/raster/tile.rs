@@ -1,26 +1,23 @@
 //! A thread's copy of one tile of the attachments, from its clear or load to its store and resolve.
 
+use std::array::from_fn;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::{Level, dispatch};
 use shadelane_ir::interface::ScalarKind;
-use shadelane_ir::launch::Words;
-use wide::i32x4;
+use shadelane_ir::launch::{Job, Words};
 
+use super::block::{self, Plane};
 use super::{Attachment, Pass, Surface};
 use crate::budget::Budget;
 use crate::buffer::{as_atomic, read_words, write_words};
 use crate::error::require;
-use crate::kernel::fragment::{QUADS, QUADS_ACROSS};
+use crate::kernel::fragment::{PLANE_WORDS, TILE};
 use crate::kernel::{Launch, Shape};
 use crate::schedule::Compiled;
 use crate::{Backend, Error, Program, Rect};
-
-/// The width and height of a tile.
-pub const TILE: [u32; 2] = [2 * QUADS_ACROSS as u32, 2 * (QUADS / QUADS_ACROSS) as u32];
-
-/// One word of one sample of each pixel, by quads.
-pub type Plane = [i32x4; QUADS];
 
 /// An attachment's place in a tile. Its planes are each word of the first sample, and so on.
 pub struct Slot<'p> {
@@ -40,6 +37,7 @@ pub struct Layout<'p> {
     pub stencil: Option<usize>,
     pub has_unorm_depth: bool,
     pub planes: usize,
+    pub level: Level,
     samples: usize,
 }
 
@@ -68,7 +66,7 @@ impl<'p> Layout<'p> {
             let averages = is_color && samples > 1 && format.kind() == ScalarKind::Float;
             let averager = (averages && attachment.resolve.is_some()).then(|| {
                 let mut launch = Launch::new(
-                    Shape::Resolve(format, 4 * QUADS as u32),
+                    Shape::Resolve(format, PLANE_WORDS as u32),
                     &[Words::default(); 2],
                 );
                 launch.programs.push(resolver);
@@ -100,6 +98,7 @@ impl<'p> Layout<'p> {
                 .is_some_and(|own| own.surface.format.is_normalized()),
             // The last four take the mean of the samples.
             planes: planes + 4,
+            level: block::level(backend),
             slots,
             samples,
         })
@@ -126,7 +125,7 @@ impl<'p> Layout<'p> {
                 match clear {
                     Some(texel) => {
                         for (plane, word) in planes.iter_mut().zip(texel) {
-                            plane.fill(i32x4::splat(word.cast_signed()));
+                            dispatch!(self.level, _ => plane.0.fill(word.cast_signed()));
                         }
                     }
                     None => load(planes, surface, sample, area),
@@ -168,14 +167,14 @@ impl<'p> Layout<'p> {
             };
             match (untouched_clear, &slot.averager) {
                 (Some(texel), _) => fill(resolve, 0, area, &texel[..slot.words]),
-                (None, None) => store(&mut own[..slot.words], resolve, 0, area),
+                (None, None) => store(&own[..slot.words], resolve, 0, area),
                 (None, Some(averager)) => {
                     let words = [
                         Words::ReadOnly(cast_slice(own)),
                         Words::Writable(as_atomic(means)?),
                     ];
-                    averager.run_strip([4 * QUADS, 1], &words, budget)?;
-                    store(&mut means[..slot.words], resolve, 0, area);
+                    averager.run_here(&Job::over(0..TILE[0] * TILE[1], 0..1), &words, budget)?;
+                    store(&means[..slot.words], resolve, 0, area);
                 }
             }
         }
@@ -187,74 +186,55 @@ impl<'p> Layout<'p> {
 type Row = [u32; 4 * TILE[0] as usize];
 
 fn fill(surface: &Surface, sample: usize, area: Rect, texel: &[u32]) {
-    let row: Row = std::array::from_fn(|word| texel[word & (texel.len() - 1)]);
+    let row: Row = from_fn(|word| texel[word & (texel.len() - 1)]);
     for y in area.y..area.y + area.height {
         write_words(&row, surface.row([area.x, y], sample, area.width));
     }
 }
 
+/// Where a row of `area` starts in a plane.
+fn row_start(area: Rect, y: u32) -> usize {
+    (y % TILE[1] * TILE[0] + area.x % TILE[0]) as usize
+}
+
 fn load(planes: &mut [Plane], surface: &Surface, sample: usize, area: Rect) {
-    let (mut rows, left) = ([[0; _]; 2], (area.x % TILE[0]) as usize * planes.len());
-    for y in area.y..area.y + area.height {
-        read_words(
-            surface.row([area.x, y], sample, area.width),
-            &mut rows[y as usize % 2][left..],
-        );
-        if y % 2 == 1 || y + 1 == area.y + area.height {
-            transpose::<true>(planes, y, &mut rows);
-        }
-    }
-}
-
-fn store(planes: &mut [Plane], surface: &Surface, sample: usize, area: Rect) {
-    let (mut rows, left) = ([[0; _]; 2], (area.x % TILE[0]) as usize * planes.len());
-    for y in area.y..area.y + area.height {
-        if y % 2 == 0 || y == area.y {
-            transpose::<false>(planes, y, &mut rows);
-        }
-        write_words(
-            &rows[y as usize % 2][left..],
-            surface.row([area.x, y], sample, area.width),
-        );
-    }
-}
-
-/// Copies between the quads that hold row `y` and their two rows.
-fn transpose<const IS_LOAD: bool>(planes: &mut [Plane], y: u32, rows: &mut [Row; 2]) {
-    #[inline(always)]
-    fn of<const WORDS: usize, const IS_LOAD: bool>(
-        planes: &mut [Plane],
-        first: usize,
-        [upper, lower]: &mut [Row; 2],
-    ) {
-        let planes: &mut [Plane; WORDS] = planes.try_into().expect("each word has a plane");
-        let [upper, lower] = [upper, lower].map(|row| cast_slice_mut::<_, [[i32; WORDS]; 2]>(row));
-        for quad in 0..QUADS_ACROSS {
-            let (upper, lower) = (&mut upper[quad], &mut lower[quad]);
-            for (word, plane) in planes.iter_mut().enumerate() {
-                let own = &mut plane[first + quad];
-                if IS_LOAD {
-                    *own = i32x4::from_array([
-                        upper[0][word],
-                        upper[1][word],
-                        lower[0][word],
-                        lower[1][word],
-                    ]);
-                } else {
-                    [
-                        upper[0][word],
-                        upper[1][word],
-                        lower[0][word],
-                        lower[1][word],
-                    ] = own.to_array();
-                }
+    fn of<const WORDS: usize>(planes: &mut [Plane], start: usize, width: usize, row: &[AtomicU32]) {
+        let mut texels = [[0; WORDS]; TILE[0] as usize];
+        read_words(row, cast_slice_mut(&mut texels));
+        for (word, plane) in planes[..WORDS].iter_mut().enumerate() {
+            for (own, texel) in plane.0[start..][..width].iter_mut().zip(&texels) {
+                *own = texel[word];
             }
         }
     }
-    let first = (y % TILE[1]) as usize / 2 * QUADS_ACROSS;
-    match planes.len() {
-        1 => of::<1, IS_LOAD>(planes, first, rows),
-        2 => of::<2, IS_LOAD>(planes, first, rows),
-        _ => of::<4, IS_LOAD>(planes, first, rows),
+    for y in area.y..area.y + area.height {
+        let (row, start) = (
+            surface.row([area.x, y], sample, area.width),
+            row_start(area, y),
+        );
+        match planes {
+            [only] => read_words(row, cast_slice_mut(&mut only.0[start..])),
+            [_, _] => of::<2>(planes, start, area.width as usize, row),
+            _ => of::<4>(planes, start, area.width as usize, row),
+        }
+    }
+}
+
+fn store(planes: &[Plane], surface: &Surface, sample: usize, area: Rect) {
+    fn of<const WORDS: usize>(planes: &[Plane], start: usize, row: &[AtomicU32]) {
+        let words: [_; WORDS] = from_fn(|word| &planes[word].0[start..][..TILE[0] as usize]);
+        let texels: [[i32; WORDS]; TILE[0] as usize] = from_fn(|x| from_fn(|word| words[word][x]));
+        write_words(cast_slice(&texels), row);
+    }
+    for y in area.y..area.y + area.height {
+        let (row, start) = (
+            surface.row([area.x, y], sample, area.width),
+            row_start(area, y),
+        );
+        match planes {
+            [only] => write_words(cast_slice(&only.0[start..]), row),
+            [_, _] => of::<2>(planes, start, row),
+            _ => of::<4>(planes, start, row),
+        }
     }
 }

@@ -1,0 +1,96 @@
+//! Finds the triangles that make upright rectangles, as sprites, glyphs and full-screen passes do.
+//!
+//! ```text
+//! a ---- b    Two triangles are one rectangle if they meet on b-c, face the viewer squarely, and
+//! |    / |    each varying changes along one side only. The planes through a, b and c then hold
+//! |  /   |    for d as well. One triangle is a rectangle if the scissor cuts its long side off.
+//! c ---- d
+//! ```
+
+use super::clip::{Corner, SUBPIXELS};
+use super::link::Link;
+use crate::kernel::fragment::Slopes;
+
+/// A vertex's place in its chunk, and in the window.
+pub type Vertex = (u16, Corner);
+
+pub struct Rectangle {
+    /// A corner, the one beside it, and the one above or below it.
+    pub vertices: [Vertex; 3],
+    /// As the triangles were given.
+    pub is_clockwise: bool,
+}
+
+impl Rectangle {
+    /// The one that a triangle would be half of.
+    #[inline(always)]
+    pub fn of([a, b, c]: [Vertex; 3]) -> Option<Self> {
+        let is_alike = |p: Vertex, q: Vertex, axis: usize| p.1.exact[axis] == q.1.exact[axis];
+        let [a, b, c] = match () {
+            () if is_alike(a, b, 0) | is_alike(a, b, 1) => {
+                match is_alike(b, c, 0) | is_alike(b, c, 1) {
+                    true => [b, c, a],
+                    false => [a, b, c],
+                }
+            }
+            () if is_alike(b, c, 0) | is_alike(b, c, 1) => [c, a, b],
+            () => return None,
+        };
+        let is_turned = is_alike(a, b, 0);
+        let [b, c] = if is_turned { [c, b] } else { [b, c] };
+        let is_level = (a.1.depth == b.1.depth) & (a.1.depth == c.1.depth);
+        (is_alike(a, b, 1) & is_alike(a, c, 0) & is_level).then_some(Self {
+            vertices: [a, b, c],
+            is_clockwise: (b.1.at[0] > a.1.at[0]) ^ (c.1.at[1] < a.1.at[1]) ^ is_turned,
+        })
+    }
+
+    #[inline(always)]
+    pub fn is_other_half_of(&self, other: &Self) -> bool {
+        let ([a, b, c], [d, far_c, far_b]) = (self.vertices, other.vertices);
+        (b.1.exact == far_b.1.exact)
+            & (c.1.exact == far_c.1.exact)
+            & (a.1.depth == d.1.depth)
+            & (self.is_clockwise == other.is_clockwise)
+    }
+
+    /// Whether its triangle has every centre that is both in it and in a scissor.
+    pub fn is_whole_within(&self, scissor: [i32; 4]) -> bool {
+        let [a, b, c] = self.vertices.map(|vertex| vertex.1.at);
+        let [width, height] = [b[0] - a[0], c[1] - a[1]];
+        let reach = |axis: usize, side: i32| {
+            let last = if side > 0 {
+                scissor[axis + 2] - 1
+            } else {
+                scissor[axis]
+            };
+            i64::from((last * SUBPIXELS + SUBPIXELS / 2 - a[axis]) * side.signum()).max(0)
+        };
+        let [x, y] = [reach(0, width), reach(1, height)];
+        let [width, height] = [width, height].map(|side| i64::from(side.abs()));
+        x * height + y * width < width * height
+    }
+
+    /// Which way its vertices' words change, if one plane holds for it and for any `other` half.
+    #[inline(always)]
+    pub fn slopes<'v>(
+        &self,
+        other: Option<&Self>,
+        link: &Link,
+        words: impl Fn(u16) -> &'v [u32],
+    ) -> Option<Slopes> {
+        let changes = |from: Vertex, to: Vertex| match from.0 == to.0 {
+            true => 0,
+            false => (words(from.0).iter().zip(words(to.0)).rev())
+                .fold(0, |bits, (from, to)| bits << 1 | u64::from(from != to)),
+        };
+        let [a, b, c] = self.vertices;
+        let [across, down] = [changes(a, b), changes(a, c)];
+        let mut faults = (across | down) & link.level_words;
+        if let Some([d, far_c, far_b]) = other.map(|own| own.vertices) {
+            faults |= changes(b, far_b) | changes(c, far_c);
+            faults |= (down | changes(b, d)) & (across | changes(c, d));
+        }
+        (faults == 0).then_some([across, down])
+    }
+}
