@@ -49,7 +49,7 @@ pub use function::{Block, Call, Callee, Exit, Function, If, Inst, Loop, Node, Pr
 pub use id::{ChildId, FunctionId, Label, MemoryId, SamplerId, Table, TextureId, Value};
 pub use interface::Stage;
 pub use memory::{Memory, Space};
-pub use module::{Input, Module, Output};
+pub use module::{Input, Jobs, Module, Output};
 pub use op::{AtomicOp, Op, SELDOM, TRUE, Type};
 pub use texture::{Level, TextureAction, TextureOp, TextureOperands};
 pub use verify::{VerifyError, verify};

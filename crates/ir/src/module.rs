@@ -22,8 +22,18 @@ pub struct Module {
     pub memories: Table<MemoryId, Memory>,
     pub interface: Interface,
     pub debug: DebugInfo,
-    /// Whether it is a kernel whose jobs are only as wide as a quad.
-    pub is_strip: bool,
+    pub jobs: Jobs,
+}
+
+/// What a kernel's jobs are like, which decides how its lanes are laid out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Jobs {
+    #[default]
+    Any,
+    /// As wide as one quad.
+    Strips,
+    /// Small boxes, of any width.
+    Patches,
 }
 
 impl Module {

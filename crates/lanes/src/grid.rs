@@ -3,7 +3,7 @@
 //! In a picture, the inner loop crosses the step's [long side](crate::shape). What follows from one
 //! coordinate is then loop-invariant, and what follows from the other is shared by the step.
 
-use shadelane_ir::{Function, Input, Memory, MemoryId, Module, Op, Space, Table, Value};
+use shadelane_ir::{Function, Input, Jobs, Memory, MemoryId, Module, Op, Space, Table, Value};
 use shadelane_opt::{Emitter, region_cost};
 
 use crate::Shape;
@@ -46,7 +46,7 @@ pub(crate) fn write_job(
     let alignment = if shape.quads { !1 } else { u32::MAX };
     let [xs, ys] =
         [0, 1].map(|axis| [out.by(Op::And, ranges[axis][0], alignment), ranges[axis][1]]);
-    let goes_down = plan.kernel.is_strip || shape.is_planar && !shape.is_column();
+    let goes_down = plan.kernel.jobs == Jobs::Strips || shape.is_planar && !shape.is_column();
     let values = masks::write_prologue(&mut out, plan);
     out.count(ranges[2], depth, |out, z| {
         let mut loops = [(xs, width), (ys, height)];

@@ -1,6 +1,6 @@
 //! A rough model of where a kernel's time goes, which the choice of shape rests on.
 
-use shadelane_ir::{Input, Inst, MemoryId, Module, Node, Op, Region, Table, Value};
+use shadelane_ir::{Input, Inst, Jobs, MemoryId, Module, Node, Op, Region, Table, Value};
 use shadelane_opt::{Axes, Uniformity, op_cost, region_cost};
 
 use crate::cells::{Cells, Role};
@@ -219,7 +219,7 @@ fn is_far_apart(kernel: &Module, access: &Inst) -> bool {
 /// Whether jobs are likely to be more than a row high.
 pub(crate) fn is_two_dimensional(kernel: &Module) -> bool {
     match kernel.local_size() {
-        _ if kernel.is_strip => false,
+        _ if kernel.jobs == Jobs::Strips => false,
         [1, 1, _] => {
             let uses = kernel.entry().use_counts();
             let mut params = kernel.entry().params.iter().zip(&kernel.inputs);

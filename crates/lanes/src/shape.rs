@@ -11,7 +11,7 @@
 //! In a row, what follows from y alone is uniform. Steps then go down, so what follows from x alone
 //! is loop-invariant. A column has it the other way round, and its lanes diverge less.
 
-use shadelane_ir::{Function, Module, Op, subgroup};
+use shadelane_ir::{Function, Jobs, Module, Op, subgroup};
 
 use crate::MAX_INSTRUCTIONS;
 use crate::machine::{Machine, Weights};
@@ -21,6 +21,8 @@ use crate::profile::{Profile, is_two_dimensional};
 const MAX_HEIGHT: u32 = 32;
 /// Fewer gangs do not pay for the loops over them.
 const MIN_GANGS: u32 = 4;
+/// A kernel for strips starts with one gang up to this many times the usual size.
+const STRIP_ALLOWANCE: u32 = 8;
 
 /// The invocations that one iteration of a lowered kernel runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,13 +68,13 @@ impl Shape {
     ) -> Self {
         let (width, quads) = (machine.width, kernel.needs_quads());
         let columns = match layout {
-            _ if kernel.is_strip => 2,
+            _ if kernel.jobs == Jobs::Strips => 2,
             Layout::Tiles => larger_root(width),
             _ if quads => width / 2,
             _ => width,
         };
         let across = match layout {
-            _ if kernel.is_strip => 1,
+            _ if kernel.jobs == Jobs::Strips => 1,
             Layout::Row => gangs * vectors,
             // The vectors of a gang branch together, so a lone one is square.
             Layout::Tiles if gangs == 1 => larger_root(vectors * width) / columns,
@@ -118,7 +120,9 @@ impl Shape {
         let layouts = match () {
             () if !is_planar => &[Layout::Row][..],
             () if is_tiled => &[Layout::Tiles, Layout::Row, Layout::Column],
-            () if profile.favours_rows(weights) => &[Layout::Row, Layout::Column, Layout::Tiles],
+            () if kernel.jobs != Jobs::Patches && profile.favours_rows(weights) => {
+                &[Layout::Row, Layout::Column, Layout::Tiles]
+            }
             () => &[Layout::Column, Layout::Row, Layout::Tiles],
         };
         let unrolled = [1, profile.best_vectors(weights)];
@@ -235,9 +239,10 @@ fn ranked_counts(
         counts.swap(0, 1);
     }
     counts.retain(|&[gangs, _]| gangs >= MIN_GANGS);
-    let is_small = profile.size() < weights.unrolled_size.into();
-    // A strip's jobs are often too short to fill many gangs.
-    let is_first = is_small || kernel.is_strip && !profile.mostly_diverges();
+    // A strip is often too short to fill many gangs.
+    let is_short = kernel.jobs == Jobs::Strips && !profile.mostly_diverges();
+    let allowance = if is_short { STRIP_ALLOWANCE } else { 1 };
+    let is_first = profile.size() < u64::from(weights.unrolled_size * allowance);
     counts.insert(if is_first { 0 } else { counts.len().min(2) }, unrolled);
     counts
 }

@@ -73,6 +73,7 @@ pub fn create(
             .contains(&Wrap::Decal)
             .then_some(border(info.border_color)),
         is_unnormalized: info.unnormalized_coordinates == vk::TRUE,
+        is_snapped: true,
     });
     Ok(())
 }

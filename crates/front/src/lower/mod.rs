@@ -119,7 +119,7 @@ pub(crate) fn lower(
     lowering.prepare_discards();
     let ports = lowering.entry_point(entry)?;
     let mut module = Module {
-        is_strip: false,
+        jobs: Default::default(),
         stage: program.stage().to_ir(program.local_size),
         entry: ir::FunctionId::from(lowering.functions.len() - 1),
         functions: lowering.functions,

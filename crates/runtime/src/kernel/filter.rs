@@ -10,12 +10,17 @@ use super::codec::Codec;
 use crate::texture::{TextureShape, descriptor};
 use crate::{Filter, Sampler, Wrap};
 
+/// Adding this and taking it away rounds a place to eight bits of fraction.
+const SNAPPER: f32 = 1.5 * (1 << (23 - 8)) as f32;
+
 /// A bound texture, as a kernel sees it.
 #[derive(Clone, Copy)]
 pub struct Source {
     pub shape: TextureShape,
     pub descriptor: MemoryId,
     pub texels: MemoryId,
+    /// Whether the kernel runs over a grid, which is often that of the texels.
+    pub is_on_grid: bool,
 }
 
 /// Where one level's texels are.
@@ -154,7 +159,10 @@ impl<'c> Reader<'c> {
         }
 
         let is_often_centred = matches!(place, Coordinate::Texels(_));
-        let place = self.in_texels(place, side, -0.5);
+        let place = match self.source.shape.state.is_snapped {
+            true => c.fsub(self.in_texels(place, side, SNAPPER - 0.5), SNAPPER),
+            false => self.in_texels(place, side, -0.5),
+        };
         if wrap == Wrap::Clamp {
             // On the last texel the weight is 0, so the second tap needs no clamp.
             return Axis {
@@ -243,7 +251,27 @@ impl<'c> Reader<'c> {
         layer: Option<Value>,
         read: &dyn Fn(Place) -> Vec<Value>,
     ) -> Vec<Value> {
-        self.blend_from(axes, Place::in_layer(layer), read)
+        let (c, place) = (self.code, Place::in_layer(layer));
+        let may_be_centred = self.source.is_on_grid && self.source.shape.state.is_snapped;
+        match *axes {
+            // Both taps along x come in one load, so its test is outside.
+            [
+                x @ Axis {
+                    second: Some((_, weight)),
+                    ..
+                },
+                y,
+            ] if may_be_centred => {
+                let y = Axis {
+                    is_often_centred: true,
+                    ..y
+                };
+                let along = |x| self.blend_from(&[x, y], place, read);
+                let is_between = c.any_nearby(c.fne(weight, 0.0));
+                c.choose(is_between, || along(x), || along(Axis::nearest(x.first)))
+            }
+            _ => self.blend_from(axes, place, read),
+        }
     }
 
     fn blend_from(

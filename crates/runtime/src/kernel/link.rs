@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use shadelane_ir::subgroup::IN_QUADS;
 use shadelane_ir::{
-    Call, Callee, Function, FunctionId, Level, Memory, MemoryId, Module, Node, SamplerId, Space,
-    Stage, Table, TextureAction, TextureId, TextureOp,
+    Call, Callee, Function, FunctionId, Jobs, Level, Memory, MemoryId, Module, Node, SamplerId,
+    Space, Stage, Table, TextureAction, TextureId, TextureOp,
 };
 
 use super::filter::Source;
@@ -28,6 +28,7 @@ impl<'a> Linker<'a> {
         Self {
             kernel: Module {
                 memories: Table::filled(blank, launch.words.len()),
+                jobs: launch.jobs(),
                 ..Module::default()
             },
             shapes: launch.shapes.iter(),
@@ -88,6 +89,7 @@ impl<'a> Linker<'a> {
             shape,
             descriptor: self.bind(&format!("{name}.layout"), Space::Uniform, descriptor::LEN),
             texels: self.bind(name, Space::Buffer { writable }, 0),
+            is_on_grid: self.kernel.jobs != Jobs::Strips,
         }
     }
 

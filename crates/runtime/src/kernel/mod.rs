@@ -20,7 +20,7 @@ mod texture;
 pub mod vertex;
 
 use shadelane_ir::launch::Words;
-use shadelane_ir::{Input, MemoryId, Module, Space, Stage, Value};
+use shadelane_ir::{Input, Jobs, MemoryId, Module, Space, Stage, Value};
 use smallvec::SmallVec;
 
 use crate::texture::{BoundTexture, TextureShape};
@@ -85,6 +85,14 @@ impl<'a> Launch<'a> {
         launch
     }
 
+    fn jobs(&self) -> Jobs {
+        match self.shapes[0] {
+            Shape::Fragment(_, fragment::Form::Batch { .. }) => Jobs::Strips,
+            Shape::Fragment(..) => Jobs::Patches,
+            _ => Jobs::Any,
+        }
+    }
+
     pub fn add_words(&mut self, words: Words<'a>, is_written: bool) {
         self.written.extend(is_written.then_some(self.words.len()));
         self.words.push(words);
@@ -127,10 +135,7 @@ pub fn build(launch: &Launch) -> Module {
     kernel.stage = Stage::Compute {
         local_size: entry.local_size,
     };
-    kernel.is_strip = matches!(
-        launch.shapes[0],
-        Shape::Fragment(_, fragment::Form::Batch { .. })
-    );
+
     kernel.debug = shader.debug.clone();
     debug_assert_eq!(shadelane_ir::verify(&kernel), Ok(()));
     kernel

@@ -91,6 +91,9 @@ pub struct SamplerState {
     pub border: Option<[u32; 4]>,
     /// Whether coordinates are in texels.
     pub is_unnormalized: bool,
+    /// Whether a linear filter rounds its place to 1/256 of a texel, as GPUs do. A sample that aims at
+    /// a texel's centre then hits it, and reads no others.
+    pub is_snapped: bool,
 }
 
 impl From<Sampler> for SamplerState {
