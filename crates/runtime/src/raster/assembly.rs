@@ -144,6 +144,12 @@ impl Assembly {
             *cached
         };
         let mut run_start = piece.run_start;
+        if topology == Topology::Triangles && elements.restart.is_none() {
+            // By far the most common, and a piece starts with a whole triangle.
+            let firsts = (piece.elements.start / 3..piece.elements.end / 3).map(|own| 3 * own);
+            let triangles = firsts.map(|first| [place(first), place(first + 1), place(first + 2)]);
+            return self.primitives.extend(triangles);
+        }
         for last in piece.elements.clone() {
             if elements.restarts_at(last) {
                 run_start = last + 1;

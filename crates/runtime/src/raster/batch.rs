@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, i32x4, i32x16, mask32x16};
 use shadelane_ir::launch::{Job, Words};
 
-use super::block::{self, Line, Place, Plane, Samples, pixels};
+use super::block::{self, Line, Place, Plane, Rejected, Samples, pixels};
 use super::depth_stencil::{Tests, merge};
 use super::painter::{Patch, live_samples};
 use super::prepare::{Prepared, Shading, Target};
@@ -261,7 +261,7 @@ impl Batch {
         for patch in &mut self.patches {
             let (triangle, [x, y]) = (scene.triangle(patch.triangle).1, patch.place.corner());
             let (offsets, mut live) = (
-                triangle.offsets(simd, [scene.origin[0] + x, scene.origin[1] + y]),
+                triangle.offsets::<S, SAMPLES>(simd, [scene.origin[0] + x, scene.origin[1] + y]),
                 0,
             );
             for sample in 0..SAMPLES {
@@ -269,14 +269,14 @@ impl Batch {
                     Some(line) => patch.words(simd, line).bitcast(),
                     None => triangle.depths::<S, SAMPLES>(offsets, sample),
                 };
-                let passes = tests.apply::<S, true>(
+                let rejected = tests.apply(
                     planes,
                     (patch.place, sample),
                     depths,
-                    pixels(simd, patch.live, sample),
+                    Rejected::all_but(simd, patch.live, sample),
                     triangle.is_front_facing,
                 );
-                live |= passes.to_bitmask() << (16 * sample);
+                live |= rejected.rest(sample);
             }
             patch.live = live;
         }

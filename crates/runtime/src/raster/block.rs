@@ -78,6 +78,29 @@ pub fn pixels<S: Simd>(simd: S, samples: Samples, sample: usize) -> mask32x16<S>
     mask32x16::from_bitmask(simd, samples >> (16 * sample))
 }
 
+/// Negative in the pixels that are left out. Signs are joined, tested and gathered with no comparison.
+#[derive(Clone, Copy)]
+pub struct Rejected<S: Simd>(pub i32x16<S>);
+
+impl<S: Simd> Rejected<S> {
+    #[inline(always)]
+    pub fn all_but(simd: S, samples: Samples, sample: usize) -> Self {
+        Self(!pixels(simd, samples, sample).to_vector())
+    }
+
+    /// The others, as one sample of each pixel.
+    #[inline(always)]
+    pub fn rest(self, sample: usize) -> Samples {
+        (self.0.simd_lt(0).to_bitmask() ^ 0xffff) << (16 * sample)
+    }
+
+    /// `new`, but `old` in these pixels.
+    #[inline(always)]
+    pub fn keep(self, old: i32x16<S>, new: i32x16<S>) -> i32x16<S> {
+        self.0.simd_lt(0).select(old, new)
+    }
+}
+
 /// The quads from the first to the last that has one of these samples. There must be one.
 #[inline(always)]
 pub fn quads<const SAMPLES: usize>(mut samples: Samples) -> Range<usize> {

@@ -5,10 +5,10 @@
 //! no sample and leave none out.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x16, i32x4, i32x16, mask32x16};
+use fearless_simd::{f32x4, f32x16, i32x4, i32x16};
 use shadelane_ir::samples;
 
-use super::block::{self, COLUMNS, Place, ROWS};
+use super::block::{self, COLUMNS, Place, ROWS, Rejected};
 use super::clip::{SUBPIXEL_BITS, SUBPIXELS};
 use super::setup::{Outline, Triangle};
 use crate::kernel::fragment::TILE;
@@ -17,6 +17,16 @@ use crate::kernel::fragment::TILE;
 const NARROW: i32 = 16;
 /// Edges that are shorter than this many subpixels each way need no more than 32 bits.
 const SHORT: i32 = 96 * SUBPIXELS;
+
+/// Negative in no row of a block, in its upper one, in its lower one, and in both.
+static ROWS_LEFT_OUT: [[i32; 16]; 4] = {
+    let (mut table, mut lane) = ([[0; 16]; 4], 0);
+    while lane < 16 {
+        (table[1][lane], table[2][lane], table[3][lane]) = (ROWS[lane] - 1, -ROWS[lane], -1);
+        lane += 1;
+    }
+    table
+};
 
 /// Where a sample is in its pixel, in subpixels.
 #[inline(always)]
@@ -27,6 +37,13 @@ fn sample_offset<const SAMPLES: usize>(sample: usize) -> [i32; 2] {
         samples::FOUR[sample]
     };
     [x as i32 * SUBPIXELS / 16, y as i32 * SUBPIXELS / 16]
+}
+
+/// The same, in pixels.
+#[inline(always)]
+fn sample_place<const SAMPLES: usize>(sample: usize) -> [f32; 2] {
+    let [x, y] = sample_offset::<SAMPLES>(sample);
+    [x as f32 / SUBPIXELS as f32, y as f32 / SUBPIXELS as f32]
 }
 
 impl Triangle {
@@ -51,13 +68,17 @@ impl Triangle {
         ]
     }
 
-    /// The x and y of each pixel of the block at this one, from the first corner of the triangle.
+    /// The x and y of each first sample of the block at this pixel, from the triangle's first corner.
     #[inline(always)]
-    pub fn offsets<S: Simd>(&self, simd: S, block: [i32; 2]) -> [f32x16<S>; 2] {
-        let [x, y] = self.tile_corner(block);
+    pub fn offsets<S: Simd, const SAMPLES: usize>(
+        &self,
+        simd: S,
+        block: [i32; 2],
+    ) -> [f32x16<S>; 2] {
+        let ([x, y], [right, lower]) = (self.tile_corner(block), sample_place::<SAMPLES>(0));
         let columns: f32x16<S> = i32x16::load_array(simd, COLUMNS).to_float();
         let rows: f32x16<S> = i32x16::load_array(simd, ROWS).to_float();
-        [columns + x, rows + y]
+        [columns + right + x, rows + lower + y]
     }
 
     /// The depth at one sample of the pixels with these [offsets](Self::offsets).
@@ -67,9 +88,8 @@ impl Triangle {
         [x, y]: [f32x16<S>; 2],
         sample: usize,
     ) -> f32x16<S> {
-        let [right, lower] = sample_offset::<SAMPLES>(sample);
-        let x = x + right as f32 / SUBPIXELS as f32;
-        let y = y + lower as f32 / SUBPIXELS as f32;
+        let (first, own) = (sample_place::<SAMPLES>(0), sample_place::<SAMPLES>(sample));
+        let (x, y) = (x - (first[0] - own[0]), y - (first[1] - own[1]));
         y * self.planes[2][0] + self.planes[0][0] + x * self.planes[1][0]
     }
 }
@@ -170,14 +190,14 @@ impl<S: Simd, const SAMPLES: usize> Edges<S, SAMPLES> {
 }
 
 /// Calls `visit` with each block that may be covered: its place, its [offsets](Triangle::offsets),
-/// and for each sample of `sample_mask` the pixels that are covered.
+/// and for each sample the pixels that it or `sample_mask` leaves out.
 #[inline(always)]
 pub fn for_each_block<S: Simd, const SAMPLES: usize>(
     simd: S,
     triangle: &Triangle,
     origin: [i32; 2],
     sample_mask: u32,
-    mut visit: impl FnMut(Place, [f32x16<S>; 2], [mask32x16<S>; SAMPLES]),
+    mut visit: impl FnMut(Place, [f32x16<S>; 2], [Rejected<S>; SAMPLES]),
 ) {
     let [left, top, right, bottom] = triangle.bounds_in(origin);
     let (x0, y0) = (left & -block::WIDTH, top & -2);
@@ -198,28 +218,27 @@ pub fn for_each_block<S: Simd, const SAMPLES: usize>(
             edges.over_block(1, [x, y]),
             edges.over_block(2, [x, y]),
         ];
-        let mut offsets = triangle.offsets(simd, [first[0] + x, first[1] + y]);
+        let mut offsets = triangle.offsets::<S, SAMPLES>(simd, [first[0] + x, first[1] + y]);
         let mut place = Place::at([x0 + x, y0 + y]);
-        // The bounds hold the scissor, so they are edges too. Rows wrap around above the top.
+        // The bounds hold the scissor, so they are edges too.
         let columns = i32x16::load_array(simd, COLUMNS) + (x0 + x - left);
         let is_aside = columns | (i32x16::splat(simd, right - left - 1) - columns);
-        let mut rows = i32x16::load_array(simd, ROWS) + (y0 + y - top).wrapping_add(i32::MIN);
         while y < end {
-            let has_row = rows.simd_lt(i32::MIN + (bottom - top));
-            let mut covered = [has_row; SAMPLES];
-            for (sample, covered) in covered.iter_mut().enumerate() {
+            let rows = usize::from(y0 + y < top) | usize::from(y + 1 == size[1]) << 1;
+            let is_off = is_aside | i32x16::load_array_ref(simd, &ROWS_LEFT_OUT[rows]);
+            let mut outside = [Rejected(is_off); SAMPLES];
+            for (sample, Rejected(outside)) in outside.iter_mut().enumerate() {
                 let shift = edges.start[sample] - edges.start[0];
-                let mut outside = is_aside | ((sample_mask >> sample & 1) as i32 - 1);
+                *outside |= (sample_mask >> sample & 1) as i32 - 1;
                 for (edge, &function) in functions.iter().enumerate() {
-                    outside |= function + shift[edge];
+                    *outside |= function + shift[edge];
                 }
-                *covered &= outside.simd_gt(-1);
             }
-            visit(place, offsets, covered);
+            visit(place, offsets, outside);
             for (edge, function) in functions.iter_mut().enumerate() {
                 *function += 2 * edges.down[edge];
             }
-            (rows, offsets[1]) = (rows + 2, offsets[1] + 2.0);
+            offsets[1] += 2.0;
             (place, y) = (place.below(), y + 2);
         }
         x += block::WIDTH;

@@ -3,9 +3,9 @@
 //! A depth is never negative, so the bits of its float compare as an integer does.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, mask32x16};
+use fearless_simd::{f32x16, i32x16};
 
-use super::block::{Place, Plane};
+use super::block::{Place, Plane, Rejected};
 use super::tile::Layout;
 use super::{State, Stencil, StencilOp};
 use crate::Compare;
@@ -13,36 +13,42 @@ use crate::Compare;
 /// Added to a float from 0 to 2^23, it leaves the nearest integer in the low bits.
 const ROUNDER: f32 = 8_388_608.0;
 
-/// A comparison holds where the difference of its operands is in some range, which wraps around.
+/// A comparison fails where `(difference ^ flip) + bias` is negative.
 #[derive(Clone, Copy)]
 struct Comparison {
-    /// What takes the start of the range to the least integer, and where its end then is.
-    shift: i32,
-    end: i32,
+    flip: i32,
+    bias: i32,
+    /// If there is one, the difference is its size under this mask.
+    size_mask: Option<i32>,
 }
 
 impl Comparison {
     fn new(compare: Compare) -> Self {
-        let (start, len) = match compare {
-            Compare::Never => (0, 0),
-            Compare::Less => (i32::MIN, 1 << 31),
-            Compare::Equal => (0, 1),
-            Compare::LessOrEqual => (i32::MIN, (1 << 31) + 1),
-            Compare::Greater => (1, (1 << 31) - 1),
-            Compare::NotEqual => (1, u32::MAX),
-            Compare::GreaterOrEqual => (0, 1 << 31),
-            Compare::Always => (i32::MIN + 1, u32::MAX),
+        let (flip, bias, size_mask) = match compare {
+            Compare::Less => (-1, 0, None),
+            Compare::LessOrEqual => (-1, 1, None),
+            Compare::Greater => (0, -1, None),
+            Compare::GreaterOrEqual => (0, 0, None),
+            Compare::Equal => (-1, 1, Some(-1)),
+            Compare::NotEqual => (0, -1, Some(-1)),
+            Compare::Never => (0, -1, Some(0)),
+            Compare::Always => (0, 0, Some(0)),
         };
         Self {
-            shift: i32::MIN.wrapping_sub(start),
-            end: i32::MIN.wrapping_add_unsigned(len),
+            flip,
+            bias,
+            size_mask,
         }
     }
 
     /// Neither operand is negative.
     #[inline(always)]
-    fn holds<S: Simd>(self, a: i32x16<S>, b: i32x16<S>) -> mask32x16<S> {
-        (a - b + self.shift).simd_lt(self.end)
+    fn fails<S: Simd>(self, a: i32x16<S>, b: i32x16<S>) -> i32x16<S> {
+        let difference = match self.size_mask {
+            Some(mask) => (a - b).abs() & mask,
+            None => a - b,
+        };
+        (difference ^ self.flip) + self.bias
     }
 }
 
@@ -125,28 +131,53 @@ impl Tests {
             .is_some_and(|(_, faces)| faces.iter().any(|face| face.write_mask != 0))
     }
 
-    /// Tests one sample of each pixel of a block, and gives those of `live` that pass.
+    /// Whether it only orders float depths.
+    pub fn is_usual(&self) -> bool {
+        let is_plain = |test: DepthTest| !test.is_unorm && test.comparison.size_mask.is_none();
+        self.stencil.is_none() && self.depth.is_some_and(is_plain)
+    }
+
+    /// The same, if it [is usual](Self::is_usual), in a form from which the other cases fold away.
     #[inline(always)]
-    pub fn apply<S: Simd, const HAS_STENCIL: bool>(
+    pub fn known_usual(self) -> Self {
+        let test = self.depth.expect("there is a depth test");
+        let comparison = Comparison {
+            size_mask: None,
+            ..test.comparison
+        };
+        Self {
+            depth: Some(DepthTest {
+                is_unorm: false,
+                comparison,
+                ..test
+            }),
+            stencil: None,
+        }
+    }
+
+    /// Tests one sample of each pixel of a block, and adds those that fail.
+    #[inline(always)]
+    pub fn apply<S: Simd>(
         &self,
         planes: &mut [Plane],
         (place, sample): (Place, usize),
         depths: f32x16<S>,
-        live: mask32x16<S>,
+        before: Rejected<S>,
         is_front_facing: bool,
-    ) -> mask32x16<S> {
+    ) -> Rejected<S> {
         let (simd, word) = (depths.simd, place.word());
-        let stencil = self.stencil.as_ref().filter(|_| HAS_STENCIL);
-        let stencil =
-            stencil.map(|(plane, faces)| (plane + sample, &faces[usize::from(!is_front_facing)]));
-        let mut passes = live;
+        // With no index, which would keep the whole of `self` in memory.
+        let stencil = self.stencil.map(|(plane, [front, back])| {
+            (plane + sample, if is_front_facing { front } else { back })
+        });
+        let mut rejected = before;
         if let Some((plane, face)) = stencil {
             let mask = i32::from(face.compare_mask);
             let reference = i32x16::splat(simd, i32::from(face.reference) & mask);
-            passes &= Comparison::new(face.compare)
-                .holds(reference, planes[plane].get(simd, word) & mask);
+            rejected.0 |= Comparison::new(face.compare)
+                .fails(reference, planes[plane].get(simd, word) & mask);
         }
-        let passes_stencil = passes;
+        let after_stencil = rejected;
         if let Some(test) = &self.depth {
             let mut new = depths
                 .bitcast::<i32x16<S>>()
@@ -158,25 +189,25 @@ impl Tests {
             }
             let plane = &mut planes[test.plane + sample];
             let old = plane.get(simd, word);
-            passes &= test.comparison.holds(new, old);
+            rejected.0 |= test.comparison.fails(new, old);
             if test.writes {
-                plane.set(word, passes.select(new, old));
+                plane.set(word, rejected.keep(old, new));
             }
         }
         if let Some((plane, face)) = stencil {
             let old = planes[plane].get(simd, word);
-            let mut new = live.select(change(face.fail, old, face), old);
-            new = passes_stencil.select(change(face.depth_fail, old, face), new);
-            new = passes.select(change(face.pass, old, face), new);
+            let mut new = before.keep(old, change(face.fail, old, face));
+            new = after_stencil.keep(new, change(face.depth_fail, old, face));
+            new = rejected.keep(new, change(face.pass, old, face));
             planes[plane].set(word, merge(old, new, face.write_mask.into()));
         }
-        passes
+        rejected
     }
 }
 
 /// Only the low eight bits of the result count.
 #[inline(always)]
-fn change<S: Simd>(op: StencilOp, old: i32x16<S>, face: &Stencil) -> i32x16<S> {
+fn change<S: Simd>(op: StencilOp, old: i32x16<S>, face: Stencil) -> i32x16<S> {
     match op {
         StencilOp::Keep => old,
         StencilOp::Zero => i32x16::splat(old.simd, 0),

@@ -53,6 +53,11 @@ impl Link {
         vertex_words(self.varyings())
     }
 
+    /// A bit for each of those words that is not padding, if there are no more than 64.
+    pub fn used_words(&self) -> u64 {
+        u64::MAX >> (63 - self.varyings())
+    }
+
     pub fn new(vertex: Option<&Module>, fragment: Option<&Module>) -> Self {
         let built_in = (0..4).map(Output::Position).chain([Output::PointSize]);
         let mut link = Self {

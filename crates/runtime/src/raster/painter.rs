@@ -87,7 +87,7 @@ impl Painter {
         while !rest.is_empty() {
             let start = self.queued;
             let (all, rest, origin) = ((chunk, &own.triangles[..]), &mut rest, scene.origin);
-            draw.draw.timed(|| match draw.early.has_stencil() {
+            draw.draw.timed(|| match draw.early.is_usual() {
                 true => dispatch!(scene.level, simd => self.enqueue::<_, SAMPLES, true>(simd, draw, all, rest, origin)),
                 false => dispatch!(scene.level, simd => self.enqueue::<_, SAMPLES, false>(simd, draw, all, rest, origin)),
             });
@@ -108,7 +108,7 @@ impl Painter {
 
     /// Takes triangles from `rest` until the queue is full.
     #[inline(always)]
-    fn enqueue<S: Simd, const SAMPLES: usize, const HAS_STENCIL: bool>(
+    fn enqueue<S: Simd, const SAMPLES: usize, const IS_USUAL: bool>(
         &mut self,
         simd: S,
         draw: &Prepared,
@@ -118,7 +118,12 @@ impl Painter {
     ) {
         let (planes, queue, mut queued) = (&mut self.planes[..], &mut self.queue[..], self.queued);
         // Copies, which the compiler knows that no store changes.
-        let (tests, sample_mask) = (draw.early, draw.draw.state.sample_mask);
+        let tests = if IS_USUAL {
+            draw.early.known_usual()
+        } else {
+            draw.early
+        };
+        let sample_mask = draw.draw.state.sample_mask;
         while queued < QUEUE
             && let Some(index) = rest.next()
         {
@@ -131,17 +136,21 @@ impl Painter {
                 #[inline(always)]
                 |place, offsets, masks| {
                     let (mut covered, mut live) = (0, 0);
-                    for (sample, &mask) in masks.iter().enumerate() {
-                        let passes = tests.apply::<S, HAS_STENCIL>(
-                            planes,
-                            (place, sample),
-                            triangle.depths::<S, SAMPLES>(offsets, sample),
-                            mask,
-                            triangle.is_front_facing,
-                        );
-                        covered |= mask.to_bitmask() << (16 * sample);
-                        live |= passes.to_bitmask() << (16 * sample);
-                    }
+                    for_each_sample::<SAMPLES>(
+                        #[inline(always)]
+                        |sample| {
+                            let mask = masks[sample];
+                            let rejected = tests.apply(
+                                planes,
+                                (place, sample),
+                                triangle.depths::<S, SAMPLES>(offsets, sample),
+                                mask,
+                                triangle.is_front_facing,
+                            );
+                            covered |= mask.rest(sample);
+                            live |= rejected.rest(sample);
+                        },
+                    );
                     let patch = &mut queue[queued];
                     (patch.triangle, patch.place) = (id(chunk, index), place);
                     (patch.covered, patch.live) = (if SAMPLES == 1 { live } else { covered }, live);
@@ -194,6 +203,17 @@ impl Painter {
                 *hidden |= patch.live & hides;
             }
         }
+    }
+}
+
+/// Unrolled, so that each sample's place is a constant and its vectors stay in registers.
+#[inline(always)]
+fn for_each_sample<const SAMPLES: usize>(mut visit: impl FnMut(usize)) {
+    visit(0);
+    if SAMPLES == 4 {
+        visit(1);
+        visit(2);
+        visit(3);
     }
 }
 

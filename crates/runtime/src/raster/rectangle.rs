@@ -7,6 +7,9 @@
 //! c ---- d
 //! ```
 
+use bytemuck::cast_slice;
+use wide::i32x4;
+
 use super::clip::{Corner, SUBPIXELS};
 use super::link::Link;
 use crate::kernel::fragment::Slopes;
@@ -81,8 +84,7 @@ impl Rectangle {
     ) -> Option<Slopes> {
         let changes = |from: Vertex, to: Vertex| match from.0 == to.0 {
             true => 0,
-            false => (words(from.0).iter().zip(words(to.0)).rev())
-                .fold(0, |bits, (from, to)| bits << 1 | u64::from(from != to)),
+            false => differences(words(from.0), words(to.0)) & link.used_words(),
         };
         let [a, b, c] = self.vertices;
         let [across, down] = [changes(a, b), changes(a, c)];
@@ -93,4 +95,14 @@ impl Rectangle {
         }
         (faults == 0).then_some([across, down])
     }
+}
+
+/// A bit for each word that differs.
+#[inline(always)]
+fn differences(from: &[u32], to: &[u32]) -> u64 {
+    let (from, to): (&[[i32; 4]], &[[i32; 4]]) = (cast_slice(from), cast_slice(to));
+    from.iter().zip(to).rev().fold(0, |bits, (&from, &to)| {
+        let alike = i32x4::from(from).simd_eq(i32x4::from(to)).to_bitmask();
+        bits << 4 | u64::from(alike ^ 15)
+    })
 }

@@ -298,7 +298,7 @@ impl Chunk {
         if other.is_none() && !own.is_whole_within(draw.scissor) {
             return false;
         }
-        let words = |place| &self.vertex(place, draw.link.vertex_words())[..=draw.link.varyings()];
+        let words = |place| self.vertex(place, draw.link.vertex_words());
         let Some(slopes) = own.slopes(other.as_ref(), &draw.link, words) else {
             return false;
         };
