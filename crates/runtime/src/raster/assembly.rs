@@ -7,7 +7,9 @@ use shadelane_ir::launch::Words;
 use super::{Draw, Topology};
 
 /// The most indices or vertices in a piece, over all its instances.
-const PIECE: u32 = 3 * 1024;
+pub const PIECE: u32 = 3 * 1024;
+/// Starting a piece is as much work as so many vertices.
+const PIECE_COST: usize = 32;
 /// The entries of the cache that lets a vertex be shaded once for all its primitives.
 const CACHE: usize = 2048;
 
@@ -23,8 +25,9 @@ pub struct Piece {
 }
 
 impl Piece {
-    pub fn len(&self) -> usize {
-        self.elements.len() * self.instances.len()
+    /// In vertices.
+    pub fn work(&self) -> usize {
+        self.elements.len() * self.instances.len() + PIECE_COST
     }
 }
 

@@ -5,7 +5,6 @@ use std::sync::atomic::AtomicU64;
 
 use shadelane_ir::interface::{Interpolation, InterpolationSite, ScalarKind};
 use shadelane_ir::{Input, Module, Output};
-use smallvec::SmallVec;
 
 use super::prepare::BoundKernel;
 use crate::Outputs;
@@ -20,10 +19,9 @@ pub const VARYINGS: usize = 5;
 
 /// What fills the rows.
 pub enum Source<'d> {
-    /// With its parameters.
-    Shader(Arc<BoundKernel<'d>>, SmallVec<[u32; 24]>),
+    Shader(Arc<BoundKernel<'d>>),
     /// For each row: the words from the first vertex's on, and the stride.
-    Arrays(Vec<(&'d [u32], usize)>),
+    Arrays(Box<[(&'d [u32], usize)]>),
 }
 
 /// What the draws of one pair of shaders share.

@@ -6,6 +6,7 @@
 
 mod assembly;
 mod batch;
+mod bins;
 mod block;
 mod clip;
 mod coverage;
@@ -20,7 +21,6 @@ mod setup;
 mod state;
 mod tile;
 
-use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use shadelane_ir::Module;
@@ -38,18 +38,19 @@ use crate::error::require;
 use crate::kernel::fragment::TILE;
 use crate::{Error, Instance, Program, Rect, RunOptions};
 
+use bins::{Binned, Bins};
 use painter::Painter;
 use prepare::{Prepared, Preparer};
 use scene::{Scene, touch};
 use setup::Chunk;
 use tile::{Layout, Wave};
 
-/// A wave ends at this many vertices or pieces, so that memory does not grow with the draws.
-const WAVE_VERTICES: usize = 1 << 20;
-const WAVE_PIECES: usize = 1 << 13;
-/// Fewer vertices are not worth waking a thread for. A piece counts as so many more.
-const SHARED_VERTICES: usize = 4096;
-const PIECE_COST: usize = 32;
+/// A wave ends at this much [work](assembly::Piece::work) or this many chunks, so that memory does
+/// not grow with the draws.
+const WAVE_WORK: usize = 1 << 20;
+const WAVE_CHUNKS: usize = 1 << 13;
+/// Less is not worth waking a thread for.
+const SHARED_WORK: usize = 4096;
 /// Chunks are kept for the next pass unless they have grown past this.
 const KEPT_BYTES: usize = 1 << 27;
 
@@ -57,8 +58,7 @@ const KEPT_BYTES: usize = 1 << 27;
 pub struct Rasterizer {
     chunks: Vec<Chunk>,
     workers: Vec<Worker>,
-    /// For each row of tiles, the runs of triangles that touch it.
-    bands: Vec<Vec<Binned>>,
+    bins: Bins,
     resolver: Program,
 }
 
@@ -70,20 +70,12 @@ struct Worker {
     runs: Vec<Binned>,
 }
 
-#[derive(Clone, Default)]
-struct Binned {
-    /// The first and the last.
-    columns: [u16; 2],
-    chunk: u16,
-    triangles: Range<u16>,
-}
-
 impl Default for Rasterizer {
     fn default() -> Self {
         Self {
             chunks: Vec::new(),
             workers: Vec::new(),
-            bands: Vec::new(),
+            bins: Bins::default(),
             resolver: Program::new(Module::default()),
         }
     }
@@ -158,70 +150,36 @@ impl Rasterizer {
             .flat_map(|(number, draw)| assembly::pieces(number, draw));
         let (mut pieces, mut is_first) = (pieces.peekable(), true);
         loop {
-            let (mut count, mut vertices) = (0, 0);
-            while count < WAVE_PIECES
-                && vertices < WAVE_VERTICES
-                && let Some(piece) = pieces.next()
-            {
+            let (mut count, mut work) = (0, 0);
+            while count < WAVE_CHUNKS && work < WAVE_WORK && pieces.peek().is_some() {
                 if count == self.chunks.len() {
                     self.chunks.push(Chunk::default());
                 }
-                vertices += piece.len();
-                self.chunks[count].piece = piece;
+                work += self.chunks[count].take_pieces(&mut pieces, &prepared);
                 count += 1;
             }
-            let helpers = if vertices + count * PIECE_COST < SHARED_VERTICES {
-                1
-            } else {
-                threads
-            };
+            let helpers = if work < SHARED_WORK { 1 } else { threads };
             let groups = self.chunks[..count].chunks_mut(count / (16 * threads) + 1);
             share(&mut self.workers[..helpers], groups, |worker, chunks| {
                 budget.check()?;
-                chunks.iter_mut().try_for_each(|chunk| {
-                    let draw = &prepared[chunk.piece.draw];
-                    draw.draw
-                        .timed(|| chunk.fill(draw, &mut worker.scratch, budget))
-                })
+                (chunks.iter_mut())
+                    .try_for_each(|chunk| chunk.fill(pass, &prepared, &mut worker.scratch, budget))
             })?;
-            for chunk in &self.chunks[..count] {
-                let leader = prepared[chunk.piece.draw].leader;
-                let draw = &mut prepared[leader];
-                for is_in_place in [false, true] {
-                    if chunk.forms[usize::from(is_in_place)] {
-                        draw.draw
-                            .timed(|| preparer.bind_fragment(draw, is_in_place))?;
-                    }
-                }
+            for &(leader, is_in_place) in self.chunks[..count].iter().flat_map(|own| &own.kernels) {
+                let draw = &mut prepared[leader as usize];
+                draw.draw
+                    .timed(|| preparer.bind_fragment(draw, is_in_place))?;
             }
             let wave = Wave {
                 is_first,
                 is_last: pieces.peek().is_none(),
             };
-            self.bin(count, pass.area);
+            self.bins.fill(&self.chunks[..count], pass.area);
             self.draw_tiles(pass, layout, &prepared, wave, budget)?;
             if wave.is_last {
                 return Ok(());
             }
             is_first = false;
-        }
-    }
-
-    fn bin(&mut self, chunks: usize, area: Rect) {
-        self.bands.iter_mut().for_each(Vec::clear);
-        let rows = (area.y + area.height).div_ceil(TILE[1]) as usize;
-        self.bands.resize_with(rows.max(self.bands.len()), Vec::new);
-        for (chunk, own) in (0..).zip(&self.chunks[..chunks]) {
-            for run in &own.runs {
-                let [left, top, right, bottom] = run.tiles;
-                for band in &mut self.bands[top.into()..=bottom.into()] {
-                    band.push(Binned {
-                        columns: [left, right],
-                        chunk,
-                        triangles: run.triangles.clone(),
-                    });
-                }
-            }
         }
     }
 
@@ -265,17 +223,7 @@ impl Rasterizer {
                     level: layout.level,
                     origin,
                 };
-                let band = &self.bands[row as usize];
-                // With no branch, since triangles that are strewn about would mispredict it.
-                runs.resize(band.len(), Binned::default());
-                let mut count = 0;
-                for run in band {
-                    runs[count] = run.clone();
-                    count += usize::from(
-                        (run.columns[0] <= column as u16) & (column as u16 <= run.columns[1]),
-                    );
-                }
-                let runs = &runs[..count];
+                let runs = self.bins.of_tile([column, row], runs);
 
                 painter.begin(layout.planes);
                 let used = if runs.is_empty() { 0 } else { u32::MAX };
@@ -305,8 +253,8 @@ fn paint<const SAMPLES: usize>(
         };
         touch(runs.iter().flat_map(ends));
         for run in runs {
-            written |= scene.draws[chunk(run).piece.draw].written;
-            painter.paint::<SAMPLES>(scene, run.chunk, run.triangles.clone())?;
+            written |= scene.draws[run.leader as usize].written;
+            painter.paint::<SAMPLES>(scene, run)?;
         }
     }
     painter.flush::<SAMPLES>(scene)?;

@@ -11,6 +11,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::batch::Batch;
+use super::bins::Binned;
 use super::block::{Place, Plane, Samples};
 use super::coverage::for_each_block;
 use super::prepare::Prepared;
@@ -20,6 +21,8 @@ use crate::Error;
 
 /// The queue is shaded once it has this many blocks.
 const QUEUE: usize = 16 * Place::COUNT;
+/// Or this many, if their depths are written after shading, and so hide nothing until then.
+const SHORT_QUEUE: usize = Place::COUNT / 2;
 
 /// What one triangle covers of one block.
 #[derive(Clone, Copy, Default)]
@@ -58,15 +61,14 @@ impl Painter {
         self.draws.clear();
     }
 
-    /// Draws some triangles of a chunk. Either all are drawn in place, or none.
+    /// Draws a run of triangles. Either all are drawn in place, or none.
     pub fn paint<const SAMPLES: usize>(
         &mut self,
         scene: &Scene,
-        chunk: u16,
-        triangles: Range<u16>,
+        run: &Binned,
     ) -> Result<(), Error> {
+        let (chunk, number, mut rest) = (run.chunk, run.leader as usize, run.triangles.clone());
         let own = &scene.chunks[usize::from(chunk)];
-        let (number, mut rest) = (scene.draws[own.piece.draw].leader, triangles);
         let draw = &scene.draws[number];
         if own.triangles[usize::from(rest.start)].outline == Outline::InPlace {
             self.flush::<SAMPLES>(scene)?;
@@ -99,7 +101,7 @@ impl Painter {
                 Some((last, patches)) if *last == number => patches.end = self.queued,
                 _ => self.draws.push((number, start..self.queued)),
             }
-            if self.queued >= QUEUE {
+            if self.queued >= most_queued(draw) {
                 self.flush::<SAMPLES>(scene)?;
             }
         }
@@ -124,7 +126,8 @@ impl Painter {
             draw.early
         };
         let sample_mask = draw.draw.state.sample_mask;
-        while queued < QUEUE
+        let most = most_queued(draw);
+        while queued < most
             && let Some(index) = rest.next()
         {
             let triangle = triangles[usize::from(index)];
@@ -203,6 +206,14 @@ impl Painter {
                 *hidden |= patch.live & hides;
             }
         }
+    }
+}
+
+fn most_queued(draw: &Prepared) -> usize {
+    if draw.late.is_some() {
+        SHORT_QUEUE
+    } else {
+        QUEUE
     }
 }
 

@@ -62,13 +62,12 @@ pub struct Shading<'d> {
 pub struct Prepared<'d> {
     pub draw: &'d Draw<'d>,
     pub source: Source<'d>,
-    /// The least x and y that may be drawn, and those just past the greatest.
-    pub scissor: [i32; 4],
+
     /// The first of the draws in a row that have its style, whose quads are shaded together.
     pub leader: usize,
     style: Arc<Style<'d>>,
     /// For batches, and for rectangles in place. A leader gets each when a triangle needs it.
-    kernels: [Option<(Form, BoundKernel<'d>)>; 2],
+    kernels: [Option<Box<(Form, BoundKernel<'d>)>>; 2],
 }
 
 impl<'d> Prepared<'d> {
@@ -144,7 +143,7 @@ impl<'d> Preparer<'d> {
                     .last()
                     .map(|last| (&last.draw.vertices, &last.source, &last.link))
                 {
-                    Some((Vertices::Shader(own, inputs), Source::Shader(kernel, _), link))
+                    Some((Vertices::Shader(own, inputs), Source::Shader(kernel), link))
                         if Arc::ptr_eq(own, shader)
                             && Arc::ptr_eq(inputs, attributes)
                             && Arc::ptr_eq(link, &style.link) =>
@@ -153,7 +152,7 @@ impl<'d> Preparer<'d> {
                     }
                     _ => Arc::new(self.vertex_kernel(shader, attributes, &style.link)?),
                 };
-                Source::Shader(kernel, vertex_parameters(draw, attributes, self.pass.view))
+                Source::Shader(kernel)
             }
             Vertices::Shaded(outputs) => link::arrays(
                 outputs,
@@ -163,7 +162,7 @@ impl<'d> Preparer<'d> {
         Ok(Prepared {
             draw,
             source,
-            scissor: scissor(&draw.state, self.pass.area),
+
             leader,
             style,
             kernels: [None, None],
@@ -189,7 +188,7 @@ impl<'d> Preparer<'d> {
             launch
                 .shapes
                 .extend(targets.map(|own| Shape::Target(own.shape)));
-            *bound = Some((form, self.bind(shading.shader, &mut launch)?));
+            *bound = Some(Box::new((form, self.bind(shading.shader, &mut launch)?)));
         }
         Ok(())
     }
@@ -382,7 +381,11 @@ fn is_aligned(attribute: &Attribute) -> bool {
     (attribute.offset | attribute.stride).is_multiple_of(4)
 }
 
-fn vertex_parameters(draw: &Draw, attributes: &[Attribute], view: u32) -> SmallVec<[u32; 24]> {
+pub fn vertex_parameters(draw: &Draw, view: u32) -> SmallVec<[u32; 24]> {
+    let attributes = match &draw.vertices {
+        Vertices::Shader(_, attributes) => &attributes[..],
+        Vertices::Shaded(_) => &[],
+    };
     let mut parameters = SmallVec::from_elem(0, vertex::ATTRIBUTES as usize);
     let base_vertex = draw
         .indices
@@ -418,8 +421,9 @@ fn have_one_style(a: &Draw, b: &Draw) -> bool {
             }
 }
 
-/// The pixels that are in the scissor and the area, and whose centres are in the viewport.
-fn scissor(state: &State, area: Rect) -> [i32; 4] {
+/// The least x and y that are in the scissor and the area, with centres in the viewport, and those
+/// just past the greatest.
+pub fn scissor(state: &State, area: Rect) -> [i32; 4] {
     let sides = |rect: Rect| [[rect.x, rect.width], [rect.y, rect.height]];
     let [[left, right], [top, bottom]] = [0, 1].map(|axis| {
         let (origin, size) = (state.viewport.origin[axis], state.viewport.size[axis]);

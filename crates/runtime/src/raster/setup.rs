@@ -3,6 +3,7 @@
 //! A line is a rectangle and a point is a square, of two triangles each. Clipping makes no new
 //! varyings: a corner carries the weights of the primitive's own vertices.
 
+use std::iter::Peekable;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -10,12 +11,12 @@ use bytemuck::cast;
 use shadelane_ir::launch::{Job, Words};
 use wide::f32x4;
 
-use super::assembly::{Assembly, Piece};
+use super::assembly::{Assembly, PIECE, Piece};
 use super::clip::{Corner, Point, SUBPIXEL_BITS, SUBPIXELS, View};
 use super::link::{POINT_SIZE, Source, VARYINGS, W};
-use super::prepare::Prepared;
+use super::prepare::{Prepared, scissor, vertex_parameters};
 use super::rectangle::Rectangle;
-use super::{MAX_WIDTH, Topology};
+use super::{MAX_WIDTH, Pass, Topology};
 use crate::Error;
 use crate::budget::Budget;
 use crate::buffer::as_atomic;
@@ -59,25 +60,29 @@ impl Triangle {
     }
 }
 
-/// Triangles that follow each other and touch the same tiles.
+/// Triangles that follow each other, touch the same tiles, and are shaded alike.
 #[derive(Clone)]
 pub struct Run {
     /// The first column and row of tiles, and the last.
     pub tiles: [u16; 4],
     pub triangles: Range<u16>,
+    pub leader: u32,
     is_in_place: bool,
 }
 
-/// All that a piece comes to.
+/// All that a piece comes to, or several small ones whose vertices are alike.
 #[derive(Default)]
 pub struct Chunk {
-    pub piece: Piece,
+    pieces: Vec<Piece>,
     /// For each vertex in turn, its w and its varyings.
     pub vertices: Vec<u32>,
     pub triangles: Vec<Triangle>,
     pub runs: Vec<Run>,
-    /// Whether any triangle is shaded in a batch, and whether any is in place.
-    pub forms: [bool; 2],
+    /// The fragment kernels that they need: each leader, and whether it is drawn in place.
+    pub kernels: Vec<(u32, bool)>,
+    /// Those of the piece that is being added.
+    scissor: [i32; 4],
+    first_vertex: u16,
 }
 
 /// A thread's room to work in.
@@ -113,12 +118,12 @@ impl Scratch {
         Rectangle::of([vertex(a), vertex(b), vertex(c)]).filter(|_| p.1 & q.1 & r.1)
     }
 
-    fn shade(&mut self, draw: &Prepared, budget: &Budget) -> Result<(), Error> {
+    fn shade(&mut self, draw: &Prepared, view: u32, budget: &Budget) -> Result<(), Error> {
         let assembly = &self.assembly;
         self.rows.resize(draw.link.rows * assembly.row_len, 0);
         match &draw.source {
-            Source::Shader(shader, parameters) => {
-                let mut parameters = parameters.clone();
+            Source::Shader(shader) => {
+                let mut parameters = vertex_parameters(draw.draw, view);
                 parameters[vertex::ROW_LEN as usize] = assembly.row_len as u32;
                 let own = [
                     Words::ReadOnly(&parameters),
@@ -212,20 +217,59 @@ impl Chunk {
         &self.vertices[usize::from(place) * stride..][..stride]
     }
 
+    /// Takes the next piece, and those after it that fit. Gives their work.
+    pub fn take_pieces(
+        &mut self,
+        pieces: &mut Peekable<impl Iterator<Item = Piece>>,
+        draws: &[Prepared],
+    ) -> usize {
+        self.pieces.clear();
+        let (stride, mut work) = (|piece: &Piece| draws[piece.draw].link.vertex_words(), 0);
+        while let Some(piece) = pieces.next_if(|next| {
+            (self.pieces.first()).is_none_or(|first| {
+                work + next.work() <= PIECE as usize && stride(first) == stride(next)
+            })
+        }) {
+            work += piece.work();
+            self.pieces.push(piece);
+        }
+        work
+    }
+
     pub fn fill(
         &mut self,
+        pass: &Pass,
+        draws: &[Prepared],
+        scratch: &mut Scratch,
+        budget: &Budget,
+    ) -> Result<(), Error> {
+        self.triangles.clear();
+        self.runs.clear();
+        self.kernels.clear();
+        self.first_vertex = 0;
+        for index in 0..self.pieces.len() {
+            let draw = &draws[self.pieces[index].draw];
+            draw.draw.timed(|| {
+                scratch.assembly.assemble(draw.draw, &self.pieces[index]);
+                self.add_piece(pass, draw, scratch, budget)
+            })?;
+            self.first_vertex += scratch.assembly.count as u16;
+        }
+        Ok(())
+    }
+
+    fn add_piece(
+        &mut self,
+        pass: &Pass,
         draw: &Prepared,
         scratch: &mut Scratch,
         budget: &Budget,
     ) -> Result<(), Error> {
-        scratch.assembly.assemble(draw.draw, &self.piece);
-        self.triangles.clear();
-        self.runs.clear();
-        self.forms = [false; 2];
         if scratch.assembly.count == 0 {
             return Ok(());
         }
-        scratch.shade(draw, budget)?;
+        self.scissor = scissor(&draw.draw.state, pass.area);
+        scratch.shade(draw, pass.view, budget)?;
         let view = View::new(&draw.draw.state);
         scratch.project(&view);
         let corner = |vertex: u16| scratch.corners[usize::from(vertex)];
@@ -269,10 +313,11 @@ impl Chunk {
     fn keep_vertices(&mut self, draw: &Prepared, scratch: &Scratch) {
         let (stride, Assembly { count, row_len, .. }) =
             (draw.link.vertex_words(), &scratch.assembly);
-        self.vertices.resize(count * stride, 0);
+        let start = usize::from(self.first_vertex) * stride;
+        self.vertices
+            .resize(self.vertices.len().max(start + count * stride), 0);
         for (word, row) in [W].into_iter().chain(VARYINGS..draw.link.rows).enumerate() {
-            for (vertex, &value) in self
-                .vertices
+            for (vertex, &value) in self.vertices[start..][..count * stride]
                 .chunks_exact_mut(stride)
                 .zip(&scratch.rows[row * row_len..])
             {
@@ -295,10 +340,10 @@ impl Chunk {
         };
         let other = rest.first().and_then(|&next| scratch.rectangle(next));
         let other = other.filter(|other| other.is_other_half_of(&own));
-        if other.is_none() && !own.is_whole_within(draw.scissor) {
+        if other.is_none() && !own.is_whole_within(self.scissor) {
             return false;
         }
-        let words = |place| self.vertex(place, draw.link.vertex_words());
+        let words = |place| self.vertex(self.first_vertex + place, draw.link.vertex_words());
         let Some(slopes) = own.slopes(other.as_ref(), &draw.link, words) else {
             return false;
         };
@@ -410,8 +455,8 @@ impl Chunk {
             // A sample on the right side or the bottom is never covered.
             let end = ((most - draw.sample_inset - 1) >> SUBPIXEL_BITS) + 1;
             (
-                first.max(draw.scissor[axis]),
-                end.min(draw.scissor[axis + 2]),
+                first.max(self.scissor[axis]),
+                end.min(self.scissor[axis + 2]),
             )
         };
         let ((left, right), (top, bottom)) = (span(0), span(1));
@@ -433,8 +478,7 @@ impl Chunk {
             Some(_) => Outline::Rectangle,
             None => Outline::Triangle,
         };
-        let is_in_place = outline == Outline::InPlace;
-        self.forms[usize::from(is_in_place)] = true;
+        let (leader, is_in_place) = (draw.leader as u32, outline == Outline::InPlace);
 
         let mut planes = planes([a, b, c], area);
         if IS_POLYGON && let Some(bias) = state.depth_bias {
@@ -459,13 +503,17 @@ impl Chunk {
             tile(bottom - 1, height),
         ];
         let number = self.triangles.len() as u16;
-        match self.runs.last_mut() {
-            Some(run) if (run.tiles == tiles) & (run.is_in_place == is_in_place) => {
-                run.triangles.end += 1
-            }
+        let last = (self.runs.last_mut())
+            .filter(|run| (run.leader, run.is_in_place) == (leader, is_in_place));
+        if last.is_none() {
+            self.kernels.push((leader, is_in_place));
+        }
+        match last {
+            Some(run) if run.tiles == tiles => run.triangles.end += 1,
             _ => self.runs.push(Run {
                 tiles,
                 triangles: number..number + 1,
+                leader,
                 is_in_place,
             }),
         }
@@ -481,7 +529,7 @@ impl Chunk {
             ],
             bounds: [left as u16, top as u16, right as u16, bottom as u16],
             planes,
-            vertices,
+            vertices: vertices.map(|own| self.first_vertex + own),
             is_front_facing,
             outline,
         });
