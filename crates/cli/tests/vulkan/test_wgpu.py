@@ -23,6 +23,10 @@ def test_threads_create_and_record_at_once():
     on_driver(program=[ROOTS, "16"])
 
 
+def test_texels_are_filtered_and_fetched():
+    on_driver(program=[ROOTS.with_name("texels.py")])
+
+
 def test_the_manifest_works_from_anywhere(tmp_path):
     manifest = subprocess.check_output(["shadelane", "vulkan", "--manifest"], text=True).strip()
     env = os.environ | {"VK_DRIVER_FILES": manifest}

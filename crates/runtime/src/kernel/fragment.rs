@@ -362,7 +362,7 @@ impl Fragment<'_> {
             (Form::Rectangle(_), 2) => c.fma(across, x, base),
             (Form::Rectangle(_), _) => c.fma(down, y, base),
             // As the depth test has it.
-            (_, 0) => c.fadd(c.fadd(base, c.fmul(down, y)), c.fmul(across, x)),
+            (_, 0) => c.fadd(c.fadd(c.fmul(down, y), c.fmul(across, x)), base),
             _ => c.fma(across, x, c.fma(down, y, base)),
         }
     }

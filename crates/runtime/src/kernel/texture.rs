@@ -80,14 +80,8 @@ impl<'c> Access<'c> {
             TextureAction::Size => self.size(),
             TextureAction::Levels => vec![reader.describe(descriptor::LEVELS)],
             TextureAction::QueryLevel => self.query_level(),
-            TextureAction::Fetch => self.at_texel(4, |index| {
-                let words = match self.is_packed() {
-                    true => reader.codec.load_at_byte(texels, index),
-                    false => reader.codec.load(texels, index),
-                };
-                self.swizzle(&self.narrow(reader.codec.decode(&words)))
-            }),
-            TextureAction::Write => self.at_texel(0, |index| {
+            TextureAction::Fetch => self.fetch(),
+            TextureAction::Write => self.at_texel(Vec::new(), |index| {
                 let channels = self.narrow(data.to_vec());
                 match self.is_packed() {
                     true => reader.codec.store_at_byte(texels, index, &channels),
@@ -95,11 +89,31 @@ impl<'c> Access<'c> {
                 }
                 Vec::new()
             }),
-            TextureAction::Atomic(atomic) => self.at_texel(1, |index| {
+            TextureAction::Atomic(atomic) => self.at_texel(vec![c.constant(0)], |index| {
                 let args = [index, data[0], data[data.len() - 1]];
                 vec![c.builder().atomic(atomic, texels, args)]
             }),
         }
+    }
+
+    fn fetch(&self) -> Vec<Value> {
+        let Reader {
+            code: c,
+            codec,
+            source,
+            ..
+        } = self.reader;
+        let channels = |words: &[Value]| self.swizzle(&self.narrow(codec.decode(words)));
+        let zeros = vec![c.constant(0); 4];
+        let outside = if source.shape.decodes_outside {
+            channels(&zeros)
+        } else {
+            zeros
+        };
+        self.at_texel(outside, |index| match self.is_packed() {
+            true => channels(&codec.load_at_byte(source.texels, index)),
+            false => channels(&codec.load(source.texels, index)),
+        })
     }
 
     fn is_cube(&self) -> bool {
@@ -155,8 +169,12 @@ impl<'c> Access<'c> {
         }
     }
 
-    /// Does `access` to the texel at the integer operands. Outside, it gives `results` zeros.
-    fn at_texel(&self, results: usize, access: impl FnOnce(Value) -> Vec<Value>) -> Vec<Value> {
+    /// Does `access` to the texel at the integer operands. If there is none, it gives `outside`.
+    fn at_texel(
+        &self,
+        outside: Vec<Value>,
+        access: impl FnOnce(Value) -> Vec<Value>,
+    ) -> Vec<Value> {
         let (c, operands) = (self.reader.code, &self.operands);
         let level = self.named_level();
         let mut at = [None, None, operands.layer];
@@ -186,7 +204,7 @@ impl<'c> Access<'c> {
             (true, Some(x)) => c.scaled(x, self.reader.codec.format.bytes()),
             _ => self.reader.index(&level, at),
         };
-        c.choose(is_inside, || access(index), || vec![c.constant(0); results])
+        c.choose(is_inside, || access(index), || outside)
     }
 
     fn site(&self) -> Site<'c> {

@@ -90,7 +90,8 @@ impl Triangle {
     ) -> f32x16<S> {
         let (first, own) = (sample_place::<SAMPLES>(0), sample_place::<SAMPLES>(sample));
         let (x, y) = (x - (first[0] - own[0]), y - (first[1] - own[1]));
-        y * self.planes[2][0] + self.planes[0][0] + x * self.planes[1][0]
+        // The steps are mostly far smaller than the depth, so only the last sum loses anything.
+        y * self.planes[2][0] + x * self.planes[1][0] + self.planes[0][0]
     }
 }
 

@@ -106,3 +106,41 @@ fn differences(from: &[u32], to: &[u32]) -> u64 {
         bits << 4 | u64::from(alike ^ 15)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// w, a value that follows x, one that follows y, and padding.
+    const WORDS: [[u32; 4]; 4] = [[1, 2, 3, 0], [1, 4, 3, 7], [1, 2, 5, 8], [1, 4, 5, 9]];
+
+    fn half(places: [u16; 3]) -> Option<Rectangle> {
+        Rectangle::of(places.map(|place| {
+            let at = [i32::from(place % 2) * 30, i32::from(place / 2) * 20];
+            (place, Corner::default().moved(at.map(|side| side as f32)))
+        }))
+    }
+
+    #[test]
+    fn a_sprite_is_found_unless_a_flat_word_changes() {
+        let (first, second) = (half([1, 2, 0]).unwrap(), half([2, 1, 3]).unwrap());
+        assert!(second.is_other_half_of(&first) && !first.is_other_half_of(&first));
+        let slopes = |level_words| {
+            let link = Link {
+                rows: super::super::link::VARYINGS + 2,
+                level_words,
+                ..Link::default()
+            };
+            first.slopes(Some(&second), &link, |place| &WORDS[usize::from(place)])
+        };
+        assert_eq!(slopes(0b001), Some([0b010, 0b100]));
+        assert_eq!(slopes(0b011), None);
+    }
+
+    #[test]
+    fn a_triangle_over_a_whole_scissor_is_found() {
+        let own = half([0, 1, 2]).unwrap();
+        assert!(own.is_whole_within([0, 0, 15, 10]));
+        assert!(!own.is_whole_within([0, 0, 17, 10]));
+    }
+}

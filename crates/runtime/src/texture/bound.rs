@@ -57,6 +57,8 @@ pub(crate) struct TextureShape {
     pub state: SamplerState,
     /// No less than its last level. All but the longest textures with mipmaps have the same.
     pub level_bound: u32,
+    /// Whether a fetch from outside gives a texel of zeros, whose missing alpha is 1, and not four zeros.
+    pub decodes_outside: bool,
 }
 
 impl TextureShape {
@@ -71,6 +73,7 @@ impl TextureShape {
             swizzle,
             state: SamplerState::default(),
             level_bound,
+            decodes_outside: false,
         }
     }
 
@@ -131,7 +134,10 @@ impl<'a> BoundTexture<'a> {
             .zip(layout.starts)
             .for_each(|(word, &start)| *word = start);
         Self {
-            shape: TextureShape::new(layout.format, layout.swizzle, levels),
+            shape: TextureShape {
+                decodes_outside: true,
+                ..TextureShape::new(layout.format, layout.swizzle, levels)
+            },
             descriptor: words,
             texels,
         }

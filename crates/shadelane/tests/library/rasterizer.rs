@@ -171,6 +171,151 @@ fn random_triangles_cover_what_exact_arithmetic_says() {
     }
 }
 
+/// Two triangles over four [`corners`]: turned so many steps, and cut along either diagonal.
+fn halves(corners: [Vertex; 4], turns: usize, is_mirrored: bool) -> Vec<Vertex> {
+    let mut triangles = [[0, 1, 2], [2, 1, 3]];
+    triangles[0].rotate_left(turns % 3);
+    triangles[1].rotate_left(turns / 3);
+    let order = triangles.as_flattened().iter();
+    Vec::from_iter(order.map(|place| corners[place ^ usize::from(is_mirrored)]))
+}
+
+#[test]
+fn two_triangles_give_their_own_values_whether_or_not_they_are_one_rectangle() {
+    // The first is small enough for the queue. The last values lie in no plane.
+    let boxes = [[125, 29, 133, 37], [5, 3, 133, 35]];
+    let values = [
+        [8.0, 8.0, 8.0, 8.0],
+        [0.0, 64.0, 0.0, 64.0],
+        [64.0, 64.0, 0.0, 0.0],
+        [0.0, 64.0, 32.0, 96.0],
+        [0.0, 0.0, 0.0, 64.0],
+    ];
+    for (sides, values) in boxes
+        .into_iter()
+        .flat_map(|own| values.map(|values| (own, values)))
+    {
+        let [left, top, right, bottom] = sides.map(|side| side as f32);
+        let mut four = corners([left, top, right, bottom], 0.0, 0.0);
+        (0..4).for_each(|corner| four[corner][3] = values[corner]);
+        for turns in [0, 4, 5, 7] {
+            let is_mirrored = turns % 2 == 1;
+            let [a, b, c, d] = [0, 1, 2, 3].map(|corner| values[corner ^ usize::from(is_mirrored)]);
+            let own = adding(draw(
+                &halves(four, turns, is_mirrored),
+                Topology::Triangles,
+                "color = round(value * 16.0);",
+            ));
+            check(&[own], 1, |x, y| {
+                let u = (x as f32 + 0.5 - left) / (right - left);
+                let (u, v) = (
+                    if is_mirrored { 1.0 - u } else { u },
+                    (y as f32 + 0.5 - top) / (bottom - top),
+                );
+                let value = match u + v < 1.0 {
+                    true => a + (b - a) * u + (c - a) * v,
+                    false => d + (c - d) * (1.0 - u) + (b - d) * (1.0 - v),
+                };
+                16.0 * value * within(sides, x, y)
+            });
+        }
+    }
+}
+
+#[test]
+fn a_rectangle_faces_the_way_that_its_halves_do() {
+    let (sides, body) = ([4, 2, 68, 34], "color = gl_FrontFacing ? 1.0 : 2.0;");
+    let four = corners(sides.map(|side| side as f32), 0.0, 0.0);
+    for (turns, is_mirrored) in (0..9).map(|turns| (turns, turns % 2 == 1)) {
+        let mut vertices = halves(four, turns, is_mirrored);
+        let facing = if is_mirrored { 1.0 } else { 2.0 };
+        let mut own = adding(draw(&vertices, Topology::Triangles, body));
+        check(&[own.clone()], 1, |x, y| facing * within(sides, x, y));
+        own.state.culls = [is_mirrored, !is_mirrored];
+        check(&[own], 1, |_, _| 0.0);
+
+        vertices.swap(4, 5);
+        let found = run(
+            &[draw(&vertices, Topology::Triangles, body)],
+            1,
+            &RunOptions::default(),
+        );
+        assert_eq!(found.iter().sum::<f32>(), 3.0 * 32.0 * 32.0);
+    }
+}
+
+#[test]
+fn a_triangle_fills_a_scissor_only_as_far_as_its_long_side() {
+    let vertices = [
+        [0.0, 0.0, 0.0, 0.0],
+        [128.0, 0.0, 0.0, 128.0],
+        [0.0, 64.0, 0.0, 0.0],
+    ];
+    let mut own = adding(draw(
+        &vertices,
+        Topology::Triangles,
+        "color = round(2.0 * value);",
+    ));
+    for width in [64, 65, 66] {
+        own.state.scissor = Rect::new(1, 0, width, 32);
+        check(&[own.clone()], 1, |x, y| {
+            let is_inside = 2 * x + 1 + 2 * (2 * y + 1) < 256;
+            (2 * x + 1) as f32 * within([1, 0, 1 + width, 32], x, y) * f32::from(is_inside)
+        });
+    }
+}
+
+#[test]
+fn rectangles_in_place_keep_their_turn_among_queued_triangles() {
+    let slope = |sides: [f32; 4]| {
+        let mut four = corners(sides, 0.0, 0.0);
+        (four[1][3], four[3][3]) = (sides[2] - sides[0], sides[2] - sides[0]);
+        draw(
+            &four,
+            Topology::TriangleStrip,
+            "if (gl_FragCoord.y < 9.0) discard; color = round(8.0 * dFdx(value));",
+        )
+    };
+    let draws = [
+        card([0.0, 0.0, 10.0, 20.0], 0.0, 1.0),
+        slope([3.0, 1.0, 139.0, 36.0]),
+        adding(card([1.0, 5.0, 11.0, 15.0], 0.0, 2.0)),
+        adding(card([2.0, 7.0, 131.0, 33.0], 0.0, 16.0)),
+    ];
+    let expected = |x, y| {
+        let below = f32::max(
+            within([0, 0, 10, 20], x, y),
+            8.0 * within([3, 9, 139, 36], x, y),
+        );
+        below + 2.0 * within([1, 5, 11, 15], x, y) + 16.0 * within([2, 7, 131, 33], x, y)
+    };
+    check(&draws, 1, expected);
+    let first = run(&draws, 1, &RunOptions::default());
+    for backend in every_backend() {
+        assert!(run(&draws, 1, &on(backend)) == first, "{backend}");
+    }
+}
+
+#[test]
+fn many_small_draws_keep_their_own_vertices_and_scissors() {
+    let points =
+        Vec::from_iter((0..SIZE[0]).map(|x| [x as f32 + 0.5, 3.5, 0.0, (3 + x % 5 * 2) as f32]));
+    let plain = adding(draw(&points, Topology::Points, ""));
+    let draws = Vec::from_iter((0..SIZE[0]).map(|x| {
+        let mut own = Draw {
+            elements: [x, 1],
+            ..plain.clone()
+        };
+        own.state.scissor = Rect::new(x, 3, 1, 1 + x % 2);
+        // With no fragment shader, a vertex has fewer words.
+        own.fragment.take_if(|_| x % 7 == 0);
+        own
+    }));
+    check(&draws, 1, |x, y| {
+        (3 + x % 5 * 2) as f32 * within([0, 3, SIZE[0], 4 + x % 2], x, y) * f32::from(x % 7 != 0)
+    });
+}
+
 #[test]
 fn each_depth_comparison() {
     use Compare::*;

@@ -114,7 +114,7 @@ const TABLE: &[Features] = table! {
     PhysicalDeviceImageRobustnessFeatures 1 [robust_image_access];
     PhysicalDeviceMultiviewFeatures 3 [multiview];
     PhysicalDeviceProtectedMemoryFeatures 1 [];
-    PhysicalDeviceRobustness2FeaturesEXT 3 [robust_buffer_access2];
+    PhysicalDeviceRobustness2FeaturesEXT 3 [robust_buffer_access2, robust_image_access2];
     PhysicalDeviceSamplerYcbcrConversionFeatures 1 [];
     PhysicalDeviceScalarBlockLayoutFeatures 1 [scalar_block_layout];
     PhysicalDeviceSeparateDepthStencilLayoutsFeatures 1 [separate_depth_stencil_layouts];
