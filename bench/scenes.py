@@ -54,6 +54,30 @@ def target(format_: str = "rgba8unorm") -> Any:
     return device().create_texture(size=(*SIZE, 1), format=format_, usage=usage)
 
 
+def atlas(format_: str = "rgba8unorm-srgb", levels: int = 1, layers: int = 1) -> Any:
+    """Smooth waves, 512 texels square."""
+    size, usage = (512, 512, layers), "TEXTURE_BINDING|COPY_DST"
+    result = device().create_texture(size=size, format=format_, usage=usage, mip_level_count=levels)
+    channels = 1 if format_ == "r8unorm" else 4
+    for level in range(levels):
+        side = 512 >> level
+        _, y, x, channel = np.ogrid[:layers, :side, :side, 1 : 1 + channels]
+        waves = np.sin((x + 0.5) * channel * 2 * np.pi / side) * np.cos(
+            (y + 0.5) * 4 * np.pi / side
+        )
+        texels = np.repeat(128 + 120 * waves, layers, axis=0).astype("u1")
+        layout = {"bytes_per_row": channels * side, "rows_per_image": side}
+        place = {"texture": result, "mip_level": level}
+        device().queue.write_texture(place, texels, layout, (side, side, layers))
+    return result
+
+
+def sampled(*names: str, kind: str = "texture_2d") -> str:
+    """Declares textures, and after them the sampler `linear`."""
+    declared = [*(f"{name}: {kind}<f32>" for name in names), "linear: sampler"]
+    return "".join(f"@group(0) @binding({i}) var {own};" for i, own in enumerate(declared))
+
+
 def cards(side: float) -> str:
     return f"""@vertex fn vertex(@builtin(vertex_index) i: u32, @builtin(instance_index) n: u32)
         -> Varyings {{ return card(i, n, {side}); }}"""
@@ -89,7 +113,11 @@ def draw(
     )
     group = None
     if textures:
-        entries = [{"binding": i, "resource": t.create_view()} for i, t in enumerate(textures)]
+        resources = [t.create_view(dimension="cube" if t.size[2] == 6 else "2d") for t in textures]
+        if "linear: sampler" in code:
+            filters = dict.fromkeys(("mag_filter", "min_filter", "mipmap_filter"), "linear")
+            resources.append(device().create_sampler(**filters, address_mode_u="repeat"))
+        entries = [{"binding": i, "resource": own} for i, own in enumerate(resources)]
         layout = pipeline.get_bind_group_layout(0)
         group = device().create_bind_group(layout=layout, entries=entries)
     colors = [{"view": t.create_view(), "load_op": "clear", "store_op": "store"} for t in targets]
@@ -177,6 +205,74 @@ def deferred() -> Frame:
     ], picture
 
 
+def glyphs() -> Frame:
+    """12,000 letters of 8x14 pixels, from a texture of one channel."""
+    code = """@vertex fn vertex(@builtin(vertex_index) i: u32, @builtin(instance_index) n: u32)
+        -> Varyings {
+        let corner = vec2f(vec2(i & 1, i >> 1)) * vec2(8, 14);
+        let pixel = vec2f(vec2(n % 200, n / 200)) * vec2(6, 12) + corner;
+        let uv = (floor(random(n).xy * 490) + corner) / 512;
+        return Varyings(vec4(pixel / vec2(640, -360) + vec2(-1, 1), 0, 1), uv, random(n / 9));
+    }"""
+    code += sampled("ink") + fragment(
+        "return vec4(v.tint.rgb, textureSample(ink, linear, v.uv).r);"
+    )
+    picture, textures = target("rgba8unorm-srgb"), (atlas("r8unorm"),)
+    return [draw(code, [picture], [(4, 12_000)], blends=True, textures=textures)], picture
+
+
+def sprites() -> Frame:
+    """2,000 turned, blended sprites from a mipmapped sRGB texture."""
+    code = """@vertex fn vertex(@builtin(vertex_index) i: u32, @builtin(instance_index) n: u32)
+        -> Varyings {
+        let uv = vec2f(vec2(i & 1, i >> 1));
+        let turn = vec2(cos(f32(n)), sin(f32(n))) * 48;
+        let xy = random(n).xy * 2 - 1 + mat2x2(turn, turn.yx * vec2(-1, 1)) * uv / vec2(640, 360);
+        return Varyings(vec4(xy, 0, 1), uv / 8 + random(~n).xy * 0.8, vec4(1));
+    }"""
+    code += sampled("image") + fragment("return textureSample(image, linear, v.uv) * v.tint;")
+    picture, textures = target("rgba8unorm-srgb"), (atlas(levels=10),)
+    return [draw(code, [picture], [(4, 2000)], blends=True, textures=textures)], picture
+
+
+def terrain() -> Frame:
+    """Hills of 32,768 triangles in perspective, with three mipmapped textures and fog."""
+    code = """@vertex fn vertex(@builtin(vertex_index) i: u32, @builtin(instance_index) n: u32)
+        -> Varyings {
+        let p = vec2(f32(i >> 1) - 64, f32(n + (i & 1))) / 4;
+        let height = sin(p.x) * cos(p.y * 0.7) * 0.6;
+        let w = 1 + p.y;
+        let clip = vec4(p.x, (height - 2) * 2 + w * 0.9, w - 1, w);
+        return Varyings(clip, p / 16, vec4(height, w, 0, 0));
+    }"""
+    code += sampled("grass", "rock", "bumps") + fragment("""
+        let ground = mix(textureSample(grass, linear, v.uv), textureSample(rock, linear, v.uv * 2),
+            smoothstep(-0.2, 0.2, v.tint.x));
+        let normal = normalize(textureSample(bumps, linear, v.uv * vec2(5, 0.5)).xyz + 0.1);
+        return mix(vec4(0.7), ground * dot(normal, vec3(0.6)), exp(-0.03 * v.tint.y));""")
+    picture = target("rgba8unorm-srgb")
+    textures = atlas(levels=10), atlas(levels=10), atlas("rgba8unorm", levels=10)
+    return [draw(code, [picture], [(258, 128)], has_depth=True, textures=textures)], picture
+
+
+def sky() -> Frame:
+    """A cube map over the whole picture."""
+    body = "return textureSample(cube, linear, vec3(v.uv * vec2(3.2, 1.8) - vec2(1.9, 0.7), 1));"
+    code, picture = sampled("cube", kind="texture_cube") + fragment(body), target()
+    return [draw(code, [picture], [(4,)], textures=(atlas(layers=6),))], picture
+
+
+def lens() -> Frame:
+    """A full-screen pass that bends a picture, and each colour by its own amount."""
+    code = sampled("image") + fragment("""
+        let bend = (v.uv - 0.5) * dot(v.uv - 0.5, v.uv - 0.5);
+        return vec4(textureSample(image, linear, v.uv - 0.3 * bend).r,
+            textureSample(image, linear, v.uv - 0.4 * bend).g,
+            textureSample(image, linear, v.uv - 0.5 * bend).b, 1);""")
+    picture = target()
+    return [draw(code, [picture], [(4,)], textures=(atlas("rgba8unorm"),))], picture
+
+
 def first_draw() -> Frame:
     """A new pipeline in each frame, which draws one small card with six octaves of waves."""
     picture, count = target(), iter(range(1 << 30))
@@ -193,9 +289,9 @@ def first_draw() -> Frame:
     return [encode], picture
 
 
-SCENES = {
-    f.__name__: f for f in (sparks, smoke, foliage, specks, calls, plot, deferred, first_draw)
-}
+PLAIN = sparks, smoke, foliage, specks, calls, plot, deferred
+TEXTURED = glyphs, sprites, terrain, sky, lens
+SCENES = {scene.__name__: scene for scene in (*PLAIN, *TEXTURED, first_draw)}
 
 
 def frame(name: str, passes: list[Callable[[Any], None]]) -> float:
