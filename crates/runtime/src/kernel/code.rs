@@ -3,7 +3,7 @@
 use std::cell::{RefCell, RefMut};
 
 use shadelane_ir::float_mode::with_default_float_mode;
-use shadelane_ir::{Builder, Callee, Function, FunctionId, MemoryId, Op, Type, Value};
+use shadelane_ir::{Builder, Callee, Function, FunctionId, MemoryId, Op, SELDOM, Type, Value};
 
 /// A value, or a number that becomes a constant.
 pub trait Operand: Copy {
@@ -108,6 +108,11 @@ impl Code {
 
     pub fn params(&self, count: usize) -> Vec<Value> {
         (0..count).map(|_| self.param()).collect()
+    }
+
+    /// As [`Code::any_nearby`], for what is seldom true.
+    pub fn seldom_nearby(&self, condition: Value) -> Value {
+        self.builder().op_with(Op::AnyNearby, SELDOM, &[condition])
     }
 
     /// NaN gives `low`.

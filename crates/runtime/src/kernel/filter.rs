@@ -3,7 +3,7 @@
 //! Each axis is worked out by itself, and a texel's index is its row's start plus x. So what
 //! depends on one coordinate can be hoisted, and neighbouring pixels load neighbouring words.
 
-use shadelane_ir::{MemoryId, Op, SELDOM, Value};
+use shadelane_ir::{MemoryId, Value};
 
 use super::code::Code;
 use super::codec::Codec;
@@ -359,10 +359,7 @@ impl<'c> Reader<'c> {
                     (each..2 * each).map(|word| c.load(self.source.texels, c.iadd(previous, word))),
                 );
                 match except {
-                    Some(except) => {
-                        let is_near_seam = c.builder().op_with(Op::AnyNearby, SELDOM, &[except]);
-                        c.choose(is_near_seam, load, || next)
-                    }
+                    Some(except) => c.choose(c.seldom_nearby(except), load, || next),
                     None => next,
                 }
             }

@@ -27,6 +27,7 @@ pub fn access(
                 .and_then(TexelFormat::of_qualifier);
             let mut reader = Reader::new(&c, source);
             reader.has_finite_texels |= op.compares;
+            reader.source.is_on_grid &= declared.dimension != Dimension::Cube;
             let access = Access {
                 reader,
                 format,
@@ -367,7 +368,24 @@ impl<'c> Access<'c> {
         };
         let axes: Vec<_> = site.coordinates.iter().enumerate().map(axis).collect();
         let read = |place| self.read(site, level, place, filter);
-        self.reader.blend(&axes, site.layer, &read)
+        let anywhere = || self.reader.blend(&axes, site.layer, &read);
+        let (Some(face), Filter::Linear) = (&site.face, filter) else {
+            return anywhere();
+        };
+        // Away from its edges, a face is one more layer of a flat picture.
+        let c = self.reader.code;
+        let is_within = c.ult(
+            c.umax(axes[0].first.index, axes[1].first.index),
+            c.isub(level.size[0], 1),
+        );
+        let on_face = || {
+            let layer = site
+                .layer
+                .map_or(face.number(), |cube| c.iadd(cube, face.number()));
+            self.reader
+                .blend(&axes, Some(layer), &|place| self.texel(level, place))
+        };
+        c.choose(c.seldom_nearby(c.not(is_within)), anywhere, on_face)
     }
 
     /// The taps on a cube's face. A linear one may lie just off it.
@@ -404,7 +422,12 @@ impl<'c> Access<'c> {
             place.at = [at[0], at[1], layer].map(Some);
             place.follows = None;
         }
-        let raw = self.reader.texel(level, place);
+        self.texel(level, place)
+    }
+
+    /// The raw channels, or the comparison.
+    fn texel(&self, level: &MipLevel, place: Place) -> Vec<Value> {
+        let (c, raw) = (self.reader.code, self.reader.texel(level, place));
         let Some(mut reference) = self.operands.reference else {
             return raw;
         };
