@@ -4,7 +4,7 @@
 //! chroma is the mean of its pixels, so colours that a shader leaves alone come back as they were.
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use shadelane_runtime::with_widest_isa;
+use fearless_simd::{Level, dispatch};
 
 const FRACTION_BITS: u32 = 14;
 const HALF: i32 = 1 << (FRACTION_BITS - 1);
@@ -101,35 +101,32 @@ impl Weights {
     ) {
         let chroma_width = width.div_ceil(1 << shifts[0]);
         let mut wide = [(); 2].map(|()| vec![0x8080u16; width.div_ceil(2)]);
-        with_widest_isa(
-            #[inline(always)]
-            || {
-                let rows = pixels.chunks_exact_mut(width).zip(luma.chunks_exact(width));
-                for (y, (pixels, luma)) in rows.enumerate() {
-                    let starts_pair = y.is_multiple_of(1 << shifts[1]);
-                    for (wide, plane) in wide
-                        .iter_mut()
-                        .zip([blue, red])
-                        .filter(|own| starts_pair && !own.1.is_empty())
-                    {
-                        let row = &plane[(y >> shifts[1]) * chroma_width..][..chroma_width];
-                        match shifts[0] {
-                            0 => cast_slice_mut(wide)[..width].copy_from_slice(row),
-                            _ => wide
-                                .iter_mut()
-                                .zip(row)
-                                .for_each(|(pair, &own)| *pair = u16::from(own) * 0x0101),
-                        }
-                    }
-                    let chroma = cast_slice::<_, u8>(&wide[0])
-                        .iter()
-                        .zip(cast_slice::<_, u8>(&wide[1]));
-                    for ((pixel, &y), (&u, &v)) in pixels.iter_mut().zip(luma).zip(chroma) {
-                        *pixel = self.pixel(y, u, v);
+        dispatch!(Level::new(), _ => {
+            let rows = pixels.chunks_exact_mut(width).zip(luma.chunks_exact(width));
+            for (y, (pixels, luma)) in rows.enumerate() {
+                let starts_pair = y.is_multiple_of(1 << shifts[1]);
+                for (wide, plane) in wide
+                    .iter_mut()
+                    .zip([blue, red])
+                    .filter(|own| starts_pair && !own.1.is_empty())
+                {
+                    let row = &plane[(y >> shifts[1]) * chroma_width..][..chroma_width];
+                    match shifts[0] {
+                        0 => cast_slice_mut(wide)[..width].copy_from_slice(row),
+                        _ => wide
+                            .iter_mut()
+                            .zip(row)
+                            .for_each(|(pair, &own)| *pair = u16::from(own) * 0x0101),
                     }
                 }
-            },
-        );
+                let chroma = cast_slice::<_, u8>(&wide[0])
+                    .iter()
+                    .zip(cast_slice::<_, u8>(&wide[1]));
+                for ((pixel, &y), (&u, &v)) in pixels.iter_mut().zip(luma).zip(chroma) {
+                    *pixel = self.pixel(y, u, v);
+                }
+            }
+        });
     }
 
     #[inline(always)]
@@ -160,37 +157,34 @@ impl Weights {
             .chunks_exact_mut(even_width / 2)
             .zip(red.chunks_exact_mut(even_width / 2));
         let mut padded = Vec::new();
-        with_widest_isa(
-            #[inline(always)]
-            || {
-                let rows = pixels
-                    .chunks(2 * width)
-                    .zip(luma.chunks_exact_mut(2 * even_width));
-                for ((mut pair, luma), (blue, red)) in rows.zip(chroma) {
-                    if pair.len() != luma.len() {
-                        padded.clear();
-                        padded.resize(luma.len(), 0);
-                        for (to, from) in padded.chunks_mut(even_width).zip(pair.chunks(width)) {
-                            to[..width].copy_from_slice(from);
-                        }
-                        pair = &padded;
+        dispatch!(Level::new(), _ => {
+            let rows = pixels
+                .chunks(2 * width)
+                .zip(luma.chunks_exact_mut(2 * even_width));
+            for ((mut pair, luma), (blue, red)) in rows.zip(chroma) {
+                if pair.len() != luma.len() {
+                    padded.clear();
+                    padded.resize(luma.len(), 0);
+                    for (to, from) in padded.chunks_mut(even_width).zip(pair.chunks(width)) {
+                        to[..width].copy_from_slice(from);
                     }
-                    for (luma, &pixel) in luma.iter_mut().zip(pair) {
-                        let channels = [pixel & 255, pixel >> 8 & 255, pixel >> 16 & 255];
-                        *luma = level(self.rows[0], channels, self.black, FRACTION_BITS);
-                    }
-                    let (upper, lower) = pair.split_at(even_width);
-                    let blocks = upper.as_chunks().0.iter().zip(lower.as_chunks().0);
-                    for ((blue, red), (&[a, b], &[c, d])) in blue.iter_mut().zip(red).zip(blocks) {
-                        let sum = |mask: u32| (a & mask) + (b & mask) + (c & mask) + (d & mask);
-                        let (ends, middle) = (sum(0xff_00ff), sum(0xff00));
-                        let sums = [ends & 0xffff, middle >> 8, ends >> 16];
-                        *blue = level(self.rows[1], sums, 128, FRACTION_BITS + 2);
-                        *red = level(self.rows[2], sums, 128, FRACTION_BITS + 2);
-                    }
+                    pair = &padded;
                 }
-            },
-        );
+                for (luma, &pixel) in luma.iter_mut().zip(pair) {
+                    let channels = [pixel & 255, pixel >> 8 & 255, pixel >> 16 & 255];
+                    *luma = level(self.rows[0], channels, self.black, FRACTION_BITS);
+                }
+                let (upper, lower) = pair.split_at(even_width);
+                let blocks = upper.as_chunks().0.iter().zip(lower.as_chunks().0);
+                for ((blue, red), (&[a, b], &[c, d])) in blue.iter_mut().zip(red).zip(blocks) {
+                    let sum = |mask: u32| (a & mask) + (b & mask) + (c & mask) + (d & mask);
+                    let (ends, middle) = (sum(0xff_00ff), sum(0xff00));
+                    let sums = [ends & 0xffff, middle >> 8, ends >> 16];
+                    *blue = level(self.rows[1], sums, 128, FRACTION_BITS + 2);
+                    *red = level(self.rows[2], sums, 128, FRACTION_BITS + 2);
+                }
+            }
+        });
     }
 }
 

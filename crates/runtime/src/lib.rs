@@ -29,7 +29,6 @@ mod target;
 mod texel;
 mod texture;
 mod timeline;
-mod widest;
 
 pub use backend::Backend;
 pub use buffer::Buffer;
@@ -47,4 +46,3 @@ pub use texture::{
     BoundTexture, Compare, Filter, Sampler, SamplerState, Swizzle, Texture, ViewLayout, Wrap,
 };
 pub use timeline::{Moment, Timeline};
-pub use widest::with_widest_isa;

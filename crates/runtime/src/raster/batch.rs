@@ -90,7 +90,9 @@ impl Batch {
             };
             let mut rest = patches;
             while !rest.is_empty() {
-                let taken = dispatch!(scene.level, simd => self.take::<_, SAMPLES>(simd, shading, rest, own));
+                let taken = dispatch!(scene.level, simd => {
+                    self.take::<_, SAMPLES>(simd, shading, rest, own)
+                });
                 rest = &rest[taken..];
                 if self.quads > 0 {
                     self.run::<SAMPLES>(scene, draw, shading, sample, planes)?;
@@ -118,7 +120,7 @@ impl Batch {
         let padding = shading.group_quads as usize - 1;
         let (mut len, mut slots, mut triangle, mut taken) = (0, 0, u32::MAX, patches.len());
         // No sample may blend twice in a batch, since both would read what was there before it.
-        let mut blended: Option<[Samples; _]> = blends.then(|| [0; Place::COUNT]);
+        let mut blended: [Samples; _] = [0; Place::COUNT];
         for (index, patch) in patches.iter().enumerate() {
             let live = patch.live & own;
             if live == 0 {
@@ -129,7 +131,7 @@ impl Batch {
             let skips = padding & is_new.wrapping_neg();
             let (start, quads) = ((len + skips) & !skips, block::quads::<SAMPLES>(live));
             let mut is_full = (start + 4 > QUADS) | (slots + is_new > SLOTS);
-            if let Some(blended) = &mut blended {
+            if blends {
                 is_full |= blended[patch.place.index()] & live != 0;
                 blended[patch.place.index()] |= live;
             }
@@ -197,7 +199,9 @@ impl Batch {
             dispatch!(level, simd => self.drop_discarded::<_, SAMPLES>(simd));
         }
         if let Some(tests) = draw.late {
-            dispatch!(level, simd => self.test_late::<_, SAMPLES>(simd, scene, draw, tests, planes));
+            dispatch!(level, simd => {
+                self.test_late::<_, SAMPLES>(simd, scene, draw, tests, planes)
+            });
             if let Some(total) = &draw.draw.samples_passed {
                 total.fetch_add(live_samples(&self.patches), Relaxed);
             }

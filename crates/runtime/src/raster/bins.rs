@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::setup::Chunk;
+use super::chunk::Chunk;
 use crate::Rect;
 use crate::kernel::fragment::TILE;
 
-/// A [run](super::setup::Run) in one row of tiles.
+/// A [run](super::chunk::Run) in one row of tiles.
 #[derive(Clone, Default)]
 pub struct Binned {
     /// The first and the last.

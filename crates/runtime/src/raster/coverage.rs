@@ -10,7 +10,7 @@ use shadelane_ir::samples;
 
 use super::block::{self, COLUMNS, Place, ROWS, Rejected};
 use super::clip::{SUBPIXEL_BITS, SUBPIXELS};
-use super::setup::{Outline, Triangle};
+use super::triangle::{Outline, Triangle};
 use crate::kernel::fragment::TILE;
 
 /// In a box that is larger than this each way, each column of blocks is first narrowed to its span.

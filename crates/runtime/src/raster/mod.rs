@@ -8,6 +8,7 @@ mod assembly;
 mod batch;
 mod bins;
 mod block;
+mod chunk;
 mod clip;
 mod coverage;
 mod depth_stencil;
@@ -18,8 +19,10 @@ mod prepare;
 mod rectangle;
 mod scene;
 mod setup;
+mod shaded;
 mod state;
 mod tile;
+mod triangle;
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -39,10 +42,11 @@ use crate::kernel::fragment::TILE;
 use crate::{Error, Instance, Program, Rect, RunOptions};
 
 use bins::{Binned, Bins};
+use chunk::Chunk;
 use painter::Painter;
 use prepare::{Prepared, Preparer};
 use scene::{Scene, touch};
-use setup::Chunk;
+use shaded::Shaded;
 use tile::{Layout, Wave};
 
 /// A wave ends at this much [work](assembly::Piece::work) or this many chunks, so that memory does
@@ -64,7 +68,7 @@ pub struct Rasterizer {
 
 #[derive(Default)]
 struct Worker {
-    scratch: setup::Scratch,
+    shaded: Shaded,
     painter: Painter,
     /// Those that touch its tile.
     runs: Vec<Binned>,
@@ -163,7 +167,7 @@ impl Rasterizer {
             share(&mut self.workers[..helpers], groups, |worker, chunks| {
                 budget.check()?;
                 (chunks.iter_mut())
-                    .try_for_each(|chunk| chunk.fill(pass, &prepared, &mut worker.scratch, budget))
+                    .try_for_each(|chunk| chunk.fill(pass, &prepared, &mut worker.shaded, budget))
             })?;
             for &(leader, is_in_place) in self.chunks[..count].iter().flat_map(|own| &own.kernels) {
                 let draw = &mut prepared[leader as usize];
@@ -246,6 +250,7 @@ fn paint<const SAMPLES: usize>(
 ) -> Result<u32, Error> {
     let mut written = 0;
     for runs in runs.chunks(64) {
+        scene.budget.check()?;
         let chunk = |run: &Binned| &scene.chunks[usize::from(run.chunk)];
         let ends = |run: &Binned| {
             [run.triangles.start, run.triangles.end - 1]

@@ -16,7 +16,7 @@ use super::block::{Place, Plane, Samples};
 use super::coverage::for_each_block;
 use super::prepare::Prepared;
 use super::scene::Scene;
-use super::setup::{Outline, Triangle};
+use super::triangle::{Outline, Triangle};
 use crate::Error;
 
 /// The queue is shaded once it has this many blocks.
@@ -71,6 +71,7 @@ impl Painter {
         let own = &scene.chunks[usize::from(chunk)];
         let draw = &scene.draws[number];
         if own.triangles[usize::from(rest.start)].outline == Outline::InPlace {
+            scene.budget.check()?;
             self.flush::<SAMPLES>(scene)?;
             return draw.draw.timed(|| {
                 rest.try_for_each(|index| {
@@ -90,8 +91,12 @@ impl Painter {
             let start = self.queued;
             let (all, rest, origin) = ((chunk, &own.triangles[..]), &mut rest, scene.origin);
             draw.draw.timed(|| match draw.early.is_usual() {
-                true => dispatch!(scene.level, simd => self.enqueue::<_, SAMPLES, true>(simd, draw, all, rest, origin)),
-                false => dispatch!(scene.level, simd => self.enqueue::<_, SAMPLES, false>(simd, draw, all, rest, origin)),
+                true => dispatch!(scene.level, simd => {
+                    self.enqueue::<_, SAMPLES, true>(simd, draw, all, rest, origin)
+                }),
+                false => dispatch!(scene.level, simd => {
+                    self.enqueue::<_, SAMPLES, false>(simd, draw, all, rest, origin)
+                }),
             });
             if let (Some(total), None) = (&draw.draw.samples_passed, &draw.late) {
                 total.fetch_add(live_samples(&self.queue[start..self.queued]), Relaxed);

@@ -21,7 +21,7 @@ use crate::kernel::fragment::{self, Form, FragmentShape, TargetShape};
 use crate::kernel::vertex::{self, AttributeShape};
 use crate::kernel::{Launch, Shape};
 use crate::schedule::Compiled;
-use crate::{Backend, Compare, Error, Instance, Rect};
+use crate::{Backend, Compare, Error, Instance};
 
 /// A kernel, with all its words but those that each thread has for itself.
 pub struct BoundKernel<'d> {
@@ -419,23 +419,4 @@ fn have_one_style(a: &Draw, b: &Draw) -> bool {
                 scissor: a.state.scissor,
                 ..b.state
             }
-}
-
-/// The least x and y that are in the scissor and the area, with centres in the viewport, and those
-/// just past the greatest.
-pub fn scissor(state: &State, area: Rect) -> [i32; 4] {
-    let sides = |rect: Rect| [[rect.x, rect.width], [rect.y, rect.height]];
-    let [[left, right], [top, bottom]] = [0, 1].map(|axis| {
-        let (origin, size) = (state.viewport.origin[axis], state.viewport.size[axis]);
-        let ends =
-            [origin + size.min(0.0), origin + size.max(0.0)].map(|end| (end - 0.5).ceil() as u32);
-        let [start, end] = [area, state.scissor]
-            .into_iter()
-            .fold(ends, |[start, end], rect| {
-                let [first, len] = sides(rect)[axis];
-                [start.max(first), end.min(first.saturating_add(len))]
-            });
-        [start.min(end) as i32, end as i32]
-    });
-    [left, top, right, bottom]
 }

@@ -3,7 +3,7 @@
 //! ```text
 //! a ---- b    Two triangles are one rectangle if they meet on b-c, face the viewer squarely, and
 //! |    / |    each varying changes along one side only. The planes through a, b and c then hold
-//! |  /   |    for d as well. One triangle is a rectangle if the scissor cuts its long side off.
+//! |  /   |    for d as well. One triangle is a rectangle if the viewport cuts its long side off.
 //! c ---- d
 //! ```
 
@@ -57,15 +57,15 @@ impl Rectangle {
             & (self.is_clockwise == other.is_clockwise)
     }
 
-    /// Whether its triangle has every centre that is both in it and in a scissor.
-    pub fn is_whole_within(&self, scissor: [i32; 4]) -> bool {
+    /// Whether its triangle has every centre that is both in it and in these bounds.
+    pub fn is_whole_within(&self, bounds: [i32; 4]) -> bool {
         let [a, b, c] = self.vertices.map(|vertex| vertex.1.at);
         let [width, height] = [b[0] - a[0], c[1] - a[1]];
         let reach = |axis: usize, side: i32| {
             let last = if side > 0 {
-                scissor[axis + 2] - 1
+                bounds[axis + 2] - 1
             } else {
-                scissor[axis]
+                bounds[axis]
             };
             i64::from((last * SUBPIXELS + SUBPIXELS / 2 - a[axis]) * side.signum()).max(0)
         };
@@ -110,6 +110,7 @@ fn differences(from: &[u32], to: &[u32]) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::raster::link::VARYINGS;
 
     /// w, a value that follows x, one that follows y, and padding.
     const WORDS: [[u32; 4]; 4] = [[1, 2, 3, 0], [1, 4, 3, 7], [1, 2, 5, 8], [1, 4, 5, 9]];
@@ -127,7 +128,7 @@ mod tests {
         assert!(second.is_other_half_of(&first) && !first.is_other_half_of(&first));
         let slopes = |level_words| {
             let link = Link {
-                rows: super::super::link::VARYINGS + 2,
+                rows: VARYINGS + 2,
                 level_words,
                 ..Link::default()
             };
@@ -138,7 +139,7 @@ mod tests {
     }
 
     #[test]
-    fn a_triangle_over_a_whole_scissor_is_found() {
+    fn a_triangle_over_a_whole_viewport_is_found() {
         let own = half([0, 1, 2]).unwrap();
         assert!(own.is_whole_within([0, 0, 15, 10]));
         assert!(!own.is_whole_within([0, 0, 17, 10]));

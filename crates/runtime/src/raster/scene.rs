@@ -5,9 +5,10 @@ use fearless_simd::Level;
 use wide::{f32x4, i32x4};
 
 use super::Pass;
+use super::chunk::Chunk;
 use super::depth_stencil::depth_range;
 use super::prepare::Prepared;
-use super::setup::{Chunk, Triangle};
+use super::triangle::Triangle;
 use crate::budget::Budget;
 use crate::kernel::fragment as kernel;
 

@@ -1,5 +1,6 @@
 //! The fixed-function state of a draw. Its meanings are Vulkan's.
 
+use super::MAX_EXTENT;
 use crate::{Compare, Rect};
 
 /// The most colour attachments in a pass.
@@ -28,6 +29,20 @@ pub struct Viewport {
     pub size: [f32; 2],
     /// The depths of the near and the far plane.
     pub depths: [f32; 2],
+}
+
+impl Viewport {
+    /// The least x and y of the pixels whose centres are in it, and those just past the greatest.
+    pub(super) fn pixels(&self) -> [i32; 4] {
+        let ([x, y], [width, height]) = (self.origin, self.size);
+        let sides = [
+            x + width.min(0.0),
+            y + height.min(0.0),
+            x + width.max(0.0),
+            y + height.max(0.0),
+        ];
+        sides.map(|side| ((side - 0.5).ceil() as u32).min(MAX_EXTENT) as i32)
+    }
 }
 
 /// What is added to a triangle's depth.
@@ -171,6 +186,23 @@ pub struct State {
 }
 
 impl State {
+    /// The [pixels](Viewport::pixels) of the viewport that are also in the scissor and in `area`.
+    pub(super) fn drawn_pixels(&self, area: Rect) -> [i32; 4] {
+        let [mut left, mut top, mut right, mut bottom] =
+            self.viewport.pixels().map(i32::cast_unsigned);
+        for Rect {
+            x,
+            y,
+            width,
+            height,
+        } in [area, self.scissor]
+        {
+            (left, right) = (left.max(x), right.min(x.saturating_add(width)));
+            (top, bottom) = (top.max(y), bottom.min(y.saturating_add(height)));
+        }
+        [left.min(right), top.min(bottom), right, bottom].map(u32::cast_signed)
+    }
+
     /// As [`State::new`], with OpenGL's clip space and front faces.
     pub fn opengl(size: [u32; 2]) -> Self {
         Self {

@@ -245,22 +245,18 @@ fn a_rectangle_faces_the_way_that_its_halves_do() {
 }
 
 #[test]
-fn a_triangle_fills_a_scissor_only_as_far_as_its_long_side() {
-    let vertices = [
-        [0.0, 0.0, 0.0, 0.0],
-        [128.0, 0.0, 0.0, 128.0],
-        [0.0, 64.0, 0.0, 0.0],
-    ];
-    let mut own = adding(draw(
-        &vertices,
-        Topology::Triangles,
-        "color = round(2.0 * value);",
-    ));
-    for width in [64, 65, 66] {
-        own.state.scissor = Rect::new(1, 0, width, 32);
-        check(&[own.clone()], 1, |x, y| {
-            let is_inside = 2 * x + 1 + 2 * (2 * y + 1) < 256;
-            (2 * x + 1) as f32 * within([1, 0, 1 + width, 32], x, y) * f32::from(is_inside)
+fn a_triangle_fills_the_viewport_only_as_far_as_its_long_side() {
+    for width in [282, 281, 256] {
+        let far = width as f32;
+        let vertices = [[0.0; 4], [far, 0.0, 0.0, far], [0.0, 74.0, 0.0, 0.0]];
+        let own = adding(draw(
+            &vertices,
+            Topology::Triangles,
+            "color = round(2.0 * value);",
+        ));
+        check(&[own], 1, |x, y| {
+            let is_inside = (2 * x + 1) * 74 + (2 * y + 1) * width < 2 * 74 * width;
+            (2 * x + 1) as f32 * f32::from(is_inside)
         });
     }
 }
