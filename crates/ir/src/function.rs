@@ -194,6 +194,15 @@ impl Node {
         }
     }
 
+    /// Its results and, for a loop, its parameters.
+    pub fn defined(&self) -> impl Iterator<Item = Value> {
+        let params = match self {
+            Node::Loop(node) => &node.params[..],
+            _ => &[],
+        };
+        self.results().iter().chain(params).copied()
+    }
+
     /// The values that it reads itself, leaving out those that its regions read.
     pub fn args<'a>(&'a self, insts: &'a Table<Value, Inst>) -> &'a [Value] {
         match self {

@@ -18,8 +18,8 @@ pub(crate) static AVX2: Tuning = Tuning {
     lanes: Weights {
         registers: 15,
         unrolled_size: 40,
-        counts: [[16, 2], [16, 1], [4, 4]],
-        large_size: 670,
+        counts: [[16, 2], [32, 1], [4, 4]],
+        large_size: 150,
         row_share: 15,
         unroll_cost: 500,
         unroll_indexing_cost: 10_000,

@@ -13,6 +13,8 @@ const MAX_KEYS: usize = 3;
 const MAX_RESULTS: usize = 8;
 /// A result whose longest chain of ops costs less is as quickly computed as looked up.
 const MIN_CHAIN_COST: u32 = 4;
+/// A lookup must replace this many times its own cost, since it also costs that when it misses.
+const MIN_GAIN: u32 = 3;
 /// The searches may visit this many times the function's instructions, so that time stays linear.
 const SEARCH_FACTOR: usize = 6;
 
@@ -259,7 +261,7 @@ impl Search<'_> {
             own_steps,
             uniforms,
         };
-        (lookup.cost >= 2 * lookup.overhead()).then_some(lookup)
+        (lookup.cost >= MIN_GAIN * lookup.overhead()).then_some(lookup)
     }
 }
 

@@ -35,7 +35,9 @@ use std::fmt;
 use shadelane_ir::launch::{Job, Stopped};
 use shadelane_ir::{Input, Memory, MemoryId, Module, Op, Space};
 use shadelane_opt::{Divergence, Options, Passes, TooLarge, Uniformity};
-use shadelane_opt::{defer_exits, optimize, relax_extrema, remove_dead_code, sink};
+use shadelane_opt::{
+    defer_exits, optimize, relax_extrema, remove_dead_code, replay_last_iterations, sink,
+};
 
 pub use atomics::Atomics;
 use cells::Cells;
@@ -146,6 +148,12 @@ impl Optimized {
         if machine.whole_ops.contains(&Op::FMinNsz) {
             let relax = |module: &mut Module| relax_extrema(&mut module.functions[module.entry]);
             passes.run("signed zeros", &mut module, relax);
+        }
+        let replay = |module: &mut Module| {
+            replay_last_iterations(&mut module.functions[module.entry], &module.memories)
+        };
+        if passes.run("replay", &mut module, replay) {
+            uniformity = uniformity_of(&module);
         }
         passes.check()?;
         passes.record("optimised", &module);

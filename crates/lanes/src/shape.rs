@@ -17,7 +17,7 @@ use crate::MAX_INSTRUCTIONS;
 use crate::machine::{Machine, Weights};
 use crate::profile::{Profile, is_two_dimensional};
 
-/// The most rows in a step.
+/// The most rows in a step. Tiles have half as many, since a square step lies in fewer cells.
 const MAX_HEIGHT: u32 = 32;
 /// Fewer gangs do not pay for the loops over them.
 const MIN_GANGS: u32 = 4;
@@ -54,7 +54,7 @@ pub enum Layout {
     Row,
     /// One above another, each as flat as it may be.
     Column,
-    /// One above another, each as square as it may be.
+    /// In a block, each as square as it may be.
     Tiles,
 }
 
@@ -78,7 +78,8 @@ impl Shape {
             Layout::Row => gangs * vectors,
             // The vectors of a gang branch together, so a lone one is square.
             Layout::Tiles if gangs == 1 => larger_root(vectors * width) / columns,
-            _ => (gangs * vectors * width / columns).div_ceil(MAX_HEIGHT),
+            Layout::Tiles => (gangs * vectors * width / columns).div_ceil(MAX_HEIGHT / 2),
+            Layout::Column => (gangs * vectors * width / columns).div_ceil(MAX_HEIGHT),
         };
         let shape = Self {
             width,

@@ -2,8 +2,9 @@
 //! the loop. Lanes that leave on different iterations then run it together, once.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shadelane_ir::{Block, Exit, Function, Inst, Label, Loop, Node, Op, Region, Table, Value};
+use shadelane_ir::{Block, Exit, Function, Inst, Label, Loop, Node, Op, Region, Value};
 
+use crate::rename::Renamer;
 use crate::{Uniformity, region_cost};
 
 /// An exit must cost this much, and this much more for each value that the loop has to keep for it.
@@ -61,7 +62,7 @@ impl Mover<'_> {
         };
         let label = Label(self.function.label_count);
         let mut defined: FxHashSet<Value> = old.params.iter().copied().collect();
-        old.body.walk(&mut |node| defined.extend(defined_by(node)));
+        old.body.walk(&mut |node| defined.extend(node.defined()));
         let Some(exit) = self.take_exit(&mut old.body, &defined, &mut Vec::new(), false) else {
             return;
         };
@@ -81,13 +82,9 @@ impl Mover<'_> {
             results: exit.kept.iter().map(|value| renamed[value]).collect(),
         }))];
         let mut code = exit.code;
-        let copies = exit.repeated.iter().map(|&value| {
-            let copy = insts.push(insts[value]);
-            renamed.insert(value, copy);
-            Node::Inst(copy)
-        });
-        code.nodes.splice(..0, copies);
-        rename(&mut code, insts, &renamed);
+        code.nodes
+            .splice(..0, exit.repeated.into_iter().map(Node::Inst));
+        Renamer::new(self.function, renamed).region(&mut code);
         self.move_exits(&mut nodes[0], most - 1);
         code.nodes.splice(..0, nodes);
         *node = Node::Block(Box::new(Block {
@@ -155,7 +152,7 @@ impl Mover<'_> {
                 |value: Value| matches!(insts[value].op, Op::Ddx | Op::Ddy | Op::Discard);
             is_movable &= !matches!(*node, Node::Inst(value) if sees_quad(value));
             has_loop |= matches!(node, Node::Loop(_));
-            own.extend(defined_by(node));
+            own.extend(node.defined());
             read.extend(node.args(insts));
         });
         region.walk_exits(&mut |exit| {
@@ -188,34 +185,5 @@ impl Mover<'_> {
         let mut reached = Vec::from_iter(reached);
         reached.sort_unstable();
         (reached.into_iter()).partition(|&value| !insts[value].op.is_pure())
-    }
-}
-
-fn defined_by(node: &Node) -> impl Iterator<Item = Value> {
-    let params = match node {
-        Node::Loop(node) => &node.params[..],
-        _ => &[],
-    };
-    node.results().iter().chain(params).copied()
-}
-
-fn rename(region: &mut Region, insts: &mut Table<Value, Inst>, names: &FxHashMap<Value, Value>) {
-    let replace = |values: &mut [Value]| {
-        for value in values {
-            *value = names.get(value).copied().unwrap_or(*value);
-        }
-    };
-    for node in &mut region.nodes {
-        replace(match node {
-            Node::Inst(value) => insts[*value].args_mut(),
-            Node::Call(node) => &mut node.args,
-            Node::If(node) => std::slice::from_mut(&mut node.condition),
-            Node::Loop(node) => &mut node.initial,
-            Node::Block(_) => &mut [],
-        });
-        (node.regions_mut()).for_each(|inner| rename(inner, insts, names));
-    }
-    if let Exit::Yield(args) | Exit::Break(_, args) = &mut region.exit {
-        replace(args);
     }
 }
