@@ -141,7 +141,7 @@ def summary(rows: list[Row], peer: str) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
+    parser.add_argument("binary", type=lambda name: Path(name).resolve())
     parser.add_argument(
         "paths", nargs="+", type=Path, help="shaders, a corpus's cases.json, or a folder"
     )
