@@ -19,7 +19,7 @@ pub(crate) static AVX2: Tuning = Tuning {
         registers: 15,
         unrolled_size: 40,
         counts: [[16, 2], [32, 1], [4, 4]],
-        large_size: 150,
+        large_size: 670,
         row_share: 15,
         unroll_cost: 500,
         unroll_indexing_cost: 10_000,
